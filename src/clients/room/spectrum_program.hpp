@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "fieldloom/audio/time_map.hpp"
+
+namespace fieldloom::clients::room {
+
+/// One source in the picture.
+struct ProgramLane {
+    std::filesystem::path stem;  ///< A WAV file. Every channel of it feeds the lane.
+    std::string name;            ///< Any UTF-8.
+    /// One for each clip in the stem. The lane has a gap wherever none of them recorded.
+    std::vector<audio::TimeMap> maps;
+    double confidence = 1;  ///< Of the maps, from 0 to 1.
+};
+
+struct SpectrumProgramSetup {
+    std::vector<ProgramLane> lanes;  ///< One or more, in the order shown.
+    double stems_start_s = 0;        ///< Timeline time of every stem's frame 0.
+    std::filesystem::path mix;       ///< A WAV file: the program's sound.
+    double mix_start_s = 0;          ///< Timeline time of the mix's frame 0.
+    double from_s = 0;               ///< The program shows this range of the timeline.
+    double to_s = 0;
+    int width = 1280;  ///< Both even.
+    int height = 720;
+    int rate_numerator = 30;  ///< Frames a second, as a fraction.
+    int rate_denominator = 1;
+    std::filesystem::path output;  ///< The MP4 file. It gets this name only when whole.
+};
+
+/// What happened, for the receipt.
+struct ProgramRecord {
+    std::string device;
+    std::int64_t frames = 0;
+    std::map<std::string, std::int64_t> lowerings;  ///< How often a claim was drawn, by the lowering's name.
+    std::map<std::string, std::int64_t> deferrals;  ///< How often a claim was deferred, by reason.
+    double mean_frame_ms = 0;                       ///< Wall time from a frame's evidence to its last sink.
+    double worst_frame_ms = 0;
+};
+
+/// Throws core::Failure, with what to install, unless a Vulkan driver can draw the program.
+void require_spectrum_device();
+
+/// Draws the stems' spectra and encodes them with the mix, as fast as it can, with a progress bar.
+ProgramRecord write_spectrum_program(const SpectrumProgramSetup& setup);
+
+}  // namespace fieldloom::clients::room
