@@ -1,0 +1,1 @@
+#include "fieldloom/clients/room/shoot.hpp"

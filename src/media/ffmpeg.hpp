@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+struct AVCodecContext;
+struct AVFrame;
+struct AVPacket;
+
+namespace fieldloom::media {
+
+struct FfmpegDeleter {
+    void operator()(AVCodecContext* codec) const;
+    void operator()(AVFrame* frame) const;
+    void operator()(AVPacket* packet) const;
+};
+
+/// Owns an FFmpeg object.
+template <class T>
+using Owned = std::unique_ptr<T, FfmpegDeleter>;
+
+/// FFmpeg's words for one of its negative return values.
+std::string error_text(int code);
+
+}  // namespace fieldloom::media
