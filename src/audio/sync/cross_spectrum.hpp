@@ -1,0 +1,66 @@
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "fieldloom/audio/fft.hpp"
+#include "fieldloom/audio/sync/signal.hpp"
+
+namespace fieldloom::audio {
+
+/// Two devices are compared over frames of 0.68 s: long enough to hold a room's echoes, so that what separates
+/// the two is one complex gain for each bin.
+inline constexpr std::size_t frame_size = 16384;
+inline constexpr double frame_s = frame_size / analysis_rate;
+inline constexpr double hop_s = frame_s / 2;
+
+/// Levels, noise and weights are judged for bands of 94 Hz, up to 10.5 kHz.
+inline constexpr std::size_t band_size = 64;
+inline constexpr std::size_t band_count = 112;
+inline constexpr std::size_t bin_count = band_size * band_count;
+
+using Bands = std::array<float, band_count>;
+using Bins = std::array<float, bin_count>;
+
+/// The phase of device B against device A in each bin. B hearing a sound later makes the phase fall.
+struct CrossSpectrum {
+    alignas(64) Bins re{};
+    alignas(64) Bins im{};
+};
+
+/// Two devices' spectra for the same moment.
+struct CrossFrame {
+    /// Of magnitude near 1 where a bin is strong for its band, and fading to 0 where it is weak.
+    CrossSpectrum phase;
+    alignas(64) Bins a_power;  ///< Both are divided by the geometric mean of the two devices' band levels.
+    alignas(64) Bins b_power;
+    Bands norm;         ///< The length of `phase`.
+    Bands level_ratio;  ///< B's power over A's.
+};
+
+/// Sums over each band of a product of spectra.
+struct BandSums {
+    Bands re;
+    Bands im;
+    Bands im_squared;
+};
+
+void make_cross_frame(std::span<const Complex> a, std::span<const Complex> b, CrossFrame& frame);
+
+/// Takes `samples` of delay out of `in`. `out` may be `in`.
+void remove_delay(const CrossSpectrum& in, double samples, CrossSpectrum& out);
+
+/// Sums `x` times the conjugate of `y`.
+BandSums sum_products(const CrossSpectrum& x, const CrossSpectrum& y);
+
+/// Writes `x` times the conjugate of `y`, scaled for each band, as input for an inverse transform.
+void write_products(const CrossSpectrum& x, const CrossSpectrum& y, const Bands& scale, std::span<Complex> bins);
+
+/// How alike two frames stray in phase from `expected`, from -1 to 1.
+float stray_correlation(const CrossSpectrum& x, const CrossSpectrum& y, const CrossSpectrum& expected,
+                        const Bands& scale);
+
+/// Sets `sum` to `keep` times itself plus `weight` times `x`.
+void accumulate(Bins& sum, float keep, const Bands& weight, const Bins& x);
+
+}  // namespace fieldloom::audio

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "fieldloom/audio/sync/cross_spectrum.hpp"
+
+namespace fieldloom::audio {
+
+/// The transfer function of one path from device A to device B, summed over aligned frames.
+struct Transfer {
+    CrossSpectrum phase;
+    Bins a_power{};
+    Bins b_power{};
+    Bands weight{};
+
+    void add(const CrossSpectrum& aligned, const CrossFrame& frame, const Bands& frame_weight);
+    void add(const Transfer& other);
+};
+
+struct DirectSound {
+    double delay_s = 0;  ///< By which B hears it later than the frames were aligned.
+    double sigma_s = 0;
+};
+
+/// Finds the sound that came straight from the talker to both microphones, even where an echo is louder.
+DirectSound find_direct_sound(const Transfer& transfer);
+
+}  // namespace fieldloom::audio
