@@ -24,7 +24,7 @@ struct Motion {
 };
 
 struct CameraFootage {
-    std::vector<Stretch> recorded;  ///< Where it has pictures, in order.
+    std::vector<Stretch> recorded;  ///< Where it has pictures, in order. Any gap, however short, forces a cut.
     std::vector<Motion> motion;     ///< In order. It need only cover stretches_to_watch().
 };
 
@@ -41,14 +41,14 @@ struct Pairing {
 };
 
 /// Where motion tells most about one camera: a few stretches of each talker speaking alone while it recorded.
-/// They are in order, and their total does not grow with the length of the shoot.
+/// They are in order, and come to at most two minutes a talker.
 std::vector<Stretch> stretches_to_watch(std::span<const audio::Speech> speech, std::span<const Stretch> recorded);
 
 /// Gives each talker the camera whose picture moves most while they speak, and finds the wide camera, which
 /// favours nobody. What `given` holds is kept, and its cameras and microphones are paired with nothing else.
 Pairing pair_cameras(std::span<const audio::Speech> speech, std::span<const CameraFootage> cameras, Pairing given);
 
-/// One line for each camera, such as "left.mp4  shows anna.wav".
+/// One line for each camera, such as "left.mp4 shows host.wav".
 std::string describe(const Pairing& pairing, std::span<const std::string> camera_names,
                      std::span<const std::string> microphone_names);
 
@@ -75,7 +75,7 @@ struct DirectorStyle {
 };
 
 /// Cuts that cover `program` exactly, each starting where the last ends. They are not rounded to frames.
-/// No decision looks further ahead than the shortest shot, so a live program delayed by that can use it too.
+/// No decision looks more than a few seconds ahead, so a live program that is delayed by those can use it too.
 std::vector<Cut> direct(std::span<const audio::Speech> speech, std::span<const CameraFootage> cameras,
                         const Pairing& pairing, Stretch program, const DirectorStyle& style = {});
 

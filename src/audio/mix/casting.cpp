@@ -1,0 +1,133 @@
+#include "fieldloom/audio/mix/casting.hpp"
+
+#include <limits>
+#include <tuple>
+
+namespace fieldloom::audio {
+namespace {
+
+/// Two equally placed microphones differ in clarity by about 0.2 dB from beat to beat; twice the distance costs 0.5.
+constexpr float handicap_db = 0.3F;
+/// How much louder than its bleed a microphone must be for the sound to come from another place.
+constexpr float other_place_db = 4;
+
+}  // namespace
+
+Casting::Casting(std::span<const MixSource> sources) {
+    int longest = 0;
+    for (const MixSource& source : sources) {
+        const Hearing& hearing = source.hearing;
+        Record& record = records_.emplace_back(Record{.first_beat = hearing.first_beat});
+        for (const Ticks working : hearing.working) record.working_ticks += working.size();
+        longest = std::max(longest, record.working_ticks);
+
+        int beats_heard = 0;
+        for (const float clarity : hearing.clarity) {
+            const int end = (record.first_beat + static_cast<int>(record.beats.size()) + 1) * ticks_per_beat;
+            double power = 0;
+            int heard = 0;
+            int voiced = 0;
+            for (int tick = end - ticks_per_second; tick < end; ++tick) {
+                const Sound sound = hearing.at(tick);
+                power += db_to_power(sound.level_db()) / ticks_per_second;
+                heard += sound.heard;
+                voiced += sound.heard && sound.voiced;
+            }
+            const bool working = hearing.works_throughout({end - ticks_per_second, end});
+            record.beats.push_back({power_to_db(power), clarity, working, heard >= 3, voiced >= 8});
+            beats_heard += record.beats.back().heard;
+        }
+        most_beats_heard_ = std::max(most_beats_heard_, beats_heard);
+    }
+    // A change of microphone is audible, so one that is there only for a while has to be plainly better.
+    for (std::size_t i = 0; i < sources.size(); ++i) {
+        records_[i].handicap_db = handicap_db * (sources[i].on_camera + (2 * records_[i].working_ticks < longest));
+    }
+}
+
+std::vector<std::vector<int>> Casting::beats_won(const std::vector<std::size_t>& members) const {
+    int first = 0;
+    int end = std::numeric_limits<int>::max();
+    for (const std::size_t member : members) {
+        const Record& record = records_[member];
+        first = std::max(first, record.first_beat);
+        end = std::min(end, record.first_beat + static_cast<int>(record.beats.size()));
+    }
+    std::vector<std::vector<int>> won(members.size());
+    for (int beat = first; beat < end; ++beat) {
+        if (!std::ranges::all_of(members, [&](std::size_t m) { return records_[m].at(beat).working; })) continue;
+        const auto winner = std::ranges::max_element(members, {}, [&](std::size_t member) {
+            const Record& record = records_[member];
+            return record.at(beat).heard ? record.at(beat).clarity - record.handicap_db : silence_db;
+        });
+        if (records_[*winner].at(beat).heard) won[winner - members.begin()].push_back(beat);
+    }
+    return won;
+}
+
+const Casting::Trial& Casting::trial(const std::vector<std::size_t>& members) {
+    const auto [entry, is_new] = trials_.try_emplace(members);
+    Trial& result = entry->second;
+    if (!is_new) return result;
+
+    const std::size_t count = members.size();
+    const auto won = beats_won(members);
+    const auto louder_db = [&](std::size_t i, std::size_t j, int beat) {
+        return records_[members[i]].at(beat).level_db - records_[members[j]].at(beat).level_db;
+    };
+    result.cast = {members, std::vector(count, std::vector(count, silence_db))};
+    for (std::size_t j = 0; j < count; ++j) {
+        result.wins.push_back(static_cast<int>(won[j].size()));
+        result.beats_heard += result.wins.back();
+        for (std::size_t i = 0; i < count && !won[j].empty(); ++i) {
+            if (i == j) continue;
+            std::vector<float> differences;
+            for (const int beat : won[j]) differences.push_back(louder_db(i, j, beat));
+            result.cast.bleed_db[i][j] = quantile(std::move(differences), 0.5);
+        }
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+        const auto own = std::ranges::count_if(won[i], [&](int beat) {
+            for (std::size_t j = 0; j < count; ++j) {
+                if (louder_db(i, j, beat) < result.cast.bleed_db[i][j] + other_place_db) return false;
+            }
+            return records_[members[i]].at(beat).spoken;
+        });
+        result.needed.push_back(own >= std::max({2, result.wins[i] / 4, result.beats_heard / 1000}));
+    }
+    return result;
+}
+
+std::size_t Casting::spare_member(const Trial& trial) const {
+    const std::size_t count = trial.cast.microphones.size();
+    // Where they hardly ran together there is nothing to judge by. Letting the least likely go brings more.
+    const bool judged = trial.beats_heard >= std::min(8, most_beats_heard_ / 2);
+    const auto claim = [&](std::size_t i) {
+        const Record& record = records_[trial.cast.microphones[i]];
+        return std::tuple(judged ? trial.wins[i] : 0, -record.handicap_db, record.working_ticks);
+    };
+    std::size_t spare = count;
+    for (std::size_t i = 0; i < count && count > 1; ++i) {
+        if (!(judged && trial.needed[i]) && (spare == count || claim(i) <= claim(spare))) spare = i;
+    }
+    return spare;
+}
+
+const Cast& Casting::choose(const std::vector<std::size_t>& available) {
+    if (available.empty()) return trials_[available].cast;
+    std::vector<std::size_t> members = available;
+    std::vector<std::size_t> let_go;
+    for (std::size_t spare = 0; (spare = spare_member(trial(members))) < members.size();) {
+        let_go.push_back(members[spare]);
+        members.erase(members.begin() + static_cast<std::ptrdiff_t>(spare));
+    }
+    // One may have gone only because its talker was silent for the short time that another was running.
+    for (auto again = let_go.rbegin(); again != let_go.rend(); ++again) {
+        std::vector<std::size_t> larger = members;
+        larger.insert(std::ranges::upper_bound(larger, *again), *again);
+        if (spare_member(trial(larger)) == larger.size()) members = larger;
+    }
+    return trial(members).cast;
+}
+
+}  // namespace fieldloom::audio

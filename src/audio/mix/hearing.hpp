@@ -1,0 +1,114 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "fieldloom/audio/fft.hpp"
+
+// The mix decides in ticks of 20 ms and judges microphones in beats of half a second, both counted from the mix's
+// sample 0. Sample rates must divide into whole ticks.
+namespace fieldloom::audio {
+
+constexpr int ticks_per_second = 50;
+constexpr int ticks_per_beat = 25;
+
+/// From `first` up to, but not including, `end`.
+struct Ticks {
+    int first = 0;
+    int end = 0;
+
+    int size() const { return end - first; }
+    Ticks within(Ticks bounds) const { return {std::max(first, bounds.first), std::min(end, bounds.end)}; }
+    Ticks widened(int before, int after) const { return {first - before, end + after}; }
+};
+
+constexpr float silence_db = -200;
+
+inline float power_to_db(double power) {
+    return std::max(silence_db, 10 * std::log10(static_cast<float>(power)));
+}
+
+inline float db_to_power(float db) {
+    return std::exp(db * 0.230258509F);
+}
+
+/// The value that `share` of them lie below. There must be at least one.
+float quantile(std::vector<float> values, double share);
+
+/// What a microphone picked up in one tick. Levels are mean squares in hundredths of a decibel of full scale.
+struct Sound {
+    std::int16_t level = static_cast<std::int16_t>(100 * silence_db);  ///< From 200 Hz to 4 kHz.
+    std::int16_t loudness = level;                                     ///< K-weighted.
+    bool voiced = false;                                               ///< It has a pitch, as a vowel does.
+    bool heard = false;  ///< It stands out from the noise. Set by Hearing::settle().
+
+    float level_db() const { return 0.01F * level; }
+    float loudness_db() const { return 0.01F * loudness; }
+};
+
+/// All that the mix remembers of a microphone: about 1 MB an hour.
+struct Hearing {
+    int first_beat = 0;
+    std::vector<Sound> sounds;  ///< One for each tick from the start of `first_beat`.
+    /// One for each beat: how deep, in decibels, the sound dips after its peaks in the second that ends with it.
+    /// Echoes fill the dips, so this rises as a microphone nears the talker, whatever its gain or colouring.
+    std::vector<float> clarity;
+    float dc_offset = 0;
+    std::vector<Ticks> working;  ///< In order: where it recorded and was alive.
+
+    Ticks extent() const {
+        return {first_beat * ticks_per_beat, first_beat * ticks_per_beat + static_cast<int>(sounds.size())};
+    }
+
+    /// Silence outside the extent.
+    Sound at(int tick) const {
+        const auto index = static_cast<std::size_t>(tick - first_beat * ticks_per_beat);
+        return index < sounds.size() ? sounds[index] : Sound{};
+    }
+
+    bool works_throughout(Ticks ticks) const;
+
+    /// Finds the noise floor, marks what stands out from it, and takes out of `working` any time in which the
+    /// microphone had died.
+    void settle();
+};
+
+/// Reduces one microphone's samples to a Hearing as they come, 10 ms behind them.
+class Listener {
+public:
+    /// The first sample pushed is the first of `first_beat`.
+    Listener(int sample_rate, int first_beat);
+
+    void push(std::span<const float> samples);
+    /// All but `working`, which only the caller knows.
+    Hearing finish() &&;
+
+private:
+    static constexpr std::size_t band_count = 7;
+    using Bands = std::array<float, band_count>;
+
+    void measure(std::span<const float> samples);
+    bool has_pitch();
+    float clarity() const;
+
+    std::size_t hop_;
+    RealFft spectrum_;
+    RealFft correlation_;
+    float bin_hz_;
+    std::span<const float> window_;
+    std::vector<float> loudness_weights_;
+    std::vector<float> power_;
+    std::vector<float> pending_;
+    /// Rings over the last second: each band's recent peak, and how far below it the band was.
+    std::array<Bands, ticks_per_second> peak_db_{};
+    std::array<Bands, ticks_per_second> dip_db_{};
+    double dc_sum_ = 0;
+    int dc_count_ = 0;
+    Hearing hearing_;
+};
+
+}  // namespace fieldloom::audio

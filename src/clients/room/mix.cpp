@@ -1,0 +1,139 @@
+#include "fieldloom/clients/room/mix.hpp"
+
+#include <fmt/core.h>
+#include <tbb/parallel_for.h>
+
+#include <map>
+
+#include "fieldloom/assets/wav.hpp"
+#include "fieldloom/audio/mix/mixdown.hpp"
+#include "fieldloom/core/log.hpp"
+#include "fieldloom/core/progress.hpp"
+
+namespace fieldloom::clients::room {
+namespace {
+
+/// The mix counts from a whole second of the timeline, so that a device which starts earlier moves none of its ticks.
+struct MixClock {
+    explicit MixClock(const Timeline& timeline)
+        : origin_s(std::floor(timeline.start_s)),
+          stem_start(std::llround((timeline.start_s - origin_s) * timeline.sample_rate)) {}
+
+    double tick(double timeline_s) const { return (timeline_s - origin_s) * audio::ticks_per_second; }
+
+    double origin_s;
+    std::int64_t stem_start;  ///< The mix's sample at the stems' frame 0.
+};
+
+/// Where a stem can be relied on. It stops a tick short of each gap, so that a stand-in has faded in by then.
+std::vector<audio::Ticks> working_ticks(const Stem& stem, const MixClock& clock) {
+    constexpr double shortest_gap_s = 0.02;  // Changing microphone for less would be heard more than the gap.
+    std::vector<Span> joined;
+    for (const Span& span : stem.recorded) {
+        if (joined.empty() || span.start_s - joined.back().end_s >= shortest_gap_s) joined.push_back(span);
+        joined.back().end_s = span.end_s;
+    }
+    std::vector<audio::Ticks> working;
+    for (const Span& span : joined) {
+        const audio::Ticks ticks{static_cast<int>(std::ceil(clock.tick(span.start_s))) + 1,
+                                 static_cast<int>(std::floor(clock.tick(span.end_s))) - 1};
+        if (ticks.size() > 0) working.push_back(ticks);
+    }
+    return working;
+}
+
+/// Gives one channel at a time of a stem, reading the disk once for all channels of a block.
+class ChannelReader {
+public:
+    explicit ChannelReader(const std::filesystem::path& stem) : file_(stem) {}
+
+    void read(int channel, std::int64_t first_frame, std::span<float> samples) {
+        const std::size_t channels = file_.channels();
+        if (channels == 1) return file_.read(first_frame, samples);
+        if (first_frame != first_frame_ || block_.size() != samples.size() * channels) {
+            block_.resize(samples.size() * channels);
+            file_.read(first_frame, block_);
+            first_frame_ = first_frame;
+        }
+        for (std::size_t i = 0; i < samples.size(); ++i) samples[i] = block_[i * channels + channel];
+    }
+
+private:
+    assets::WavReader file_;
+    std::int64_t first_frame_ = 0;
+    std::vector<float> block_;
+};
+
+/// Fills in the sources that are channels of one stem.
+void listen_to_stem(const Shoot& shoot, std::size_t stem, std::span<audio::MixSource> sources,
+                    core::Progress& progress) {
+    const MixClock clock(shoot.timeline);
+    const auto working = working_ticks(shoot.stems[stem], clock);
+    if (working.empty()) return;
+    const int first_beat = working.front().first / audio::ticks_per_beat;
+    const int last_beat = working.back().end / audio::ticks_per_beat;
+    const int rate = shoot.timeline.sample_rate;
+
+    std::map<std::size_t, audio::Listener> listeners;
+    for (std::size_t i = 0; i < sources.size(); ++i) {
+        if (shoot.microphones[i].stem == stem) listeners.try_emplace(i, rate, first_beat);
+    }
+    ChannelReader reader(shoot.stems[stem].path);
+    std::vector<float> beat(rate * audio::ticks_per_beat / audio::ticks_per_second);
+    for (int number = first_beat; number <= last_beat; ++number) {
+        for (auto& [i, listener] : listeners) {
+            reader.read(shoot.microphones[i].channel, number * std::ssize(beat) - clock.stem_start, beat);
+            listener.push(beat);
+        }
+        progress.advance(static_cast<double>(listeners.size()) / (last_beat + 1 - first_beat));
+    }
+    for (auto& [i, listener] : listeners) {
+        sources[i] = {std::move(listener).finish(), shoot.microphones[i].on_camera, shoot.microphones[i].relayed};
+        sources[i].hearing.working = working;
+    }
+}
+
+std::vector<audio::MixSource> listen(const Shoot& shoot) {
+    std::vector<audio::MixSource> sources(shoot.microphones.size());
+    core::Progress progress("Listening", static_cast<double>(sources.size()));
+    tbb::parallel_for(std::size_t{0}, shoot.stems.size(),
+                      [&](std::size_t stem) { listen_to_stem(shoot, stem, sources, progress); });
+    return sources;
+}
+
+}  // namespace
+
+MixRecord write_mix(const Shoot& shoot, const std::filesystem::path& destination) {
+    const Timeline& timeline = shoot.timeline;
+    const MixClock clock(timeline);
+    std::map<std::size_t, ChannelReader> readers;
+    const audio::ReadSource read = [&](std::size_t source, std::int64_t first_sample, std::span<float> samples) {
+        const Microphone& microphone = shoot.microphones[source];
+        ChannelReader& reader = readers.try_emplace(microphone.stem, shoot.stems[microphone.stem].path).first->second;
+        reader.read(microphone.channel, first_sample - clock.stem_start, samples);
+    };
+    const audio::MixPlan plan = audio::plan_mix(listen(shoot), timeline.sample_rate, read);
+
+    assets::WavWriter file(destination, {timeline.sample_rate, 2, assets::WavEncoding::pcm24, timeline.time_reference});
+    std::vector<float> stereo;
+    const auto loudness = audio::mix_down(plan, read, clock.stem_start, timeline.frames, [&](auto mono) {
+        stereo.resize(2 * mono.size());
+        for (std::size_t i = 0; i < mono.size(); ++i) stereo[2 * i] = stereo[2 * i + 1] = mono[i];
+        file.write(stereo);
+    });
+    file.commit();
+    if (std::abs(loudness.integrated_lufs - audio::mix_loudness_lufs) > 1) {
+        core::log(core::Severity::warning,
+                  fmt::format("the mix is at {:.1f} LUFS, not {}: it holds too little sustained sound",
+                              loudness.integrated_lufs, audio::mix_loudness_lufs));
+    }
+
+    MixRecord record{.loudness_lufs = loudness.integrated_lufs, .true_peak_dbtp = loudness.true_peak_dbtp};
+    for (const audio::Fader& fader : plan.faders) record.microphones.push_back({fader.open_s, fader.inverted});
+    for (const audio::Speech& speech : plan.speech) {
+        record.speech.push_back({speech.microphone, speech.start_s + clock.origin_s, speech.end_s + clock.origin_s});
+    }
+    return record;
+}
+
+}  // namespace fieldloom::clients::room
