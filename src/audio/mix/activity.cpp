@@ -22,66 +22,130 @@ std::vector<Ticks> gather(Ticks range, const Test& is_own) {
     return stretches;
 }
 
-/// For each member and tick: whether it is louder than the others' sound, and its echoes, can account for.
-std::vector<std::vector<bool>> beyond_bleed(std::span<const MixSource> sources, const Cast& cast, Ticks range) {
-    constexpr float echo_fall_db = 1.5F;  // In a tick; a room with a reverberation time of 0.8 s.
-    constexpr float widest_margin_db = 6;
-    const std::size_t count = cast.microphones.size();
-    const auto sound = [&](std::size_t i, int tick) { return sources[cast.microphones[i]].hearing.at(tick); };
+enum class Evidence : std::uint8_t { none, weak, strong };
 
-    // Microphones that hear each other's talkers almost as well as their own leave less room for a margin.
-    auto limit_db = cast.bleed_db;
-    for (std::size_t i = 0; i < count; ++i) {
-        for (std::size_t j = 0; j < count; ++j) {
-            limit_db[i][j] += std::min(widest_margin_db, -(cast.bleed_db[i][j] + cast.bleed_db[j][i]) / 2);
+/// How far above the bleed, over all bands, a member must be for strong evidence. A talker who leans back raises the
+/// bleed by a few decibels; microphones that hear each other's talkers almost as well as their own leave less room.
+float strong_excess_db(const Cast& cast, std::size_t i) {
+    float excess_db = 7;
+    for (std::size_t j = 0; j < cast.microphones.size(); ++j) {
+        float round_trip_db = 0;
+        for (std::size_t band = 0; band < band_count; ++band) {
+            round_trip_db += power_to_db(cast.bleed[i][j][band] * cast.bleed[j][i][band]) / band_count;
         }
+        excess_db = std::min(excess_db, -0.4F * round_trip_db);
     }
-    std::vector own(count, std::vector<bool>(range.size()));
-    std::vector<float> held_db(count, silence_db);
+    return std::max(2.F, excess_db);
+}
+
+/// Band by band, because two voices seldom fill the same band at the same moment.
+Evidence weigh(const Sound& sound, const Bands<float>& bleed, const Bands<Level>& noise, float strong_db) {
+    float excess_db = 0;
+    float all_bleed = 0;
+    for (std::size_t band = 0; band < band_count; ++band) {
+        const float expected_db = power_to_db(bleed[band] + 2 * noise[band].power());
+        excess_db += std::max(0.F, sound.bands[band].db() - expected_db) / band_count;
+        all_bleed += bleed[band];
+    }
+    if (excess_db > strong_db || sound.level.power() > 16 * all_bleed) return Evidence::strong;
+    return excess_db > strong_db / 2 + 0.5F ? Evidence::weak : Evidence::none;
+}
+
+/// For each member and tick: whether it is louder than the others' sound, and its echoes, can account for.
+std::vector<std::vector<Evidence>> beyond_bleed(std::span<const MixSource> sources, const Cast& cast, Ticks range) {
+    constexpr float echo_fall = 0.7F;  // In a tick; a room with a reverberation time of 0.8 s.
+    const std::size_t count = cast.microphones.size();
+    std::vector<float> strong_db;
+    for (std::size_t i = 0; i < count; ++i) strong_db.push_back(strong_excess_db(cast, i));
+
+    std::vector evidence(count, std::vector<Evidence>(range.size()));
+    std::vector<Sound> sounds(count);
+    std::vector<Bands<float>> held(count);
     for (int tick = range.first; tick < range.end; ++tick) {
         for (std::size_t j = 0; j < count; ++j) {
-            held_db[j] = std::max(held_db[j] - echo_fall_db, sound(j, tick).level_db());
+            sounds[j] = sources[cast.microphones[j]].hearing.at(tick);
+            for (std::size_t band = 0; band < band_count; ++band) {
+                held[j][band] = std::max(held[j][band] * echo_fall, sounds[j].bands[band].power());
+            }
         }
         for (std::size_t i = 0; i < count; ++i) {
-            if (!sound(i, tick).heard) continue;
-            float bleed = 0;
-            for (std::size_t j = 0; j < count; ++j) bleed += db_to_power(held_db[j] + limit_db[i][j]);
-            own[i][tick - range.first] = db_to_power(sound(i, tick).level_db()) > bleed;
+            if (!sounds[i].heard) continue;
+            Bands<float> bleed{};
+            for (std::size_t j = 0; j < count; ++j) {
+                for (std::size_t band = 0; band < band_count; ++band)
+                    bleed[band] += held[j][band] * cast.bleed[i][j][band];
+            }
+            const Hearing& hearing = sources[cast.microphones[i]].hearing;
+            const auto& noise = hearing.noise[tick / ticks_per_beat - hearing.first_beat];
+            evidence[i][tick - range.first] = weigh(sounds[i], bleed, noise, strong_db[i]);
         }
     }
+    return evidence;
+}
+
+/// Weak evidence counts only beside strong.
+std::vector<bool> believe(std::span<const Evidence> evidence) {
+    const Ticks all{0, static_cast<int>(evidence.size())};
+    std::vector<bool> own(evidence.size());
+    for (const Ticks sure : gather(all, [&](int at) { return evidence[at] == Evidence::strong; })) {
+        const Ticks near = sure.widened(longest_pause, longest_pause).within(all);
+        for (int at = near.first; at < near.end; ++at) own[at] = evidence[at] != Evidence::none;
+    }
     return own;
+}
+
+/// Pearson's, of `a` and the start of `b`.
+double correlation(std::span<const double> a, std::span<const double> b) {
+    double sum_a = 0, sum_b = 0, squares_a = 0, squares_b = 0, products = 0;
+    for (std::size_t i = 0; i < a.size(); ++i) {
+        sum_a += a[i];
+        sum_b += b[i];
+        squares_a += a[i] * a[i];
+        squares_b += b[i] * b[i];
+        products += a[i] * b[i];
+    }
+    const auto count = static_cast<double>(a.size());
+    const double spread = (count * squares_a - sum_a * sum_a) * (count * squares_b - sum_b * sum_b);
+    return spread > 0 ? (count * products - sum_a * sum_b) / std::sqrt(spread) : 0;
 }
 
 struct Repeat {
     Ticks phrase;
     int delay = 0;
-    float likeness = -1;  ///< The correlation of the two envelopes at that delay.
+    float likeness = -1;  ///< The correlation of the two envelopes at that delay, over the bands that a call carries.
 };
 
+constexpr float sure_likeness = 0.75F;
+
 Repeat find_repeat(const Hearing& original, const Hearing& call, Ticks phrase) {
-    const auto envelope = [](const Hearing& hearing, Ticks ticks) {
-        std::vector<double> values;
-        for (int tick = ticks.first; tick < ticks.end; ++tick) {
-            values.push_back(db_to_power(hearing.at(tick).level_db() / 2));
-        }
-        return values;
-    };
+    constexpr std::size_t call_bands = 5;
     const Ticks compared = phrase.widened(2, 2);
-    const auto said = envelope(original, compared);
-    const auto relayed = envelope(call, compared.widened(longest_call_delay, longest_call_delay));
-    Repeat best{phrase};
-    for (int shift = 0; shift <= 2 * longest_call_delay; ++shift) {
-        double x = 0, y = 0, xx = 0, yy = 0, xy = 0;
-        for (std::size_t i = 0; i < said.size(); ++i) {
-            const double a = said[i], b = relayed[i + shift];
-            x += a, y += b, xx += a * a, yy += b * b, xy += a * b;
+    std::array<double, 2 * longest_call_delay + 1> likeness{};
+    for (std::size_t band = 0; band < call_bands; ++band) {
+        const auto envelope = [band](const Hearing& hearing, Ticks ticks) {
+            std::vector<double> values;
+            for (int tick = ticks.first; tick < ticks.end; ++tick) {
+                values.push_back(std::sqrt(hearing.at(tick).bands[band].power()));
+            }
+            return values;
+        };
+        const auto said = envelope(original, compared);
+        const auto relayed = envelope(call, compared.widened(longest_call_delay, longest_call_delay));
+        for (std::size_t shift = 0; shift < likeness.size(); ++shift) {
+            likeness[shift] += correlation(said, std::span(relayed).subspan(shift)) / call_bands;
         }
-        const double n = compared.size();
-        const double spread = (n * xx - x * x) * (n * yy - y * y);
-        const auto likeness = static_cast<float>(spread > 0 ? (n * xy - x * y) / std::sqrt(spread) : 0);
-        if (likeness > best.likeness) best = {phrase, shift - longest_call_delay, likeness};
     }
-    return best;
+    const auto* best = std::ranges::max_element(likeness);
+    return {phrase, static_cast<int>(best - likeness.data()) - longest_call_delay, static_cast<float>(*best)};
+}
+
+/// A phrase that fits no one delay is tried in halves, in case the delay jumped inside it.
+void add_repeats(const Hearing& original, const Hearing& call, Ticks phrase, std::vector<Repeat>& repeats) {
+    const Repeat whole = find_repeat(original, call, phrase);
+    if (whole.likeness > sure_likeness || phrase.size() < ticks_per_second) return repeats.push_back(whole);
+    const int middle = phrase.first + phrase.size() / 2;
+    add_repeats(original, call, {phrase.first, middle}, repeats);
+    add_repeats(original, call, {middle, phrase.end}, repeats);
 }
 
 enum class Origin : std::uint8_t { fresh, doubtful, repeated };
@@ -92,7 +156,7 @@ std::vector<Origin> origins(std::span<const MixSource> sources, const Hearing& c
     for (const Activity& activity : known) {
         const Hearing& original = sources[activity.microphone].hearing;
         for (const Ticks phrase : split_into_phrases(original, activity.ticks.within(call.extent()))) {
-            repeats[activity.microphone].push_back(find_repeat(original, call, phrase));
+            add_repeats(original, call, phrase, repeats[activity.microphone]);
         }
     }
     std::vector<Origin> result(call.sounds.size(), Origin::fresh);
@@ -106,12 +170,11 @@ std::vector<Origin> origins(std::span<const MixSource> sources, const Hearing& c
     for (const auto& [microphone, found] : repeats) {
         std::vector<float> likenesses;
         for (const Repeat& repeat : found) likenesses.push_back(repeat.likeness);
-        if (quantile(std::move(likenesses), 0.5) < 0.55F) continue;  // The call does not carry this talker.
+        if (quantile(std::move(likenesses), 0.5) < 0.6F) continue;  // The call does not carry this talker.
         for (const Repeat& repeat : found) {
             mark(repeat.phrase.widened(longest_call_delay, longest_call_delay), Origin::doubtful);
-            // A poor likeness is a jump of the delay, or the guest speaking too.
-            if (repeat.likeness > 0.8F)
-                mark(repeat.phrase.widened(3 - repeat.delay, 5 + repeat.delay), Origin::repeated);
+            if (repeat.likeness < sure_likeness) continue;  // The guest may be speaking too.
+            mark(repeat.phrase.widened(3 - repeat.delay, 5 + repeat.delay), Origin::repeated);
         }
     }
     return result;
@@ -120,12 +183,13 @@ std::vector<Origin> origins(std::span<const MixSource> sources, const Hearing& c
 }  // namespace
 
 std::vector<Activity> find_activity(std::span<const MixSource> sources, const Cast& cast, Ticks range) {
-    const auto own = beyond_bleed(sources, cast, range);
+    const auto evidence = beyond_bleed(sources, cast, range);
     std::vector<Activity> found;
     std::vector<bool> speaking(range.size());
-    for (std::size_t i = 0; i < own.size(); ++i) {
+    for (std::size_t i = 0; i < evidence.size(); ++i) {
         const Hearing& hearing = sources[cast.microphones[i]].hearing;
-        const auto is_own = [&](int tick) { return own[i][tick - range.first]; };
+        const std::vector<bool> own = believe(evidence[i]);
+        const auto is_own = [&](int tick) { return own[tick - range.first]; };
         for (const Ticks ticks : gather(range, is_own)) {
             int sounding = 0;
             int voiced = 0;
@@ -168,8 +232,8 @@ std::vector<Ticks> split_into_phrases(const Hearing& hearing, Ticks ticks) {
     constexpr int shortest = 30;
     constexpr int longest = 125;
     const auto level_around = [&](int tick) {
-        int sum = 0;
-        for (int i = -3; i < 3; ++i) sum += hearing.at(tick + i).level;
+        float sum = 0;
+        for (int i = -3; i < 3; ++i) sum += hearing.at(tick + i).level.db();
         return sum;
     };
     std::vector<Ticks> phrases;

@@ -10,10 +10,12 @@ namespace {
 constexpr float handicap_db = 0.3F;
 /// How much louder than its bleed a microphone must be for the sound to come from another place.
 constexpr float other_place_db = 4;
+/// The same, against a member with less of a handicap. A camera's automatic gain alone can make the smaller step.
+constexpr float plainly_other_place_db = 10;
 
 }  // namespace
 
-Casting::Casting(std::span<const MixSource> sources) {
+Casting::Casting(std::span<const MixSource> sources) : sources_(sources) {
     int longest = 0;
     for (const MixSource& source : sources) {
         const Hearing& hearing = source.hearing;
@@ -29,7 +31,7 @@ Casting::Casting(std::span<const MixSource> sources) {
             int voiced = 0;
             for (int tick = end - ticks_per_second; tick < end; ++tick) {
                 const Sound sound = hearing.at(tick);
-                power += db_to_power(sound.level_db()) / ticks_per_second;
+                power += sound.level.power() / ticks_per_second;
                 heard += sound.heard;
                 voiced += sound.heard && sound.voiced;
             }
@@ -75,7 +77,8 @@ const Casting::Trial& Casting::trial(const std::vector<std::size_t>& members) {
     const auto louder_db = [&](std::size_t i, std::size_t j, int beat) {
         return records_[members[i]].at(beat).level_db - records_[members[j]].at(beat).level_db;
     };
-    result.cast = {members, std::vector(count, std::vector(count, silence_db))};
+    result.members = members;
+    std::vector bleed_db(count, std::vector(count, silence_db));
     for (std::size_t j = 0; j < count; ++j) {
         result.wins.push_back(static_cast<int>(won[j].size()));
         result.beats_heard += result.wins.back();
@@ -83,13 +86,15 @@ const Casting::Trial& Casting::trial(const std::vector<std::size_t>& members) {
             if (i == j) continue;
             std::vector<float> differences;
             for (const int beat : won[j]) differences.push_back(louder_db(i, j, beat));
-            result.cast.bleed_db[i][j] = quantile(std::move(differences), 0.5);
+            bleed_db[i][j] = quantile(std::move(differences), 0.5);
         }
     }
     for (std::size_t i = 0; i < count; ++i) {
         const auto own = std::ranges::count_if(won[i], [&](int beat) {
             for (std::size_t j = 0; j < count; ++j) {
-                if (louder_db(i, j, beat) < result.cast.bleed_db[i][j] + other_place_db) return false;
+                const bool outsider = records_[members[i]].handicap_db > records_[members[j]].handicap_db;
+                const float needed_db = outsider ? plainly_other_place_db : other_place_db;
+                if (louder_db(i, j, beat) < bleed_db[i][j] + needed_db) return false;
             }
             return records_[members[i]].at(beat).spoken;
         });
@@ -99,11 +104,11 @@ const Casting::Trial& Casting::trial(const std::vector<std::size_t>& members) {
 }
 
 std::size_t Casting::spare_member(const Trial& trial) const {
-    const std::size_t count = trial.cast.microphones.size();
+    const std::size_t count = trial.members.size();
     // Where they hardly ran together there is nothing to judge by. Letting the least likely go brings more.
     const bool judged = trial.beats_heard >= std::min(8, most_beats_heard_ / 2);
     const auto claim = [&](std::size_t i) {
-        const Record& record = records_[trial.cast.microphones[i]];
+        const Record& record = records_[trial.members[i]];
         return std::tuple(judged ? trial.wins[i] : 0, -record.handicap_db, record.working_ticks);
     };
     std::size_t spare = count;
@@ -113,8 +118,34 @@ std::size_t Casting::spare_member(const Trial& trial) const {
     return spare;
 }
 
+Cast Casting::measure_bleed(const std::vector<std::size_t>& members) const {
+    constexpr std::size_t enough_beats = 200;
+    const auto energy = [&](std::size_t i, std::size_t band, int beat) {
+        const int end = (beat + 1) * ticks_per_beat;
+        double sum = 0;
+        for (int tick = end - ticks_per_second; tick < end; ++tick) {
+            sum += sources_[members[i]].hearing.at(tick).bands[band].power();
+        }
+        return sum;
+    };
+    const auto won = beats_won(members);
+    Cast cast{members, std::vector(members.size(), std::vector<Bands<float>>(members.size()))};
+    for (std::size_t j = 0; j < members.size(); ++j) {
+        for (std::size_t i = 0; i < members.size() && !won[j].empty(); ++i) {
+            for (std::size_t band = 0; band < band_count && i != j; ++band) {
+                std::vector<float> ratios;
+                for (std::size_t k = 0; k < won[j].size(); k += 1 + won[j].size() / enough_beats) {
+                    ratios.push_back(static_cast<float>(energy(i, band, won[j][k]) / energy(j, band, won[j][k])));
+                }
+                cast.bleed[i][j][band] = quantile(std::move(ratios), 0.5);
+            }
+        }
+    }
+    return cast;
+}
+
 const Cast& Casting::choose(const std::vector<std::size_t>& available) {
-    if (available.empty()) return trials_[available].cast;
+    if (available.empty()) return casts_[available];
     std::vector<std::size_t> members = available;
     std::vector<std::size_t> let_go;
     for (std::size_t spare = 0; (spare = spare_member(trial(members))) < members.size();) {
@@ -127,7 +158,8 @@ const Cast& Casting::choose(const std::vector<std::size_t>& available) {
         larger.insert(std::ranges::upper_bound(larger, *again), *again);
         if (spare_member(trial(larger)) == larger.size()) members = larger;
     }
-    return trial(members).cast;
+    if (!casts_.contains(members)) casts_[members] = measure_bleed(members);
+    return casts_[members];
 }
 
 }  // namespace fieldloom::audio

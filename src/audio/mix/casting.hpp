@@ -17,8 +17,8 @@ struct MixSource {
 /// The microphones that are each the closest to some talker. The others add only echo.
 struct Cast {
     std::vector<std::size_t> microphones;  ///< Rising indices of sources.
-    /// `bleed_db[i][j]`: the level of member i less that of member j, while the talker of j speaks.
-    std::vector<std::vector<float>> bleed_db;
+    /// `bleed[i][j]`: the power in member i over that in member j, while the talker of j speaks. 0 where i is j.
+    std::vector<std::vector<Bands<float>>> bleed;
 };
 
 /// Chooses casts, without knowing the microphones' gains.
@@ -27,7 +27,7 @@ struct Cast {
 /// every other member than it is while that one is the clearest. Chance gives a spare microphone one or the other.
 class Casting {
 public:
-    /// The hearings must be settled.
+    /// The hearings must be settled, and outlive this object.
     explicit Casting(std::span<const MixSource> sources);
 
     /// The cast among `available`, which are rising indices. It lives as long as this object.
@@ -54,7 +54,7 @@ private:
 
     /// How a set of microphones did, in the beats when all were working.
     struct Trial {
-        Cast cast;
+        std::vector<std::size_t> members;
         int beats_heard = 0;
         std::vector<int> wins;     ///< For each member: beats in which it was the clearest.
         std::vector<bool> needed;  ///< For each member: it has a talker of its own.
@@ -65,9 +65,13 @@ private:
     /// The position of the member to let go first, or the number of members if all are needed.
     std::size_t spare_member(const Trial& trial) const;
 
+    Cast measure_bleed(const std::vector<std::size_t>& members) const;
+
+    std::span<const MixSource> sources_;
     std::vector<Record> records_;
     int most_beats_heard_ = 0;
     std::map<std::vector<std::size_t>, Trial> trials_;
+    std::map<std::vector<std::size_t>, Cast> casts_;
 };
 
 }  // namespace fieldloom::audio

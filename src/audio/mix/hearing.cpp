@@ -6,7 +6,7 @@
 namespace fieldloom::audio {
 namespace {
 
-constexpr std::array<float, 8> band_edges_hz{200, 400, 700, 1100, 1700, 2600, 4000, 7000};
+constexpr std::array<float, band_count + 1> band_edges_hz{200, 400, 700, 1100, 1700, 2600, 4000, 7000};
 constexpr std::size_t correlation_size = 256;
 
 /// The power response of ITU-R BS.1770's two filters to within about half a decibel, and nothing of DC.
@@ -17,25 +17,23 @@ float k_weight(float hz) {
     return high_pass * high_pass * (1 + 2.51F * shelf) / (1 + shelf);
 }
 
-std::int16_t hundredths(float db) {
-    return static_cast<std::int16_t>(std::lround(100 * std::min(db, -silence_db)));
-}
-
-/// For each beat, the lowest level that lasted 0.1 s within 3 s of it. It follows automatic gain and air conditioning.
-std::vector<float> noise_floors(const Hearing& hearing) {
+/// For each beat, the lowest that `level_of` a sound stayed for 0.1 s within 3 s of it. That follows automatic gain
+/// and air conditioning.
+template <typename Pick>
+std::vector<Level> noise_floors(const Hearing& hearing, const Pick& level_of) {
     constexpr int lasting = 5;
     constexpr std::ptrdiff_t reach = 6;
-    std::vector<float> lowest(hearing.clarity.size(), -silence_db);
+    std::vector<Level> lowest(hearing.clarity.size(), Level(1e5));
+    const int origin = hearing.extent().first;
     for (const Ticks working : hearing.working) {
         const Ticks ticks = working.within(hearing.extent());
-        for (int tick = ticks.first; tick + lasting <= ticks.end; ++tick) {
-            float top = silence_db;
-            for (int i = 0; i < lasting; ++i) top = std::max(top, hearing.at(tick + i).level_db());
-            float& low = lowest[tick / ticks_per_beat - hearing.first_beat];
-            low = std::min(low, top);
+        for (int at = ticks.first - origin; at + lasting <= ticks.end - origin; ++at) {
+            Level top;
+            for (int i = 0; i < lasting; ++i) top = std::max(top, level_of(hearing.sounds[at + i]));
+            lowest[at / ticks_per_beat] = std::min(lowest[at / ticks_per_beat], top);
         }
     }
-    std::vector<float> floors(lowest.size());
+    std::vector<Level> floors(lowest.size());
     for (std::ptrdiff_t beat = 0; beat < std::ssize(floors); ++beat) {
         floors[beat] = *std::min_element(lowest.begin() + std::max<std::ptrdiff_t>(0, beat - reach),
                                          lowest.begin() + std::min(std::ssize(lowest), beat + reach + 1));
@@ -52,7 +50,7 @@ std::vector<Ticks> without_deaths(const Hearing& hearing, float usual_floor_db) 
         int since = working.first;
         for (int tick = working.first; tick < working.end; ++tick) {
             const int first = tick;
-            while (tick < working.end && hearing.at(tick).level_db() < usual_floor_db - 15) ++tick;
+            while (tick < working.end && hearing.at(tick).level.db() < usual_floor_db - 15) ++tick;
             if (tick - first < ticks_per_second) continue;
             ++deaths;
             if (first - 2 > since) alive.push_back({since, first - 2});
@@ -64,6 +62,14 @@ std::vector<Ticks> without_deaths(const Hearing& hearing, float usual_floor_db) 
 }
 
 }  // namespace
+
+const std::array<float, 256> Level::powers = [] {
+    std::array<float, 256> table{};
+    for (std::size_t step = 0; step < table.size(); ++step) table[step] = db_to_power(silence_db + step);
+    return table;
+}();
+
+Level::Level(double power) : step_(std::lrint(std::min(255.F, power_to_db(power) - silence_db))) {}
 
 float quantile(std::vector<float> values, double share) {
     const auto chosen = values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size() - 1));
@@ -79,19 +85,24 @@ bool Hearing::works_throughout(Ticks ticks) const {
 void Hearing::settle() {
     constexpr float above_noise_db = 9;
     constexpr float below_speech_db = 27;  // Anything fainter is breath, rustle or headphones.
-    const std::vector<float> floors = noise_floors(*this);
-    const auto floor_at = [&](std::size_t i) { return floors[i / ticks_per_beat]; };
+    noise.resize(clarity.size());
+    for (std::size_t band = 0; band < band_count; ++band) {
+        const auto lowest = noise_floors(*this, [band](const Sound& sound) { return sound.bands[band]; });
+        for (std::size_t beat = 0; beat < noise.size(); ++beat) noise[beat][band] = lowest[beat];
+    }
+    const auto floors = noise_floors(*this, [](const Sound& sound) { return sound.level; });
+    const auto floor_at = [&](std::size_t i) { return floors[i / ticks_per_beat].db(); };
 
     std::vector<float> values;
     for (std::size_t i = 0; i < sounds.size(); ++i) {
-        if (sounds[i].level_db() > floor_at(i) + above_noise_db) values.push_back(sounds[i].level_db());
+        if (sounds[i].level.db() > floor_at(i) + above_noise_db) values.push_back(sounds[i].level.db());
     }
     if (values.empty()) return;
     const float faintest_db = quantile(values, 0.95) - below_speech_db;
 
     values.clear();
     for (std::size_t i = 0; i < sounds.size(); ++i) {
-        sounds[i].heard = sounds[i].level_db() > std::max(faintest_db, floor_at(i) + above_noise_db);
+        sounds[i].heard = sounds[i].level.db() > std::max(faintest_db, floor_at(i) + above_noise_db);
         if (sounds[i].heard) values.push_back(floor_at(i));
     }
     working = without_deaths(*this, quantile(values, 0.25));
@@ -107,7 +118,7 @@ Listener::Listener(int sample_rate, int first_beat)
       pending_(hop_ / 2) {
     for (std::size_t bin = 0; bin < power_.size(); ++bin) loudness_weights_.push_back(k_weight(bin * bin_hz_));
     std::ranges::fill(spectrum_.samples(), 0.F);
-    for (Bands& bands : peak_db_) bands.fill(silence_db);
+    for (Bands<float>& bands : peak_db_) bands.fill(silence_db);
     hearing_.first_beat = first_beat;
 }
 
@@ -128,7 +139,7 @@ Hearing Listener::finish() && {
 
 void Listener::measure(std::span<const float> samples) {
     Sound sound;
-    Bands bands{};
+    Bands<float> bands{};
     if (std::ranges::any_of(samples, [](float x) { return x != 0; })) {
         std::ranges::transform(samples, window_, spectrum_.samples().begin(), std::multiplies{});
         spectrum_.forward();
@@ -142,9 +153,9 @@ void Listener::measure(std::span<const float> samples) {
             return power_.begin() + std::min(power_.size(), static_cast<std::size_t>(band_edges_hz[i] / bin_hz_));
         };
         for (std::size_t band = 0; band < band_count; ++band) bands[band] = std::reduce(edge(band), edge(band + 1));
-        sound.level = hundredths(power_to_db(std::reduce(bands.begin(), bands.end() - 1)));
-        sound.loudness = hundredths(
-            power_to_db(std::transform_reduce(power_.begin(), power_.end(), loudness_weights_.begin(), 0.F)));
+        std::ranges::transform(bands, sound.bands.begin(), [](float power) { return Level(power); });
+        sound.level = Level(std::reduce(bands.begin(), bands.end() - 1));
+        sound.loudness = Level(std::transform_reduce(power_.begin(), power_.end(), loudness_weights_.begin(), 0.F));
         sound.voiced = has_pitch();
         dc_sum_ += bins[0].real() / hop_;
         ++dc_count_;
@@ -153,9 +164,9 @@ void Listener::measure(std::span<const float> samples) {
     // A peak is held to fall more slowly than the echoes of any room that people talk in.
     constexpr float fall_db = 1;
     const std::size_t now = hearing_.sounds.size() % ticks_per_second;
-    const Bands& before = peak_db_[(now + ticks_per_second - 1) % ticks_per_second];
+    const Bands<float>& before = peak_db_[(now + ticks_per_second - 1) % ticks_per_second];
     for (std::size_t band = 0; band < band_count; ++band) {
-        const float db = power_to_db(bands[band]);
+        const float db = sound.bands[band].db();
         peak_db_[now][band] = std::max(db, before[band] - fall_db);
         dip_db_[now][band] = peak_db_[now][band] - db;
     }
@@ -184,7 +195,7 @@ float Listener::clarity() const {
     float total = 0;
     for (std::size_t band = 0; band < band_count; ++band) {
         float top = silence_db;
-        for (const Bands& peaks : peak_db_) top = std::max(top, peaks[band]);
+        for (const Bands<float>& peaks : peak_db_) top = std::max(top, peaks[band]);
         float dips = 0;
         int count = 0;
         for (std::size_t tick = 0; tick < ticks_per_second; ++tick) {

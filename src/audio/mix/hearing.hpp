@@ -39,24 +39,43 @@ inline float db_to_power(float db) {
 /// The value that `share` of them lie below. There must be at least one.
 float quantile(std::vector<float> values, double share);
 
-/// What a microphone picked up in one tick. Levels are mean squares in hundredths of a decibel of full scale.
-struct Sound {
-    std::int16_t level = static_cast<std::int16_t>(100 * silence_db);  ///< From 200 Hz to 4 kHz.
-    std::int16_t loudness = level;                                     ///< K-weighted.
-    bool voiced = false;                                               ///< It has a pitch, as a vowel does.
-    bool heard = false;  ///< It stands out from the noise. Set by Hearing::settle().
+/// A mean square, in one byte, to the nearest decibel.
+class Level {
+public:
+    Level() = default;
+    explicit Level(double power);
 
-    float level_db() const { return 0.01F * level; }
-    float loudness_db() const { return 0.01F * loudness; }
+    float db() const { return silence_db + step_; }
+    float power() const { return powers[step_]; }
+    auto operator<=>(const Level&) const = default;
+
+private:
+    static const std::array<float, 256> powers;
+    std::uint8_t step_ = 0;
 };
 
-/// All that the mix remembers of a microphone: about 1 MB an hour.
+/// From 200 Hz to 7 kHz, each about three quarters of an octave.
+constexpr std::size_t band_count = 7;
+template <typename Value>
+using Bands = std::array<Value, band_count>;
+
+/// What a microphone picked up in one tick.
+struct Sound {
+    Bands<Level> bands;
+    Level level;              ///< From 200 Hz to 4 kHz.
+    Level loudness;           ///< K-weighted.
+    bool voiced : 1 = false;  ///< It has a pitch, as a vowel does.
+    bool heard : 1 = false;   ///< It stands out from the noise. Set by Hearing::settle().
+};
+
+/// All that the mix remembers of a microphone: about 2 MB an hour.
 struct Hearing {
     int first_beat = 0;
     std::vector<Sound> sounds;  ///< One for each tick from the start of `first_beat`.
     /// One for each beat: how deep, in decibels, the sound dips after its peaks in the second that ends with it.
     /// Echoes fill the dips, so this rises as a microphone nears the talker, whatever its gain or colouring.
     std::vector<float> clarity;
+    std::vector<Bands<Level>> noise;  ///< One for each beat. Set by settle().
     float dc_offset = 0;
     std::vector<Ticks> working;  ///< In order: where it recorded and was alive.
 
@@ -88,9 +107,6 @@ public:
     Hearing finish() &&;
 
 private:
-    static constexpr std::size_t band_count = 7;
-    using Bands = std::array<float, band_count>;
-
     void measure(std::span<const float> samples);
     bool has_pitch();
     float clarity() const;
@@ -104,8 +120,8 @@ private:
     std::vector<float> power_;
     std::vector<float> pending_;
     /// Rings over the last second: each band's recent peak, and how far below it the band was.
-    std::array<Bands, ticks_per_second> peak_db_{};
-    std::array<Bands, ticks_per_second> dip_db_{};
+    std::array<Bands<float>, ticks_per_second> peak_db_{};
+    std::array<Bands<float>, ticks_per_second> dip_db_{};
     double dc_sum_ = 0;
     int dc_count_ = 0;
     Hearing hearing_;

@@ -34,7 +34,7 @@ struct Script {
 };
 
 bool hears_anything(const MixSource& source) {
-    return std::ranges::any_of(source.hearing.sounds, &Sound::heard);
+    return std::ranges::any_of(source.hearing.sounds, [](const Sound& sound) { return sound.heard; });
 }
 
 void settle(std::span<MixSource> sources) {
@@ -43,7 +43,7 @@ void settle(std::span<MixSource> sources) {
     const bool any_hears = std::ranges::any_of(sources, hears_anything);
     for (MixSource& source : sources) {
         if (hears_anything(source)) continue;
-        for (Sound& sound : source.hearing.sounds) sound.heard = !any_hears && sound.loudness_db() > silence_db;
+        for (Sound& sound : source.hearing.sounds) sound.heard = !any_hears && sound.loudness.db() > silence_db;
         if (!hears_anything(source)) source.hearing.working.clear();
     }
 }
@@ -74,7 +74,7 @@ float mean_loudness_db(const Hearing& hearing, Ticks ticks, bool only_heard) {
     int count = 0;
     for (int tick = ticks.first; tick < ticks.end; ++tick) {
         if (only_heard && !hearing.at(tick).heard) continue;
-        energy += db_to_power(hearing.at(tick).loudness_db());
+        energy += hearing.at(tick).loudness.power();
         ++count;
     }
     return power_to_db(energy / std::max(1, count));
@@ -213,10 +213,7 @@ void correct_polarity(MixPlan& plan, std::span<const MixSource> sources, const R
     }
     std::ranges::stable_sort(used, std::greater{}, [&](std::size_t i) { return plan.faders[i].open_s; });
     const std::vector<bool> inverted = find_inverted(sources, used, plan.sample_rate, read);
-    // Only agreement can be measured, so the way round that is heard for longest is taken as right.
-    double upright_s = 0;
-    for (std::size_t i = 0; i < used.size(); ++i) upright_s += (inverted[i] ? -1 : 1) * plan.faders[used[i]].open_s;
-    for (std::size_t i = 0; i < used.size(); ++i) plan.faders[used[i]].inverted = inverted[i] != (upright_s < 0);
+    for (std::size_t i = 0; i < used.size(); ++i) plan.faders[used[i]].inverted = inverted[i];
 }
 
 }  // namespace

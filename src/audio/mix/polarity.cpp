@@ -73,15 +73,23 @@ std::vector<bool> find_inverted(std::span<const MixSource> sources, std::span<co
                                 int sample_rate, const ReadSource& read) {
     Comparer comparer(sample_rate, read);
     std::vector<bool> inverted;
+    std::vector<std::size_t> groups;  // Each is named for its first member.
+    std::vector<int> majority(microphones.size());
     for (const std::size_t microphone : microphones) {
         double upright = 0;
-        for (std::size_t i = 0; i < inverted.size() && std::abs(upright) < settled_evidence; ++i) {
+        std::size_t group = groups.size();
+        for (std::size_t i = 0; i < groups.size() && std::abs(upright) < settled_evidence; ++i) {
+            if (upright != 0 && groups[i] != group) continue;
             for (const int tick : shared_beats(sources[microphone].hearing, sources[microphones[i]].hearing)) {
                 upright += (inverted[i] ? -1 : 1) * comparer.agreement(microphone, microphones[i], tick);
             }
+            if (upright != 0) group = groups[i];
         }
         inverted.push_back(upright < 0);
+        groups.push_back(group);
+        majority[group] += upright < 0 ? -1 : 1;
     }
+    for (std::size_t i = 0; i < inverted.size(); ++i) inverted[i] = inverted[i] != (majority[groups[i]] < 0);
     return inverted;
 }
 
