@@ -1,0 +1,316 @@
+#include "fieldloom/gpu/device.hpp"
+
+#include "fieldloom/gpu/context.hpp"
+
+namespace fieldloom::gpu {
+
+struct BufferObject {
+    vk::raii::DeviceMemory memory{nullptr};
+    vk::raii::Buffer buffer{nullptr};
+    vk::raii::BufferView view{nullptr};
+    std::size_t bytes = 0;
+    const std::uint8_t* mapped = nullptr;
+};
+
+struct ImageObject {
+    vk::raii::DeviceMemory memory{nullptr};
+    vk::raii::Image image{nullptr};
+    vk::raii::ImageView view{nullptr};
+};
+
+struct KernelObject {
+    vk::raii::DescriptorSetLayout set_layout{nullptr};
+    vk::raii::PipelineLayout layout{nullptr};
+    vk::raii::Pipeline pipeline{nullptr};
+    std::vector<vk::DescriptorSetLayoutBinding> slots;
+};
+
+namespace {
+
+constexpr std::uint32_t group_side = 8;
+constexpr std::uint32_t most_constant_bytes = 128;
+constexpr std::size_t most_slots = 16;
+constexpr std::size_t most_inline_bytes = 65536;  // The limit of vkCmdUpdateBuffer.
+
+constexpr auto work_stages = vk::PipelineStageFlagBits2::eComputeShader | vk::PipelineStageFlagBits2::eAllTransfer;
+constexpr auto work_writes = vk::AccessFlagBits2::eShaderWrite | vk::AccessFlagBits2::eTransferWrite;
+constexpr auto work_access = work_writes | vk::AccessFlagBits2::eShaderRead | vk::AccessFlagBits2::eUniformRead |
+                             vk::AccessFlagBits2::eTransferRead;
+
+struct FormatTraits {
+    vk::Format format;
+    std::size_t texel_bytes;
+};
+
+FormatTraits traits_of(Format format) {
+    constexpr std::array<FormatTraits, 7> traits{{{vk::Format::eR8Unorm, 1},
+                                                  {vk::Format::eR32Sfloat, 4},
+                                                  {vk::Format::eR32Uint, 4},
+                                                  {vk::Format::eR32G32Uint, 8},
+                                                  {vk::Format::eR16G16B16A16Sfloat, 8},
+                                                  {vk::Format::eR32G32B32A32Sfloat, 16},
+                                                  {vk::Format::eR32G32B32A32Uint, 16}}};
+    return traits.at(static_cast<std::size_t>(format));
+}
+
+vk::DescriptorType type_of(Slot slot) {
+    using Type = vk::DescriptorType;
+    constexpr std::array types{Type::eUniformBuffer, Type::eStorageBuffer, Type::eUniformTexelBuffer,
+                               Type::eStorageImage, Type::eCombinedImageSampler};
+    return types.at(static_cast<std::size_t>(slot));
+}
+
+/// Gives Vulkan's errors, such as exhausted memory, a message for the user.
+template <class Work>
+auto attempt(const Context& context, std::string_view action, const Work& work) {
+    try {
+        return work();
+    } catch (const vk::SystemError& error) {
+        throw core::Failure(fmt::format("{} could not {}: {}", context.name(), action, error.what()));
+    }
+}
+
+}  // namespace
+
+struct Device::State {
+    explicit State(DeviceSetup setup) : context(std::move(setup)) {
+        const vk::raii::Device& device = context.device();
+        pool = device.createCommandPool({.queueFamilyIndex = context.queue_family()});
+        commands = std::move(device.allocateCommandBuffers({.commandPool = *pool, .commandBufferCount = 1}).front());
+        done = device.createFence({});
+        sampler = device.createSampler({.magFilter = vk::Filter::eLinear,
+                                        .minFilter = vk::Filter::eLinear,
+                                        .addressModeU = vk::SamplerAddressMode::eClampToEdge,
+                                        .addressModeV = vk::SamplerAddressMode::eClampToEdge});
+        begin();
+    }
+
+    void begin() { commands.begin({.flags = vk::CommandBufferUsageFlagBits::eOneTimeSubmit}); }
+
+    void barrier(vk::PipelineStageFlags2 stages, vk::AccessFlags2 access) {
+        const vk::MemoryBarrier2 memory{
+            .srcStageMask = work_stages, .srcAccessMask = work_writes, .dstStageMask = stages, .dstAccessMask = access};
+        commands.pipelineBarrier2({.memoryBarrierCount = 1, .pMemoryBarriers = &memory});
+    }
+
+    vk::Buffer use(const Buffer& buffer) {
+        in_use.push_back(buffer);
+        return *buffer->buffer;
+    }
+
+    Context context;
+    std::vector<std::shared_ptr<void>> in_use;
+    vk::raii::Sampler sampler{nullptr};
+    vk::raii::Fence done{nullptr};
+    vk::raii::CommandPool pool{nullptr};
+    vk::raii::CommandBuffer commands{nullptr};
+    std::uint64_t uploaded_bytes = 0;
+};
+
+Device::Device(DeviceSetup setup) {
+    try {
+        state_ = std::make_unique<State>(std::move(setup));
+    } catch (const vk::LayerNotPresentError&) {
+        throw core::Failure("Vulkan's validation layer is missing. Install the package vulkan-validationlayers.");
+    } catch (const std::runtime_error& error) {
+        throw core::Failure(
+            fmt::format("there is no usable Vulkan driver ({}). Install the packages libvulkan1 and "
+                        "mesa-vulkan-drivers, which need no GPU, or your GPU maker's driver.",
+                        error.what()));
+    }
+}
+
+Device::~Device() = default;
+
+const std::string& Device::name() const {
+    return state_->context.name();
+}
+
+std::uint64_t Device::uploaded_bytes() const {
+    return state_->uploaded_bytes;
+}
+
+Buffer Device::create_buffer(const BufferSetup& setup) {
+    using Usage = vk::BufferUsageFlagBits;
+    using Memory = vk::MemoryPropertyFlagBits;
+    const Context& context = state_->context;
+    const FormatTraits texels = traits_of(setup.texels);
+    if (setup.bytes > context.limits().maxStorageBufferRange ||
+        setup.bytes / texels.texel_bytes > context.limits().maxTexelBufferElements) {
+        throw core::Failure(fmt::format("a buffer of {} MB is too large for {}", setup.bytes / 1000000, name()));
+    }
+    return attempt(context, "make a buffer", [&] {
+        auto object = std::make_shared<BufferObject>();
+        object->bytes = setup.bytes;
+        object->buffer = context.device().createBuffer({.size = setup.bytes,
+                                                        .usage = Usage::eUniformBuffer | Usage::eStorageBuffer |
+                                                                 Usage::eUniformTexelBuffer | Usage::eTransferSrc |
+                                                                 Usage::eTransferDst});
+        const vk::MemoryRequirements requirements = object->buffer.getMemoryRequirements();
+        if (setup.host_readable) {
+            object->memory =
+                context.allocate(requirements, Memory::eHostVisible | Memory::eHostCoherent, Memory::eHostCached);
+            object->mapped = static_cast<const std::uint8_t*>(object->memory.mapMemory(0, VK_WHOLE_SIZE));
+        } else {
+            object->memory = context.allocate(requirements, {}, Memory::eDeviceLocal);
+        }
+        object->buffer.bindMemory(*object->memory, 0);
+        object->view = context.device().createBufferView(
+            {.buffer = *object->buffer, .format = texels.format, .range = VK_WHOLE_SIZE});
+        return object;
+    });
+}
+
+Image Device::create_image(const ImageSetup& setup) {
+    const Context& context = state_->context;
+    const vk::Format format = traits_of(setup.format).format;
+    const std::uint32_t layers = std::max(setup.layers, 1U);
+    if (std::max(setup.width, setup.height) > context.limits().maxImageDimension2D ||
+        layers > context.limits().maxImageArrayLayers) {
+        throw core::Failure(
+            fmt::format("an image of {}x{}x{} is too large for {}", setup.width, setup.height, layers, name()));
+    }
+    return attempt(context, "make an image", [&] {
+        auto object = std::make_shared<ImageObject>();
+        object->image = context.device().createImage(
+            {.imageType = vk::ImageType::e2D,
+             .format = format,
+             .extent = {setup.width, setup.height, 1},
+             .mipLevels = 1,
+             .arrayLayers = layers,
+             .usage = vk::ImageUsageFlagBits::eStorage | vk::ImageUsageFlagBits::eSampled});
+        object->memory =
+            context.allocate(object->image.getMemoryRequirements(), {}, vk::MemoryPropertyFlagBits::eDeviceLocal);
+        object->image.bindMemory(*object->memory, 0);
+        const vk::ImageSubresourceRange whole{
+            .aspectMask = vk::ImageAspectFlagBits::eColor, .levelCount = 1, .layerCount = layers};
+        object->view = context.device().createImageView(
+            {.image = *object->image,
+             .viewType = setup.layers == 0 ? vk::ImageViewType::e2D : vk::ImageViewType::e2DArray,
+             .format = format,
+             .subresourceRange = whole});
+
+        // Images stay in the general layout for life.
+        const vk::ImageMemoryBarrier2 transition{.dstStageMask = work_stages,
+                                                 .dstAccessMask = work_access,
+                                                 .newLayout = vk::ImageLayout::eGeneral,
+                                                 .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
+                                                 .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
+                                                 .image = *object->image,
+                                                 .subresourceRange = whole};
+        state_->commands.pipelineBarrier2({.imageMemoryBarrierCount = 1, .pImageMemoryBarriers = &transition});
+        state_->in_use.push_back(object);
+        return object;
+    });
+}
+
+Kernel Device::create_kernel(const KernelSetup& setup) {
+    const vk::raii::Device& device = state_->context.device();
+    return attempt(state_->context, "compile a shader", [&] {
+        auto object = std::make_shared<KernelObject>();
+        for (const Slot slot : setup.slots) {
+            object->slots.push_back({.binding = static_cast<std::uint32_t>(object->slots.size()),
+                                     .descriptorType = type_of(slot),
+                                     .descriptorCount = 1,
+                                     .stageFlags = vk::ShaderStageFlagBits::eCompute});
+        }
+        object->set_layout =
+            device.createDescriptorSetLayout({.flags = vk::DescriptorSetLayoutCreateFlagBits::ePushDescriptorKHR,
+                                              .bindingCount = static_cast<std::uint32_t>(object->slots.size()),
+                                              .pBindings = object->slots.data()});
+        const vk::PushConstantRange constants{.stageFlags = vk::ShaderStageFlagBits::eCompute,
+                                              .size = most_constant_bytes};
+        object->layout = device.createPipelineLayout({.setLayoutCount = 1,
+                                                      .pSetLayouts = &*object->set_layout,
+                                                      .pushConstantRangeCount = 1,
+                                                      .pPushConstantRanges = &constants});
+        const vk::raii::ShaderModule shader =
+            device.createShaderModule({.codeSize = setup.spirv.size_bytes(), .pCode = setup.spirv.data()});
+        object->pipeline = device.createComputePipeline(
+            nullptr, {.stage = {.stage = vk::ShaderStageFlagBits::eCompute, .module = *shader, .pName = "main"},
+                      .layout = *object->layout});
+        return object;
+    });
+}
+
+std::span<const std::uint8_t> Device::contents(const Buffer& buffer) {
+    return {buffer->mapped, buffer->bytes};
+}
+
+void Device::upload(const Buffer& buffer, std::size_t offset, std::span<const std::byte> bytes) {
+    const vk::Buffer target = state_->use(buffer);
+    const auto update = [&](std::size_t at, std::span<const std::byte> part) {
+        state_->commands.updateBuffer<std::byte>(target, offset + at,
+                                                 {static_cast<std::uint32_t>(part.size()), part.data()});
+    };
+    const std::size_t whole_words = bytes.size() / 4 * 4;
+    for (std::size_t at = 0; at < whole_words; at += most_inline_bytes) {
+        update(at, bytes.subspan(at, std::min(most_inline_bytes, whole_words - at)));
+    }
+    if (whole_words < bytes.size()) {
+        std::array<std::byte, 4> padded{};
+        std::ranges::copy(bytes.subspan(whole_words), padded.begin());
+        update(whole_words, padded);
+    }
+    state_->uploaded_bytes += bytes.size();
+}
+
+void Device::fill(const Buffer& buffer, std::uint32_t word, std::size_t offset, std::size_t bytes) {
+    state_->commands.fillBuffer(state_->use(buffer), offset, std::min(bytes, buffer->bytes - offset), word);
+}
+
+void Device::copy(const Buffer& from, const Buffer& to) {
+    state_->commands.copyBuffer(state_->use(from), state_->use(to), vk::BufferCopy{.size = from->bytes});
+}
+
+void Device::record_dispatch(const Kernel& kernel, Grid grid, std::initializer_list<Binding> bindings,
+                             std::span<const std::byte> constants) {
+    std::array<vk::WriteDescriptorSet, most_slots> writes;
+    std::array<vk::DescriptorBufferInfo, most_slots> buffers;
+    std::array<vk::DescriptorImageInfo, most_slots> images;
+    std::uint32_t slot = 0;
+    for (const Binding& binding : bindings) {
+        vk::WriteDescriptorSet& write = writes.at(slot);
+        write = vk::WriteDescriptorSet{
+            .dstBinding = slot, .descriptorCount = 1, .descriptorType = kernel->slots.at(slot).descriptorType};
+        if (binding.buffer != nullptr) {
+            buffers[slot] = vk::DescriptorBufferInfo{.buffer = state_->use(*binding.buffer), .range = VK_WHOLE_SIZE};
+            write.pBufferInfo = &buffers[slot];
+            write.pTexelBufferView = &*(*binding.buffer)->view;
+        } else {
+            state_->in_use.push_back(*binding.image);
+            images[slot] =
+                vk::DescriptorImageInfo{*state_->sampler, *(*binding.image)->view, vk::ImageLayout::eGeneral};
+            write.pImageInfo = &images[slot];
+        }
+        ++slot;
+    }
+    state_->in_use.push_back(kernel);
+    const vk::raii::CommandBuffer& commands = state_->commands;
+    commands.bindPipeline(vk::PipelineBindPoint::eCompute, *kernel->pipeline);
+    commands.pushDescriptorSetKHR(vk::PipelineBindPoint::eCompute, *kernel->layout, 0, {slot, writes.data()});
+    commands.pushConstants<std::byte>(*kernel->layout, vk::ShaderStageFlagBits::eCompute, 0,
+                                      {static_cast<std::uint32_t>(constants.size()), constants.data()});
+    commands.dispatch((grid.width + group_side - 1) / group_side, (grid.height + group_side - 1) / group_side, 1);
+}
+
+void Device::barrier() {
+    state_->barrier(work_stages, work_access);
+}
+
+void Device::run() {
+    State& state = *state_;
+    attempt(state.context, "draw", [&] {
+        state.barrier(work_stages | vk::PipelineStageFlagBits2::eHost, work_access | vk::AccessFlagBits2::eHostRead);
+        state.commands.end();
+        state.context.queue().submit(vk::SubmitInfo{.commandBufferCount = 1, .pCommandBuffers = &*state.commands},
+                                     *state.done);
+        std::ignore = state.context.device().waitForFences(*state.done, VK_TRUE, UINT64_MAX);
+        state.context.device().resetFences(*state.done);
+        state.pool.reset();
+        state.in_use.clear();
+        state.begin();
+    });
+}
+
+}  // namespace fieldloom::gpu

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace fieldloom::gpu {
+
+/// Handles share what they name, and recorded commands hold theirs until they have run.
+/// Every handle must be dropped before its device.
+using Buffer = std::shared_ptr<struct BufferObject>;
+using Image = std::shared_ptr<struct ImageObject>;
+using Kernel = std::shared_ptr<struct KernelObject>;
+
+enum class Format { r8_unorm, r32_float, r32_uint, rg32_uint, rgba16_float, rgba32_float, rgba32_uint };
+
+struct BufferSetup {
+    std::size_t bytes = 0;             ///< A multiple of 4.
+    Format texels = Format::r32_uint;  ///< How it reads when bound as Slot::texel_buffer.
+    bool host_readable = false;
+};
+
+/// Shaders may both store to an image and sample it, bilinearly and clamped to its edges.
+struct ImageSetup {
+    std::uint32_t width = 0;
+    std::uint32_t height = 0;
+    Format format = Format::rgba16_float;
+    std::uint32_t layers = 0;  ///< 1 or more makes it an array.
+};
+
+/// How a shader declares a binding. lavapipe reads a storage buffer one invocation at a time but texels eight at
+/// a time, so inner loops should read texel buffers and images.
+enum class Slot { uniform_buffer, storage_buffer, texel_buffer, storage_image, sampled_image };
+
+struct KernelSetup {
+    std::span<const std::uint32_t> spirv;  ///< A compute shader, with at most 128 bytes of push constants.
+    std::vector<Slot> slots;               ///< Bindings 0, 1, ... of set 0.
+};
+
+/// A buffer or an image, for one call of dispatch().
+struct Binding {
+    Binding(const Buffer& bound) : buffer(&bound) {}
+    Binding(const Image& bound) : image(&bound) {}
+
+    const Buffer* buffer = nullptr;
+    const Image* image = nullptr;
+};
+
+/// How many invocations a dispatch needs. Every kernel has groups of 8 by 8, and ignores those past its edge.
+struct Grid {
+    std::uint32_t width = 1;
+    std::uint32_t height = 1;
+};
+
+struct DeviceSetup {
+    /// If set, Khronos's validation layer runs, with synchronisation validation, and sends each warning and error here.
+    std::function<void(std::string_view)> on_validation_message;
+};
+
+/// The best Vulkan 1.3 device and one list of commands for it. One thread at a time.
+/// Whatever fails throws core::Failure; without a driver, its message says what to install.
+class Device {
+public:
+    explicit Device(DeviceSetup setup = {});
+    ~Device();
+
+    const std::string& name() const;
+
+    /// New buffers and images hold undefined values.
+    Buffer create_buffer(const BufferSetup& setup);
+    Image create_image(const ImageSetup& setup);
+    Kernel create_kernel(const KernelSetup& setup);
+    /// What a host-readable buffer held when run() last returned.
+    static std::span<const std::uint8_t> contents(const Buffer& buffer);
+
+    /// These record a command. Offsets and sizes are in bytes, and offsets are multiples of 4.
+    void upload(const Buffer& buffer, std::size_t offset, std::span<const std::byte> bytes);
+    void fill(const Buffer& buffer, std::uint32_t word, std::size_t offset = 0, std::size_t bytes = SIZE_MAX);
+    void copy(const Buffer& from, const Buffer& to);
+    template <class Constants>
+    void dispatch(const Kernel& kernel, Grid grid, std::initializer_list<Binding> bindings,
+                  const Constants& constants) {
+        record_dispatch(kernel, grid, bindings, std::as_bytes(std::span(&constants, 1)));
+    }
+    /// Commands may overlap unless this stands between them.
+    void barrier();
+
+    /// Runs what was recorded and waits for it.
+    void run();
+
+    /// The sum over every upload().
+    std::uint64_t uploaded_bytes() const;
+
+private:
+    void record_dispatch(const Kernel& kernel, Grid grid, std::initializer_list<Binding> bindings,
+                         std::span<const std::byte> constants);
+
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+}  // namespace fieldloom::gpu
