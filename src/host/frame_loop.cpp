@@ -1,0 +1,45 @@
+#include "fieldloom/host/frame_loop.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+namespace fieldloom::host {
+
+FrameLoop::FrameLoop(gpu::DeviceSetup device) : device_(std::move(device)) {}
+
+render::View& FrameLoop::add_view(const render::ViewSetup& setup, std::vector<Sink> sinks) {
+    return outputs_.emplace_back(Output{{device_, setup}, std::move(sinks)}).view;
+}
+
+void FrameLoop::draw(Tally& tally) {
+    const std::span<const evidence::Offer> offers = renderer_.offers();
+    renderer_.begin_frame(frame_);
+    for (Output& output : outputs_) {
+        const evidence::Plan& plan = planner_.plan(frame_, output.view.setup().filter, offers);
+        for (const evidence::Packet& packet : plan.packets) ++tally.lowerings[offers[packet.offer].lowering];
+        for (const auto& deferred : plan.deferred) ++tally.deferrals[name_of(deferred.reason)];
+        for (const auto& rejected : plan.rejected) ++tally.rejections[name_of(rejected.reason)];
+        renderer_.record(frame_, plan, output.view);
+        output.picture = output.view.read_back();
+    }
+    device_.run();
+}
+
+Tally FrameLoop::run(Client& client, const Schedule& schedule) {
+    Tally tally;
+    for (; tally.frames < schedule.frames; ++tally.frames) {
+        const auto began = std::chrono::steady_clock::now();
+        frame_.restart(schedule.start_s + static_cast<double>(tally.frames) * schedule.step_s);
+        client.state(tally.frames, frame_);
+        draw(tally);
+        for (const Output& output : outputs_) {
+            for (const Sink& sink : output.sinks) sink(output.picture);
+        }
+        const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - began;
+        tally.total_frame_s += taken.count();
+        tally.worst_frame_s = std::max(tally.worst_frame_s, taken.count());
+    }
+    return tally;
+}
+
+}  // namespace fieldloom::host

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+
+#include "fieldloom/evidence/plan.hpp"
+#include "fieldloom/render/resident.hpp"
+#include "fieldloom/render/view.hpp"
+
+namespace fieldloom::render {
+
+enum class Stage {
+    scene,    ///< Writes candidates, which the resolve turns into light.
+    overlay,  ///< Writes into the finished picture, and so gets no glow, tone map or history.
+};
+
+/// One packet of a plan, with all that it names.
+struct Draw {
+    const evidence::Claim& claim;
+    const Resident& resource;
+    const View& view;
+    std::uint32_t layer = 0;  ///< In the scene stage, the layer of candidates of which it must write every pixel.
+};
+
+/// One way to draw one kind of claim.
+class Lowering {
+public:
+    virtual ~Lowering() = default;
+
+    virtual evidence::Offer offer() const = 0;
+    virtual Stage stage() const = 0;
+    /// Records the commands. The renderer has put a barrier before them.
+    virtual void record(const Draw& draw) = 0;
+};
+
+/// A rolling texture as glowing Catmull-Rom tubes. Lane N has the field id of the claim plus N.
+std::unique_ptr<Lowering> make_tube_lowering(gpu::Device& device);
+std::unique_ptr<Lowering> make_label_lowering(gpu::Device& device);
+
+}  // namespace fieldloom::render

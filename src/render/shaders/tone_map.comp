@@ -1,0 +1,56 @@
+#version 460
+#extension GL_GOOGLE_include_directive : require
+// Adds the glow and maps radiance to the picture. An invocation takes 4 by 4 pixels.
+
+#include "view.glsl"
+#include "picture.glsl"
+
+layout(local_size_x = 8, local_size_y = 8) in;
+layout(binding = 2, rgba16f) readonly uniform image2D radiance;
+layout(binding = 3) uniform sampler2D glow;
+layout(push_constant) uniform ToneMap { float glow_strength; };
+
+const float bleach = 0.04;  // The share of each primary that reaches the others, so that bright light turns white.
+
+vec3 glow_at(ivec2 corner) {
+    return glow_strength * textureLod(glow, vec2(corner) / vec2(view.padded_size), 0).rgb;
+}
+
+vec3 tone_map(ivec2 pixel, vec3 haze) {
+    vec3 light = imageLoad(radiance, pixel).rgb + haze;
+    float brightness = dot(light, luma_weights);
+    light += bleach * brightness * brightness;
+    return signal_of(light / (light + 1));
+}
+
+// Writes a row's luma, and returns the sum of its left and of its right two signals.
+mat2x3 map_row(ivec2 pixel, vec3 left_haze, vec3 right_haze, vec4 dither) {
+    vec3 a = tone_map(pixel, mix(left_haze, right_haze, 0.125));
+    vec3 b = tone_map(pixel + ivec2(1, 0), mix(left_haze, right_haze, 0.375));
+    vec3 c = tone_map(pixel + ivec2(2, 0), mix(left_haze, right_haze, 0.625));
+    vec3 d = tone_map(pixel + ivec2(3, 0), mix(left_haze, right_haze, 0.875));
+    vec4 luma = vec4(luma_of(a), luma_of(b), luma_of(c), luma_of(d));
+    picture[luma_word(pixel)] = packUnorm4x8(luma + dither / 255);
+    return mat2x3(a + b, c + d);
+}
+
+void main() {
+    ivec2 corner = 4 * ivec2(gl_GlobalInvocationID.xy);
+    if (any(greaterThanEqual(corner, view.padded_size))) return;
+    vec3 top_left = glow_at(corner);
+    vec3 top_right = glow_at(corner + ivec2(4, 0));
+    vec3 bottom_left = glow_at(corner + ivec2(0, 4));
+    vec3 bottom_right = glow_at(corner + ivec2(4, 4));
+
+    for (int row = 0; row < 4; row += 2) {
+        // An ordered dither hides the steps in dark gradients, and stands still, which costs an encoder little.
+        vec4 dither = vec4(-7.5, 0.5, -5.5, 2.5) / 16 + float(row) / 2 * vec4(3, 3, -1, -1) / 16;
+        float upper = (float(row) + 0.5) / 4;
+        float lower = upper + 0.25;
+        ivec2 pixel = corner + ivec2(0, row);
+        mat2x3 sums = map_row(pixel, mix(top_left, bottom_left, upper), mix(top_right, bottom_right, upper), dither) +
+                      map_row(pixel + ivec2(0, 1), mix(top_left, bottom_left, lower),
+                              mix(top_right, bottom_right, lower), dither + vec4(12, -4, 12, -4) / 16);
+        picture[chroma_word(pixel)] = packUnorm4x8(vec4(chroma_of(sums[0] / 4), chroma_of(sums[1] / 4)));
+    }
+}

@@ -1,0 +1,141 @@
+#version 460
+#extension GL_GOOGLE_include_directive : require
+// Writes the tubes' candidates. An invocation takes 2 by 2 pixels, one in each component of a vec4, and walks its
+// tile's rows from near to far. Coverage is exact for a straight tube, so no pixel needs a second sample.
+
+#include "view.glsl"
+#include "candidate.glsl"
+#include "tube.glsl"
+
+layout(local_size_x = 8, local_size_y = 8) in;
+layout(binding = 1) uniform samplerBuffer points;
+layout(binding = 2) uniform usamplerBuffer masks;
+layout(binding = 3) uniform usamplerBuffer ranges;
+layout(binding = 4, rgba32ui) writeonly uniform uimage2DArray candidates;
+layout(binding = 5, rg32ui) writeonly uniform uimage2DArray identities;
+
+const float coldest_kelvin = 1000;
+const float hottest_kelvin = 5200;
+const vec3 skylight = vec3(0.035, 0.085, 0.30);  // What a cold tube reflects.
+
+// Planck's law in Wien's limit at a wavelength for each primary, relative to red and to the white of 6500 K.
+vec3 blackbody(float kelvin) {
+    const vec3 wavelength_nm = vec3(620, 540, 450);
+    const float second_radiation_constant = 1.4388e7;  // nm K
+    const vec2 steepness = second_radiation_constant * (1 / wavelength_nm.gb - 1 / wavelength_nm.r);
+    return vec3(1, exp(steepness * (1 / 6500.0 - 1 / kelvin)));
+}
+
+// The rows seen so far, each weighted by how much of the pixel it shows in.
+struct Quad {
+    vec4 uncovered;
+    vec4 emitted;
+    vec4 heat;  // Weighted by what is emitted, too.
+    vec4 reflected;
+    vec4 top_weight;
+    ivec4 top_segment;
+};
+
+void add_row(inout Quad quad, vec4 x, vec4 y, int first, int last) {
+    vec4 distance_squared = vec4(1e30);
+    vec4 level = vec4(0);
+    ivec4 nearest = ivec4(first);
+    vec4 start = texelFetch(points, first);
+    float depth = start.z;
+    for (int segment = first; segment <= last; ++segment) {
+        vec4 end = texelFetch(points, segment + 1);
+        vec4 run = end - start;
+        vec4 dx = x - start.x;
+        vec4 dy = y - start.y;
+        vec2 direction = run.xy / max(dot(run.xy, run.xy), 1e-12);
+        vec4 t = clamp(dx * direction.x + dy * direction.y, 0, 1);
+        dx -= t * run.x;
+        dy -= t * run.y;
+        vec4 squared = dx * dx + dy * dy + (start.z > 0 ? 0 : 1e31);
+        bvec4 nearer = lessThan(squared, distance_squared);
+        distance_squared = mix(distance_squared, squared, nearer);
+        level = mix(level, start.w + t * run.w, nearer);
+        nearest = mix(nearest, ivec4(segment), nearer);
+        start = end;
+    }
+
+    uint age = uint((float(first) + 0.5) / float(tubes.lanes * lane_points()));
+    float life = 1 - float(age) / float(tubes.ages);
+    vec4 radius = radius_px(level, age, depth);
+    vec4 offset = sqrt(distance_squared);
+    vec4 coverage = clamp((min(radius - offset, filter_radius_px) + min(radius + offset, filter_radius_px)) /
+                          (2 * filter_radius_px), 0, 1);
+    // Old rows dissolve, so that none vanishes at a stroke.
+    vec4 weight = quad.uncovered * coverage * min(1, 2.5 * life);
+    vec4 outline = radius + filter_radius_px;
+    vec4 facing = max(1 - distance_squared / (outline * outline), 0);
+
+    vec4 heat = level * (0.5 + 0.5 * life * life);
+    vec4 ignited = max(heat - 0.1, 0);
+    vec4 emitted = weight * ignited * ignited * (0.4 + 0.6 * facing) * (10 + 10 * newness(age));
+    quad.emitted += emitted;
+    quad.heat += emitted * heat;
+    quad.reflected += weight * (0.3 + 0.7 * facing) * (0.2 + 0.8 * life * life + 2 * newness(age)) *
+                      max(1 - 2.2 * level, 0);
+    quad.uncovered -= weight;
+    bvec4 stronger = greaterThan(weight, quad.top_weight);
+    quad.top_weight = max(weight, quad.top_weight);
+    quad.top_segment = mix(quad.top_segment, nearest, stronger);
+}
+
+// Light and coverage are those of all the tubes in the pixel; the rest is that of the one that shows most.
+void emit(ivec2 pixel, Quad quad, int corner) {
+    uvec4 words = uvec4(0);
+    if (quad.top_weight[corner] > 1e-3) {
+        int segment = quad.top_segment[corner];
+        vec4 start = texelFetch(points, segment);
+        vec4 end = texelFetch(points, segment + 1);
+        vec2 centre = vec2(pixel) + 0.5;
+        vec2 run = end.xy - start.xy;
+        float t = clamp(dot(centre - start.xy, run) / max(dot(run, run), 1e-12), 0, 1);
+        vec4 axis = mix(start, vec4(end.xy, abs(end.z), end.w), t);
+        uint tube = uint((float(segment) + 0.5) / float(lane_points()));
+        uint age = uint((float(tube) + 0.5) / float(tubes.lanes));
+
+        vec3 ray = ray_through(centre);
+        float ray_length = length(ray);
+        vec2 across = (centre - axis.xy) / radius_px(axis.wwww, age, axis.z).x;
+        vec3 normal = across.x * view.eye.right + across.y * view.eye.down -
+                      sqrt(max(1 - dot(across, across), 0)) / ray_length * ray;
+        vec3 was_at = view.eye.position + axis.z * ray + vec3(0, 0, tubes.scroll);
+
+        float coverage = 1 - quad.uncovered[corner];
+        float heat = quad.heat[corner] / max(quad.emitted[corner], 1e-9);
+        vec3 light = quad.emitted[corner] * blackbody(mix(coldest_kelvin, hottest_kelvin, heat * heat)) +
+                     quad.reflected[corner] * skylight;
+        words = pack_candidate(Candidate(axis.z * ray_length, normal, coverage, tubes.tint * light / coverage, 0));
+        Identity identity = Identity(tubes.field + tube - age * tubes.lanes, project(view.previous_eye, was_at).xy - centre);
+        imageStore(identities, ivec3(pixel, tubes.layer), pack_identity(identity).xyxy);
+    }
+    imageStore(candidates, ivec3(pixel, tubes.layer), words);
+}
+
+void main() {
+    // Each run of 16 invocations takes one tile, so that a subgroup walks as few lists as it can.
+    int local = int(gl_LocalInvocationIndex);
+    ivec2 tile = 2 * ivec2(gl_WorkGroupID.xy) + ivec2(local >> 4 & 1, local >> 5);
+    ivec2 pixel = tile * tile_side + 2 * ivec2(local & 3, local >> 2 & 3);
+    bool inside = all(lessThan(pixel, view.padded_size));
+    vec4 x = float(pixel.x) + vec4(0.5, 1.5, 0.5, 1.5);
+    vec4 y = float(pixel.y) + vec4(0.5, 0.5, 1.5, 1.5);
+
+    Quad quad = Quad(vec4(1), vec4(0), vec4(0), vec4(0), vec4(0), ivec4(0));
+    int index = tile_index(tile);
+    int words = inside ? int(mask_words()) : 0;
+    for (int word = 0; word < words; ++word) {
+        for (uint mask = texelFetch(masks, index * words + word).x; mask != 0; mask &= mask - 1) {
+            uvec2 range = texelFetch(ranges, index * int(tubes.ages) + 32 * word + findLSB(mask)).xy;
+            add_row(quad, x, y, int(~range.x), int(range.y));
+        }
+    }
+    if (!inside) return;
+    emit(pixel, quad, 0);
+    emit(pixel + ivec2(1, 0), quad, 1);
+    emit(pixel + ivec2(0, 1), quad, 2);
+    emit(pixel + ivec2(1, 1), quad, 3);
+}
