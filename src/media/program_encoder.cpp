@@ -1,0 +1,244 @@
+#include "fieldloom/media/program_encoder.hpp"
+
+extern "C" {
+#include <libavcodec/avcodec.h>
+#include <libavformat/avformat.h>
+#include <libavutil/imgutils.h>
+#include <libavutil/opt.h>
+#include <libswresample/swresample.h>
+}
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "fieldloom/core/error.hpp"
+#include "fieldloom/core/output_file.hpp"
+#include "fieldloom/media/ffmpeg.hpp"
+
+namespace fieldloom::media {
+namespace {
+
+constexpr int program_sound_rate = 48000;
+constexpr std::int64_t sound_bits_per_second = 192000;
+constexpr const char* x264_preset = "veryfast";
+constexpr const char* x264_quality = "20";
+constexpr int seconds_between_key_frames = 5;
+
+struct ContainerDeleter {
+    void operator()(AVFormatContext* container) const {
+        avio_closep(&container->pb);
+        avformat_free_context(container);
+    }
+};
+
+struct ResamplerDeleter {
+    void operator()(SwrContext* resampler) const { swr_free(&resampler); }
+};
+
+Owned<AVCodecContext> make_encoder(const char* name) {
+    const AVCodec* codec = avcodec_find_encoder_by_name(name);
+    if (codec == nullptr) throw core::Failure(fmt::format("this build of FFmpeg has no {} encoder", name));
+    Owned<AVCodecContext> encoder(avcodec_alloc_context3(codec));
+    encoder->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
+    encoder->log_level_offset = AV_LOG_VERBOSE - AV_LOG_INFO;  // Both encoders print statistics as information.
+    return encoder;
+}
+
+Owned<AVCodecContext> make_picture_encoder(const ProgramEncoderSetup& setup) {
+    Owned<AVCodecContext> encoder = make_encoder("libx264");
+    encoder->width = setup.width;
+    encoder->height = setup.height;
+    encoder->sample_aspect_ratio = {1, 1};
+    encoder->framerate = {setup.rate_numerator, setup.rate_denominator};
+    encoder->time_base = av_inv_q(encoder->framerate);
+    encoder->gop_size = std::max(1, static_cast<int>(seconds_between_key_frames * av_q2d(encoder->framerate)));
+    encoder->pix_fmt = setup.layout == PictureLayout::nv12 ? AV_PIX_FMT_NV12 : AV_PIX_FMT_YUV420P;
+    encoder->color_range = AVCOL_RANGE_MPEG;
+    encoder->colorspace = AVCOL_SPC_BT709;
+    encoder->color_primaries = AVCOL_PRI_BT709;
+    encoder->color_trc = AVCOL_TRC_BT709;
+    encoder->thread_count = 0;
+    av_opt_set(encoder->priv_data, "preset", x264_preset, 0);
+    av_opt_set(encoder->priv_data, "crf", x264_quality, 0);
+    return encoder;
+}
+
+}  // namespace
+
+/// The file, and the way from an encoder into it.
+class ProgramEncoder::Muxer {
+public:
+    explicit Muxer(const std::filesystem::path& destination) : output_(destination), packet_(av_packet_alloc()) {
+        // The prefix keeps a colon in the name from being read as a protocol.
+        const std::string url = "file:" + output_.partial_path().string();
+        AVFormatContext* container = nullptr;
+        check(avformat_alloc_output_context2(&container, nullptr, "mp4", url.c_str()));
+        container_.reset(container);
+        check(av_opt_set(container->priv_data, "movflags", "+faststart", 0));
+        check(avio_open(&container->pb, url.c_str(), AVIO_FLAG_WRITE));
+    }
+
+    int check(int result) const {
+        if (result >= 0) return result;
+        throw core::Failure(fmt::format("cannot write '{}': {}", output_.destination().string(), error_text(result)));
+    }
+
+    AVStream& add_stream(AVCodecContext& encoder) {
+        check(avcodec_open2(&encoder, nullptr, nullptr));
+        AVStream* stream = avformat_new_stream(container_.get(), nullptr);
+        check(avcodec_parameters_from_context(stream->codecpar, &encoder));
+        stream->time_base = encoder.time_base;
+        stream->avg_frame_rate = encoder.framerate;
+        return *stream;
+    }
+
+    void begin() { check(avformat_write_header(container_.get(), nullptr)); }
+
+    /// A null frame drains the encoder.
+    void encode(AVCodecContext& encoder, const AVStream& stream, const AVFrame* frame) {
+        check(avcodec_send_frame(&encoder, frame));
+        for (int result = 0; (result = avcodec_receive_packet(&encoder, packet_.get())) != AVERROR(EAGAIN);) {
+            if (result == AVERROR_EOF) return;
+            check(result);
+            if (encoder.codec_type == AVMEDIA_TYPE_VIDEO) packet_->duration = 1;
+            av_packet_rescale_ts(packet_.get(), encoder.time_base, stream.time_base);
+            packet_->stream_index = stream.index;
+            check(av_interleaved_write_frame(container_.get(), packet_.get()));
+        }
+    }
+
+    void finish() {
+        check(av_write_trailer(container_.get()));
+        check(avio_closep(&container_->pb));
+        output_.commit();
+    }
+
+private:
+    core::OutputFile output_;
+    std::unique_ptr<AVFormatContext, ContainerDeleter> container_;
+    Owned<AVPacket> packet_;
+};
+
+/// The AAC track. The container's edit list hides the encoder's delay.
+class ProgramEncoder::Sound {
+public:
+    Sound(const ProgramEncoderSetup& setup, Muxer& muxer)
+        : setup_(setup), muxer_(muxer), encoder_(make_encoder("aac")), frame_(av_frame_alloc()) {
+        av_channel_layout_default(&encoder_->ch_layout, 2);
+        encoder_->sample_rate = program_sound_rate;
+        encoder_->sample_fmt = AV_SAMPLE_FMT_FLTP;
+        encoder_->time_base = {1, program_sound_rate};
+        encoder_->bit_rate = sound_bits_per_second;
+        // At this bit rate the default search only costs time.
+        muxer.check(av_opt_set(encoder_->priv_data, "aac_coder", "fast", 0));
+        stream_ = &muxer.add_stream(*encoder_);
+
+        AVChannelLayout source_layout{};
+        av_channel_layout_default(&source_layout, setup.sound_channels);
+        SwrContext* resampler = nullptr;
+        muxer.check(swr_alloc_set_opts2(&resampler, &encoder_->ch_layout, encoder_->sample_fmt, program_sound_rate,
+                                        &source_layout, AV_SAMPLE_FMT_FLT, setup.sound_rate, 0, nullptr));
+        resampler_.reset(resampler);
+        muxer.check(swr_init(resampler));
+
+        frame_->format = encoder_->sample_fmt;
+        frame_->nb_samples = encoder_->frame_size;
+        muxer.check(av_channel_layout_copy(&frame_->ch_layout, &encoder_->ch_layout));
+        muxer.check(av_frame_get_buffer(frame_.get(), 0));
+        source_.resize(std::size_t{1024} * setup.sound_channels);
+    }
+
+    /// Encodes the whole AAC frames that end by `end`, counted at the program's rate.
+    void advance_to(std::int64_t end) {
+        while (written_ + encoder_->frame_size <= end) encode(encoder_->frame_size);
+    }
+
+    void finish_at(std::int64_t end) {
+        if (written_ < end) encode(static_cast<int>(end - written_));
+        muxer_.encode(*encoder_, *stream_, nullptr);
+    }
+
+private:
+    void encode(int frames) {
+        muxer_.check(av_frame_make_writable(frame_.get()));
+        // The resampler keeps what it cannot yet give out, so it is asked with no new sound first.
+        int fresh = 0;
+        for (int filled = 0; filled < frames;) {
+            const auto* source = reinterpret_cast<const std::uint8_t*>(source_.data());
+            const std::size_t offset = filled * sizeof(float);
+            std::array planes{frame_->data[0] + offset, frame_->data[1] + offset};
+            filled += muxer_.check(swr_convert(resampler_.get(), planes.data(), frames - filled, &source, fresh));
+            if (filled < frames) fresh = read_source();
+        }
+        frame_->nb_samples = frames;
+        frame_->pts = written_;
+        muxer_.encode(*encoder_, *stream_, frame_.get());
+        written_ += frames;
+    }
+
+    int read_source() {
+        const int frames = static_cast<int>(source_.size()) / setup_.sound_channels;
+        setup_.read_sound(read_, source_);
+        read_ += frames;
+        return frames;
+    }
+
+    const ProgramEncoderSetup& setup_;
+    Muxer& muxer_;
+    Owned<AVCodecContext> encoder_;
+    Owned<AVFrame> frame_;
+    const AVStream* stream_ = nullptr;
+    std::unique_ptr<SwrContext, ResamplerDeleter> resampler_;
+    std::vector<float> source_;
+    std::int64_t read_ = 0;
+    std::int64_t written_ = 0;
+};
+
+struct ProgramEncoder::State {
+    explicit State(ProgramEncoderSetup given) : setup(std::move(given)) {}
+
+    std::int64_t sound_end() const { return av_rescale_q(pictures, encoder->time_base, {1, program_sound_rate}); }
+
+    ProgramEncoderSetup setup;
+    Muxer muxer{setup.output};
+    Owned<AVCodecContext> encoder = make_picture_encoder(setup);
+    const AVStream& stream = muxer.add_stream(*encoder);
+    Sound sound{setup, muxer};
+    Owned<AVFrame> frame{av_frame_alloc()};
+    std::int64_t pictures = 0;
+};
+
+ProgramEncoder::ProgramEncoder(ProgramEncoderSetup setup) : state_(std::make_unique<State>(std::move(setup))) {
+    AVFrame& frame = *state_->frame;
+    frame.format = state_->encoder->pix_fmt;
+    frame.width = state_->encoder->width;
+    frame.height = state_->encoder->height;
+    state_->muxer.check(av_frame_get_buffer(&frame, 0));
+    state_->muxer.begin();
+}
+
+ProgramEncoder::~ProgramEncoder() = default;
+
+void ProgramEncoder::add_picture(const PicturePlanes& planes) {
+    State& state = *state_;
+    AVFrame& frame = *state.frame;
+    std::array<const std::uint8_t*, 4> data{planes.data[0], planes.data[1], planes.data[2]};
+    const std::array<int, 4> stride{planes.stride[0], planes.stride[1], planes.stride[2]};
+    state.muxer.check(av_frame_make_writable(&frame));
+    av_image_copy(frame.data, frame.linesize, data.data(), stride.data(), state.encoder->pix_fmt, frame.width,
+                  frame.height);
+    frame.pts = state.pictures++;
+    state.muxer.encode(*state.encoder, state.stream, &frame);
+    state.sound.advance_to(state.sound_end());
+}
+
+void ProgramEncoder::finish() {
+    State& state = *state_;
+    state.muxer.encode(*state.encoder, state.stream, nullptr);
+    state.sound.finish_at(state.sound_end());
+    state.muxer.finish();
+}
+
+}  // namespace fieldloom::media
