@@ -23,11 +23,11 @@ struct KernelObject {
     vk::raii::PipelineLayout layout{nullptr};
     vk::raii::Pipeline pipeline{nullptr};
     std::vector<vk::DescriptorSetLayoutBinding> slots;
+    Grid group;
 };
 
 namespace {
 
-constexpr std::uint32_t group_side = 8;
 constexpr std::uint32_t most_constant_bytes = 128;
 constexpr std::size_t most_slots = 16;
 constexpr std::size_t most_inline_bytes = 65536;  // The limit of vkCmdUpdateBuffer.
@@ -208,6 +208,7 @@ Kernel Device::create_kernel(const KernelSetup& setup) {
     const vk::raii::Device& device = state_->context.device();
     return attempt(state_->context, "compile a shader", [&] {
         auto object = std::make_shared<KernelObject>();
+        object->group = setup.group;
         for (const Slot slot : setup.slots) {
             object->slots.push_back({.binding = static_cast<std::uint32_t>(object->slots.size()),
                                      .descriptorType = type_of(slot),
@@ -291,7 +292,8 @@ void Device::record_dispatch(const Kernel& kernel, Grid grid, std::initializer_l
     commands.pushDescriptorSetKHR(vk::PipelineBindPoint::eCompute, *kernel->layout, 0, {slot, writes.data()});
     commands.pushConstants<std::byte>(*kernel->layout, vk::ShaderStageFlagBits::eCompute, 0,
                                       {static_cast<std::uint32_t>(constants.size()), constants.data()});
-    commands.dispatch((grid.width + group_side - 1) / group_side, (grid.height + group_side - 1) / group_side, 1);
+    const Grid group = kernel->group;
+    commands.dispatch((grid.width + group.width - 1) / group.width, (grid.height + group.height - 1) / group.height, 1);
 }
 
 void Device::barrier() {

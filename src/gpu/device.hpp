@@ -38,9 +38,16 @@ struct ImageSetup {
 /// a time, so inner loops should read texel buffers and images.
 enum class Slot { uniform_buffer, storage_buffer, texel_buffer, storage_image, sampled_image };
 
+/// A number of invocations. A dispatch is rounded up to whole groups, so kernels must ignore those past the edge.
+struct Grid {
+    std::uint32_t width = 1;
+    std::uint32_t height = 1;
+};
+
 struct KernelSetup {
     std::span<const std::uint32_t> spirv;  ///< A compute shader, with at most 128 bytes of push constants.
     std::vector<Slot> slots;               ///< Bindings 0, 1, ... of set 0.
+    Grid group{8, 8};                      ///< The local size that the shader declares.
 };
 
 /// A buffer or an image, for one call of dispatch().
@@ -50,12 +57,6 @@ struct Binding {
 
     const Buffer* buffer = nullptr;
     const Image* image = nullptr;
-};
-
-/// How many invocations a dispatch needs. Every kernel has groups of 8 by 8, and ignores those past its edge.
-struct Grid {
-    std::uint32_t width = 1;
-    std::uint32_t height = 1;
 };
 
 struct DeviceSetup {

@@ -13,7 +13,8 @@ constexpr std::uint32_t tone_map_spirv[] = {
 #include "tone_map.comp.inc"
 };
 
-constexpr float glow_kept_by_a_level = 0.35F;  // The rest comes from the wider levels.
+constexpr gpu::Grid row_of_blocks{64, 1};      // Long rows let a CPU prefetch.
+constexpr float glow_kept_by_a_level = 0.45F;  // The rest comes from the wider levels.
 
 gpu::Grid blocks_of(const View& view, std::size_t level = 0) {
     const glm::uvec2 blocks = ((view.padded_size() / 4U - 1U) >> static_cast<std::uint32_t>(level)) + 1U;
@@ -24,9 +25,11 @@ gpu::Grid blocks_of(const View& view, std::size_t level = 0) {
 
 Resolve::Resolve(gpu::Device& device) : device_(device) {
     using enum gpu::Slot;
-    resolve_ = device.create_kernel({resolve_spirv, {uniform_buffer, storage_image, storage_image, storage_image}});
+    resolve_ = device.create_kernel(
+        {resolve_spirv, {uniform_buffer, storage_image, storage_image, storage_image}, row_of_blocks});
     glow_ = device.create_kernel({glow_spirv, {sampled_image, storage_image}});
-    tone_map_ = device.create_kernel({tone_map_spirv, {uniform_buffer, storage_buffer, storage_image, sampled_image}});
+    tone_map_ = device.create_kernel(
+        {tone_map_spirv, {uniform_buffer, storage_buffer, storage_image, sampled_image}, row_of_blocks});
 }
 
 void Resolve::record(const View& view, std::uint32_t layers) {

@@ -95,9 +95,11 @@ public:
     explicit TubeLowering(gpu::Device& device) : device_(device) {
         using enum gpu::Slot;
         trace_ = device.create_kernel(
-            {trace_spirv, {uniform_buffer, texel_buffer, storage_buffer, storage_buffer, storage_buffer}});
+            {trace_spirv, {uniform_buffer, texel_buffer, storage_buffer, storage_buffer, storage_buffer}, {64, 1}});
         draw_ = device.create_kernel(
-            {draw_spirv, {uniform_buffer, texel_buffer, texel_buffer, texel_buffer, storage_image, storage_image}});
+            {draw_spirv,
+             {uniform_buffer, texel_buffer, texel_buffer, texel_buffer, storage_image, storage_image},
+             {16, 4}});
     }
 
     evidence::Offer offer() const override {

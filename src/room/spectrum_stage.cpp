@@ -12,10 +12,10 @@ namespace fieldloom::room {
 namespace {
 
 // The stage is built one unit high on the screen, so world units at its front are about picture heights.
-constexpr float margin = 0.06F;
+constexpr float margin = 0.04F;
 constexpr float narrowest_cell = 0.42F;  // A lane's width over its shelf's height on the screen.
 constexpr float pitch_degrees = 30;
-constexpr float amplitude_power = 0.55F;
+constexpr float amplitude_power = 0.5F;
 
 struct Bounds {
     glm::vec2 low{1e9F};
@@ -27,7 +27,7 @@ Bounds bounds_of(const SpectrumStage& stage) {
     Bounds bounds;
     const auto include = [&](glm::vec2 point) { bounds = {glm::min(bounds.low, point), glm::max(bounds.high, point)}; };
     // Old rows have faded before they reach the box's top rear edge, so it may leave the picture.
-    for (const glm::vec3 corner : {glm::vec3(1, -1, 1), glm::vec3(1, 1, 1), glm::vec3(1, 1, -0.5F)}) {
+    for (const glm::vec3 corner : {glm::vec3(1, -1, 1), glm::vec3(1, 1, 1), glm::vec3(1, 1, -0.3F)}) {
         const glm::vec3 seen = stage.camera.project(stage.tubes.center + corner * stage.tubes.size / 2.0F);
         include({seen.x, seen.y});
     }
@@ -71,7 +71,7 @@ SpectrumStage stage_spectrum(std::uint32_t lanes, float aspect) {
     stage.tubes = {.id = "room/tubes",
                    .resource = spectrum_key,
                    .size = {aspect - lane_gap, static_cast<float>(shelves) * (lane_height + shelf_gap) - shelf_gap,
-                            (stacked ? 1.25F : 2.2F) * cell_height},
+                            (stacked ? 1.25F : 2.1F) * cell_height},
                    .tube = evidence::TubeSettings{.lanes_across = across(),
                                                   .lane_gap = lane_gap,
                                                   .shelf_gap = shelf_gap,
@@ -83,7 +83,7 @@ SpectrumStage stage_spectrum(std::uint32_t lanes, float aspect) {
     }
 
     // Shelves are seen from far off, so that the upper ones lean no more than the lower.
-    stage.camera.fov_degrees = stacked ? 7 : 24;
+    stage.camera.fov_degrees = stacked ? 7 : 20;
     const float pitch = glm::radians(pitch_degrees);
     stage.camera.position = glm::vec3(0, std::sin(pitch), std::cos(pitch)) * (2 * stage.camera.focal_length() + 2);
     frame_stage(stage, aspect);

@@ -23,9 +23,9 @@ using fieldloom::room::SpectrumStage;
 using fieldloom::room::Window;
 
 constexpr std::uint32_t ages_shown = 60;
-constexpr glm::vec3 night{0.0007F, 0.0010F, 0.0028F};
+constexpr glm::vec3 night{0.0005F, 0.0009F, 0.0032F};
 constexpr glm::vec3 name_color{0.72F, 0.76F, 0.86F};
-constexpr float glow = 0.5F;
+constexpr float glow = 0.55F;
 
 /// States the stems' spectra and their names.
 class SpectrumClient final : public host::Client {

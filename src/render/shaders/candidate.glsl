@@ -29,24 +29,28 @@ vec3 unpack_normal(uint bits) {
     return normalize(vec3(z < 0 ? fold(point) : point, z));
 }
 
-// Path lengths are positive, so the first word sorts by distance.
+const float brightest = 60000;  // Still finite in the half floats of the passes that follow.
+const float fastest_px = 512;
+
+// Path lengths are positive, so the first word sorts by distance. A primary keeps the 16 bits after its float's
+// sign, which costs lavapipe a tenth of what packHalf2x16 does.
 uvec4 pack_candidate(Candidate candidate) {
-    vec3 radiance = min(candidate.radiance, 65000.0);
-    return uvec4(floatBitsToUint(candidate.path_length), packHalf2x16(radiance.rg),
-                 packHalf2x16(vec2(radiance.b, candidate.coverage)),
+    uvec3 radiance = (floatBitsToUint(clamp(candidate.radiance, 0, brightest)) + 0x4000u) << 1 & 0xffff0000u;
+    return uvec4(floatBitsToUint(candidate.path_length), radiance.r | radiance.g >> 16,
+                 radiance.b | packUnorm2x16(vec2(candidate.coverage, 0)),
                  packUnorm2x16(vec2(0, candidate.transmittance)) | pack_normal(candidate.normal));
 }
 
 Candidate unpack_candidate(uvec4 words) {
-    vec2 blue_and_coverage = unpackHalf2x16(words.z);
-    return Candidate(uintBitsToFloat(words.x), unpack_normal(words.w), blue_and_coverage.y,
-                     vec3(unpackHalf2x16(words.y), blue_and_coverage.x), unpackUnorm2x16(words.w).y);
+    vec3 radiance = uintBitsToFloat((uvec3(words.y, words.y << 16, words.z) & 0xffff0000u) >> 1);
+    return Candidate(uintBitsToFloat(words.x), unpack_normal(words.w), unpackUnorm2x16(words.z).x, radiance,
+                     unpackUnorm2x16(words.w).y);
 }
 
 uvec2 pack_identity(Identity identity) {
-    return uvec2(identity.field, packHalf2x16(identity.to_previous));
+    return uvec2(identity.field, packSnorm2x16(identity.to_previous / fastest_px));
 }
 
 Identity unpack_identity(uvec2 words) {
-    return Identity(words.x, unpackHalf2x16(words.y));
+    return Identity(words.x, unpackSnorm2x16(words.y) * fastest_px);
 }

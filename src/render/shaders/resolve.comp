@@ -5,11 +5,12 @@
 #include "view.glsl"
 #include "candidate.glsl"
 
-layout(local_size_x = 8, local_size_y = 8) in;
+layout(local_size_x = 64) in;
 layout(binding = 1, rgba32ui) readonly uniform uimage2DArray candidates;
 layout(binding = 2, rgba16f) writeonly uniform image2D radiance;
 layout(binding = 3, rgba16f) writeonly uniform image2D glow;
-layout(push_constant) uniform Resolve { int layers; };
+layout(push_constant) uniform Resolve { int layer_count; };
+int layers = layer_count;
 
 // Nearest first. Ties go by colour, so that the order of the claims does not show.
 bool precedes(uvec4 a, int layer_a, uvec4 b, int layer_b) {

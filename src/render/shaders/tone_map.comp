@@ -5,10 +5,11 @@
 #include "view.glsl"
 #include "picture.glsl"
 
-layout(local_size_x = 8, local_size_y = 8) in;
+layout(local_size_x = 64) in;
 layout(binding = 2, rgba16f) readonly uniform image2D radiance;
 layout(binding = 3) uniform sampler2D glow;
-layout(push_constant) uniform ToneMap { float glow_strength; };
+layout(push_constant) uniform ToneMap { float strength; };
+float glow_strength = strength;
 
 const float bleach = 0.04;  // The share of each primary that reaches the others, so that bright light turns white.
 

@@ -4,7 +4,7 @@
 // negative depth where no segment starts. Rows have ranks, which rise with their distance from the eye. For each
 // tile, a bit for each rank says whether that row touches it, and a range says with which segments.
 
-layout(push_constant) uniform Tubes {
+struct Tubes {
     vec3 lane_low;
     uint lane;
     vec3 lane_size;
@@ -21,7 +21,10 @@ layout(push_constant) uniform Tubes {
     float scroll;  // How far along -Z every sample moved since the last frame.
     uint field;
     uint layer;
-} tubes;
+};
+
+layout(push_constant) uniform TubesBlock { Tubes tubes_block; };
+Tubes tubes = tubes_block;
 
 const int tile_side = 8;
 const float filter_radius_px = 0.75;
@@ -34,8 +37,11 @@ uint mask_words() {
     return (tubes.ages + 31) / 32;
 }
 
-int tile_index(ivec2 tile) {
-    return tile.y * ((view.padded_size.x + tile_side - 1) / tile_side) + tile.x;
+ivec2 tile_grid = (view.padded_size + tile_side - 1) / tile_side;
+
+// Both tables hold a plane of tiles for each mask word or rank, since neighbours mostly meet the same rows.
+int table_index(ivec2 tile, int plane) {
+    return (plane * tile_grid.y + tile.y) * tile_grid.x + tile.x;
 }
 
 // 1 for the newest row, which stands out as the present, and 0 for the others.

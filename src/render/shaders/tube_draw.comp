@@ -7,7 +7,7 @@
 #include "candidate.glsl"
 #include "tube.glsl"
 
-layout(local_size_x = 8, local_size_y = 8) in;
+layout(local_size_x = 16, local_size_y = 4) in;
 layout(binding = 1) uniform samplerBuffer points;
 layout(binding = 2) uniform usamplerBuffer masks;
 layout(binding = 3) uniform usamplerBuffer ranges;
@@ -16,7 +16,7 @@ layout(binding = 5, rg32ui) writeonly uniform uimage2DArray identities;
 
 const float coldest_kelvin = 1000;
 const float hottest_kelvin = 5200;
-const vec3 skylight = vec3(0.035, 0.085, 0.30);  // What a cold tube reflects.
+const vec3 skylight = vec3(0.035, 0.13, 0.52);  // What a cold tube reflects.
 
 // Planck's law in Wien's limit at a wavelength for each primary, relative to red and to the white of 6500 K.
 vec3 blackbody(float kelvin) {
@@ -70,12 +70,12 @@ void add_row(inout Quad quad, vec4 x, vec4 y, int first, int last) {
     vec4 outline = radius + filter_radius_px;
     vec4 facing = max(1 - distance_squared / (outline * outline), 0);
 
-    vec4 heat = level * (0.5 + 0.5 * life * life);
-    vec4 ignited = max(heat - 0.1, 0);
+    vec4 heat = level * (0.58 + 0.42 * life * life);
+    vec4 ignited = max(heat - 0.12, 0);
     vec4 emitted = weight * ignited * ignited * (0.4 + 0.6 * facing) * (10 + 10 * newness(age));
     quad.emitted += emitted;
     quad.heat += emitted * heat;
-    quad.reflected += weight * (0.3 + 0.7 * facing) * (0.2 + 0.8 * life * life + 2 * newness(age)) *
+    quad.reflected += weight * (0.3 + 0.7 * facing) * (0.25 + 0.75 * life * life + 2 * newness(age)) *
                       max(1 - 2.2 * level, 0);
     quad.uncovered -= weight;
     bvec4 stronger = greaterThan(weight, quad.top_weight);
@@ -118,18 +118,17 @@ void emit(ivec2 pixel, Quad quad, int corner) {
 void main() {
     // Each run of 16 invocations takes one tile, so that a subgroup walks as few lists as it can.
     int local = int(gl_LocalInvocationIndex);
-    ivec2 tile = 2 * ivec2(gl_WorkGroupID.xy) + ivec2(local >> 4 & 1, local >> 5);
+    ivec2 tile = ivec2(4 * gl_WorkGroupID.x + (local >> 4), gl_WorkGroupID.y);
     ivec2 pixel = tile * tile_side + 2 * ivec2(local & 3, local >> 2 & 3);
     bool inside = all(lessThan(pixel, view.padded_size));
     vec4 x = float(pixel.x) + vec4(0.5, 1.5, 0.5, 1.5);
     vec4 y = float(pixel.y) + vec4(0.5, 0.5, 1.5, 1.5);
 
     Quad quad = Quad(vec4(1), vec4(0), vec4(0), vec4(0), vec4(0), ivec4(0));
-    int index = tile_index(tile);
     int words = inside ? int(mask_words()) : 0;
     for (int word = 0; word < words; ++word) {
-        for (uint mask = texelFetch(masks, index * words + word).x; mask != 0; mask &= mask - 1) {
-            uvec2 range = texelFetch(ranges, index * int(tubes.ages) + 32 * word + findLSB(mask)).xy;
+        for (uint mask = texelFetch(masks, table_index(tile, word)).x; mask != 0; mask &= mask - 1) {
+            uvec2 range = texelFetch(ranges, table_index(tile, 32 * word + findLSB(mask))).xy;
             add_row(quad, x, y, int(~range.x), int(range.y));
         }
     }

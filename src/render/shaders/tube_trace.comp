@@ -6,7 +6,7 @@
 #include "view.glsl"
 #include "tube.glsl"
 
-layout(local_size_x = 8, local_size_y = 8) in;
+layout(local_size_x = 64) in;
 layout(binding = 1) uniform samplerBuffer ring;
 layout(binding = 2) writeonly buffer Points { vec4 points[]; };
 layout(binding = 3) buffer Masks { uint masks[]; };
@@ -58,12 +58,11 @@ void main() {
     vec2 edge = vec2(view.padded_size);
     ivec2 first = ivec2(floor(clamp(min(start.xy, end.xy) - reach, vec2(0), edge + tile_side) / tile_side));
     ivec2 last = ivec2(floor(clamp(max(start.xy, end.xy) + reach, vec2(-1), edge - 1) / tile_side));
-    uint rank = abs(int(age) - int(tubes.nearest_age));
+    int rank = abs(int(age) - int(tubes.nearest_age));
     for (int y = first.y; y <= last.y; ++y) {
         for (int x = first.x; x <= last.x; ++x) {
-            uint tile = tile_index(ivec2(x, y));
-            uint range = 2 * (tile * tubes.ages + rank);
-            atomicOr(masks[tile * mask_words() + rank / 32], 1u << (rank % 32));
+            int range = 2 * table_index(ivec2(x, y), rank);
+            atomicOr(masks[table_index(ivec2(x, y), rank >> 5)], 1u << (rank & 31));
             atomicMax(ranges[range], ~segment);
             atomicMax(ranges[range + 1], segment);
         }

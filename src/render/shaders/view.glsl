@@ -9,13 +9,17 @@ struct Eye {
     vec3 forward;
 };
 
-layout(binding = 0) uniform View {
+struct View {
     Eye eye;
     Eye previous_eye;
     vec3 background;
     ivec2 size;
     ivec2 padded_size;  // Of every target: whole blocks of 4 by 4.
-} view;
+};
+
+// Constants are copied as a shader starts, because inside a loop or a branch lavapipe fetches them lane by lane.
+layout(binding = 0) uniform ViewBlock { View view_block; };
+View view = view_block;
 
 // Gives the screen position, and the depth along the eye's axis.
 vec3 project(Eye eye, vec3 point) {
