@@ -1,0 +1,154 @@
+#include "fieldloom/clients/room/options.hpp"
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <cmath>
+
+#include "fieldloom/core/error.hpp"
+
+namespace fieldloom::clients::room {
+namespace {
+
+constexpr int smallest_side = 16;
+constexpr int largest_side = 8192;
+constexpr double highest_frame_rate = 240;
+constexpr double furthest_offset_s = 24 * 3600;
+
+std::optional<double> parse_number(std::string_view text) {
+    double value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc{} || end != text.data() + text.size() || !std::isfinite(value)) return std::nullopt;
+    return value;
+}
+
+/// Seconds, M:SS or H:MM:SS, with a sign.
+double parse_time(std::string_view option, std::string_view text) {
+    std::string_view rest = text.substr(text.starts_with('-') || text.starts_with('+') ? 1 : 0);
+    double seconds = 0;
+    for (int field = 0;; ++field) {
+        const std::size_t colon = rest.find(':');
+        const auto value = parse_number(rest.substr(0, colon));
+        if (!value || *value < 0 || field > 2) {
+            throw core::BadInput(fmt::format("{}: '{}' is not a time; give seconds, M:SS or H:MM:SS", option, text));
+        }
+        seconds = seconds * 60 + *value;
+        if (colon == std::string_view::npos) return text.starts_with('-') ? -seconds : seconds;
+        rest.remove_prefix(colon + 1);
+    }
+}
+
+Options::Offset parse_offset(const std::string& text) {
+    const std::size_t equals = text.rfind('=');
+    if (equals == std::string::npos) throw core::BadInput(fmt::format("--offset: '{}' is not FILE=SECONDS", text));
+    const double start_s = parse_time("--offset", text.substr(equals + 1));
+    if (std::abs(start_s) > furthest_offset_s) {
+        throw core::BadInput(fmt::format("--offset: '{}' is more than 24 hours from the reference", text));
+    }
+    return {text.substr(0, equals), start_s};
+}
+
+PictureSize parse_size(std::string_view text) {
+    const std::size_t cross = std::min(text.find('x'), text.size());
+    const auto side = [&](std::string_view digits) {
+        const double value = parse_number(digits).value_or(0);
+        if (value < smallest_side || value > largest_side || std::fmod(value, 2) != 0) {
+            throw core::BadInput(fmt::format("--size: '{}' is not WIDTHxHEIGHT in even numbers from {} to {}", text,
+                                             smallest_side, largest_side));
+        }
+        return static_cast<int>(value);
+    };
+    return {side(text.substr(0, cross)), side(text.substr(std::min(cross + 1, text.size())))};
+}
+
+media::FrameRate parse_rate(std::string_view text) {
+    const std::size_t slash = text.find('/');
+    const double divisor = slash == std::string_view::npos ? 1 : parse_number(text.substr(slash + 1)).value_or(0);
+    const double hz = divisor > 0 ? parse_number(text.substr(0, slash)).value_or(0) / divisor : 0;
+    if (hz < 1 || hz > highest_frame_rate) {
+        throw core::BadInput(fmt::format("--fps: '{}' is not a rate from 1 to {}, such as 25, 29.97 or 30000/1001",
+                                         text, highest_frame_rate));
+    }
+    return media::FrameRate::nearest(hz);
+}
+
+int parse_threads(std::string_view text) {
+    const double count = parse_number(text).value_or(0);
+    if (count < 1 || count > 4096 || count != std::floor(count)) {
+        throw core::BadInput(fmt::format("--threads: '{}' is not a whole number from 1 to 4096", text));
+    }
+    return static_cast<int>(count);
+}
+
+using Handler = std::function<void(const std::string&)>;
+
+CLI::Option* add(CLI::App& app, const char* name, const char* value, const char* help, const Handler& handler) {
+    return app.add_option(name, CLI::callback_t{}, help)->type_name(value)->each(handler);
+}
+
+void add_common_options(CLI::App& app, Options& options) {
+    add(app, "inputs", "FILE|FOLDER", "Recordings, or folders to search for them",
+        [&](const std::string& text) { options.inputs.emplace_back(text); })
+        ->required()
+        ->expected(1, -1)
+        ->allow_extra_args();
+    add(app, "-o,--out", "DIR", "Folder for the results", [&](const std::string& text) {
+        options.out = text;
+    })->required();
+    add(app, "--reference", "FILE", "The recording whose clock the others follow",
+        [&](const std::string& text) { options.reference = text; });
+    add(app, "--offset", "FILE=SECONDS", "Place a file by hand: it starts SECONDS after the reference",
+        [&](const std::string& text) { options.offsets.push_back(parse_offset(text)); })
+        ->take_all();
+    add(app, "--threads", "N", "Use at most N cores (default: all)",
+        [&](const std::string& text) { options.threads = parse_threads(text); });
+}
+
+void add_program_options(CLI::App& app, Options& options) {
+    add(app, "--shot", "FILE=MIC,...", "The microphones whose talkers a camera shows", [&](const std::string& text) {
+        options.shots.push_back(text);
+    })->take_all();
+    add(app, "--wide", "FILE", "A camera that shows everyone", [&](const std::string& text) {
+        options.wide.push_back(text);
+    })->take_all();
+    add(app, "--size", "WxH", "Picture size (default: the main camera's, or 1280x720)",
+        [&](const std::string& text) { options.size = parse_size(text); });
+    add(app, "--fps", "N", "Frames a second (default: the main camera's, or 30)",
+        [&](const std::string& text) { options.rate = parse_rate(text); });
+    add(app, "--from", "TIME", "Start the program here, counted from the start of the stems",
+        [&](const std::string& text) { options.from_s = parse_time("--from", text); });
+    add(app, "--to", "TIME", "End the program here",
+        [&](const std::string& text) { options.to_s = parse_time("--to", text); });
+    app.add_flag_callback(
+        "--no-video", [&] { options.video = false; }, "Write everything but the program video");
+    app.add_flag("--headless")->description("Open no window; with files there never is one");
+}
+
+}  // namespace
+
+std::optional<Options> parse_options(int argc, const char* const* argv) {
+    const std::string word = argv[1];
+    Options options{.command = word == "room" ? Options::Command::room : Options::Command::sync};
+    const bool is_room = options.command == Options::Command::room;
+    CLI::App app(is_room ? "Turn recordings into stems, a mix, a program video and timelines for an editor."
+                         : "Line up recordings of one scene as drift-free stems. The first of several files is the "
+                           "reference.",
+                 "fieldloom " + word);
+    add_common_options(app, options);
+    if (is_room) add_program_options(app, options);
+    try {
+        app.parse(argc - 1, argv + 1);
+    } catch (const CLI::CallForHelp&) {
+        fmt::print("{}", app.help());
+        return std::nullopt;
+    } catch (const CLI::ParseError& problem) {
+        throw core::BadInput(fmt::format("{}; 'fieldloom {} --help' lists the options", problem.what(), word));
+    }
+    if (options.out.empty()) throw core::BadInput("--out needs a folder");
+    if (options.from_s.value_or(0) < 0) throw core::BadInput("--from cannot be negative");
+    if (options.to_s && *options.to_s <= options.from_s.value_or(0)) throw core::BadInput("--to must be after --from");
+    return options;
+}
+
+}  // namespace fieldloom::clients::room

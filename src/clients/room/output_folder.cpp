@@ -1,0 +1,103 @@
+#include "fieldloom/clients/room/output_folder.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "fieldloom/assets/wav.hpp"
+#include "fieldloom/clients/room/text.hpp"
+#include "fieldloom/core/error.hpp"
+#include "fieldloom/core/log.hpp"
+
+namespace fieldloom::clients::room {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path nearest_existing(const fs::path& path) {
+    fs::path existing = fs::absolute(path);
+    for (std::error_code error; !fs::exists(existing, error);) existing = existing.parent_path();
+    return existing;
+}
+
+/// A name that also works on the file systems of cards and of other editors' machines.
+std::string portable_name(std::string_view name) {
+    constexpr std::size_t most_bytes = 200;
+    std::string portable = printable(name.substr(0, most_bytes));
+    const auto is_reserved = [](char letter) {
+        return std::string_view(R"(/\:*?"<>|)").find(letter) != std::string::npos;
+    };
+    std::ranges::replace_if(portable, is_reserved, '_');
+    if (portable.starts_with('.')) portable.front() = '_';
+    return portable;
+}
+
+std::string numbered(const fs::path& name, int number) {
+    return number == 1 ? name.string()
+                       : fmt::format("{}-{}{}", name.stem().string(), number, name.extension().string());
+}
+
+bool is_earlier_stem(const fs::path& file) {
+    try {
+        return media::probe(file).maker == assets::wav_originator;
+    } catch (const core::BadInput&) {
+        return false;
+    }
+}
+
+std::string size_text(double bytes) {
+    return bytes < 1e9 ? fmt::format("{:.1f} MB", bytes / 1e6) : fmt::format("{:.1f} GB", bytes / 1e9);
+}
+
+}  // namespace
+
+OutputFolder::OutputFolder(fs::path path, std::span<const Clip> clips) : path_(std::move(path)) {
+    for (const Clip& clip : clips) inputs_.push_back(clip.input);
+    if (const fs::path existing = nearest_existing(path_); !fs::is_directory(existing)) {
+        throw core::BadInput(fmt::format("--out: {} is not a folder", existing.string()));
+    }
+}
+
+void OutputFolder::require_space(double bytes) const {
+    const auto available = static_cast<double>(fs::space(nearest_existing(path_)).available);
+    if (bytes > available) {
+        throw core::Failure(fmt::format("not enough space in {}: the results need about {} and {} is free",
+                                        path_.string(), size_text(bytes), size_text(available)));
+    }
+}
+
+void OutputFolder::create() const {
+    std::error_code error;
+    fs::create_directories(path_, error);
+    if (error) throw core::Failure(fmt::format("cannot create {}: {}", path_.string(), error.message()));
+}
+
+bool OutputFolder::is_input(const fs::path& file) const {
+    std::error_code error;
+    return fs::exists(file, error) &&
+           std::ranges::any_of(inputs_, [&](const fs::path& input) { return fs::equivalent(input, file, error); });
+}
+
+fs::path OutputFolder::claim(std::string_view file_name) {
+    for (int number = 1;; ++number) {
+        const std::string name = numbered(file_name, number);
+        if (is_input(path_ / name) || !claimed_.insert(lower_case(name)).second) continue;
+        if (number > 1) {
+            core::log(core::Severity::note, fmt::format("{} is an input, so that output is {}", file_name, name));
+        }
+        return path_ / name;
+    }
+}
+
+fs::path OutputFolder::claim_stem(std::string_view name) {
+    for (int number = 1;; ++number) {
+        const std::string file_name = numbered(portable_name(name) + ".wav", number);
+        fs::path file = path_ / file_name;
+        const bool is_users = fs::exists(fs::symlink_status(file)) && (is_input(file) || !is_earlier_stem(file));
+        // Whichever command writes a folder, "mix.wav" there means the mix.
+        if (!is_users && lower_case(file_name) != "mix.wav" && claimed_.insert(lower_case(file_name)).second)
+            return file;
+    }
+}
+
+}  // namespace fieldloom::clients::room

@@ -1,1 +1,0 @@
-#include "fieldloom/clients/room/shoot.hpp"

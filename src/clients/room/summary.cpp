@@ -1,0 +1,113 @@
+#include "fieldloom/clients/room/summary.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "fieldloom/clients/room/explain.hpp"
+#include "fieldloom/clients/room/text.hpp"
+#include "fieldloom/core/log.hpp"
+
+namespace fieldloom::clients::room {
+namespace {
+
+using Row = std::vector<std::string>;
+
+/// `alignment` has '<' or '>' for each column.
+std::string table(const std::vector<Row>& rows, std::string_view alignment) {
+    const auto width_of = [](const std::string& cell) {
+        return static_cast<std::size_t>(std::ranges::count_if(cell, [](char byte) { return (byte & 0xC0) != 0x80; }));
+    };
+    std::vector<std::size_t> widths(alignment.size());
+    for (const Row& row : rows) {
+        for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], width_of(row[i]));
+    }
+    std::string text;
+    for (const Row& row : rows) {
+        for (std::size_t i = 0; i < row.size(); ++i) {
+            const std::string padding(widths[i] - width_of(row[i]), ' ');
+            text += alignment[i] == '<' ? row[i] + padding : padding + row[i];
+            text += "  ";
+        }
+        text.erase(text.find_last_not_of(' ') + 1);
+        text += '\n';
+    }
+    return text;
+}
+
+}  // namespace
+
+void log_skipped(const std::vector<LeftOut>& skipped) {
+    constexpr std::size_t most_named = 3;
+    std::map<std::string, std::vector<std::string>> by_reason;
+    for (const LeftOut& file : skipped) {
+        if (file.damaged) {
+            core::log(core::Severity::warning, fmt::format("skipped {}: {}", file.name, file.reason));
+        } else {
+            by_reason[file.reason].push_back(file.name);
+        }
+    }
+    for (const auto& [reason, names] : by_reason) {
+        std::string line = "skipped " + names.front();
+        for (std::size_t i = 1; i < std::min(names.size(), most_named); ++i) line += ", " + names[i];
+        if (names.size() > most_named) line += fmt::format(" and {} more", names.size() - most_named);
+        core::log(core::Severity::note, fmt::format("{}: {}", line, reason));
+    }
+}
+
+void log_findings(const Shoot& shoot) {
+    for (const LeftOut& channel : shoot.unused_channels) {
+        core::log(core::Severity::note, fmt::format("{} is no microphone: {}", channel.name, channel.reason));
+    }
+    for (const Clip& clip : shoot.clips) {
+        for (const std::string& warning : clip.warnings) {
+            core::log(core::Severity::warning, fmt::format("{}: {}", clip.name, warning));
+        }
+        if (!clip.placed()) {
+            core::log(core::Severity::warning,
+                      fmt::format("{} is unmatched. {}", clip.name, why_unmatched(shoot, clip)));
+        }
+    }
+}
+
+std::string sync_table(const Shoot& shoot) {
+    std::vector<Row> rows{{"input", "status", "offset s", "drift ppm", "dropouts", "confidence", "stem"}};
+    for (const Clip& clip : shoot.clips) {
+        Row& row = rows.emplace_back(Row{clip.name, std::string(status_word(clip))});
+        if (!clip.placed()) continue;
+        const audio::TimeMap& map = clip.placement.map;
+        row.insert(row.end(), {fmt::format("{:+.6f}", map.start_s()), fmt::format("{:+.2f}", map.drift_ppm()),
+                               dropout_summary(clip), fmt::format("{:.2f}", clip.placement.confidence),
+                               clip.stem ? shoot.stems[*clip.stem].path.filename().string() : "", remark(shoot, clip)});
+    }
+    return table(rows, "<<>><><<");
+}
+
+std::string framing_text(const Shoot& shoot, const Framing& framing) {
+    if (framing.wide) return "wide";
+    std::string names;
+    for (const std::size_t microphone : framing.microphones) {
+        names += (names.empty() ? "" : ", ") + shoot.microphones[microphone].name;
+    }
+    return names.empty() ? "no talker" : names;
+}
+
+std::string camera_table(const Shoot& shoot, const Edit& edit) {
+    std::vector<Row> rows{{"camera", "shows", "paired by", "shots", "on air"}};
+    for (std::size_t camera = 0; camera < shoot.cameras.size(); ++camera) {
+        int shots = 0;
+        double on_air_s = 0;
+        for (const Cut& cut : edit.cuts) {
+            if (cut.camera != camera) continue;
+            ++shots;
+            on_air_s += cut.span.duration_s();
+        }
+        const Framing& framing = edit.framings[camera];
+        rows.push_back({shoot.cameras[camera].name, framing_text(shoot, framing), framing.given ? "option" : "motion",
+                        std::to_string(shots), clock_text(on_air_s)});
+    }
+    return table(rows, "<<<>>");
+}
+
+}  // namespace fieldloom::clients::room
