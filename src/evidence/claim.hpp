@@ -28,9 +28,17 @@ struct SpectrumIntent {
     double age_step_s = 0;
 };
 
+/// Says that a texture is what a camera saw, finished for display. The frame's observation of it names the camera.
+struct CameraIntent {
+    Key id;
+    Key resource;
+    Purpose purpose = Purpose::production;
+};
+
 enum class Encoding {
-    tube,   ///< A curve for each age and lane: bins along X, value along Y, age along -Z.
-    label,  ///< The coverage of some text, pinned to a point and shown texel for pixel.
+    tube,    ///< A curve for each age and lane: bins along X, value along Y, age along -Z.
+    label,   ///< The coverage of some text, pinned to a point and shown texel for pixel.
+    camera,  ///< A finished picture, behind all else and as large as fits the view. It has no place in the world.
 };
 
 /// Lanes fill the claim's box in shelves, left to right and then top to bottom.

@@ -14,6 +14,7 @@ struct Frame {
     std::vector<Observation> observations;
     std::vector<CalibrationConstraint> constraints;
     std::vector<SpectrumIntent> intents;
+    std::vector<CameraIntent> camera_intents;
     std::vector<Claim> claims;
 
     /// Empties the frame and keeps its storage.
@@ -23,6 +24,7 @@ struct Frame {
         observations.clear();
         constraints.clear();
         intents.clear();
+        camera_intents.clear();
         claims.clear();
     }
 };

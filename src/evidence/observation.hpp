@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
+#include "fieldloom/evidence/camera_image.hpp"
 #include "fieldloom/evidence/resource.hpp"
 
 namespace fieldloom::evidence {
 
-enum class Modality { sound };
+enum class Modality { sound, picture };
 
 /// The blocks of a sensor's stream that an observation was made from, both included.
 struct Provenance {
@@ -26,6 +28,8 @@ struct Observation {
     double uncertainty_s = 0;  ///< Of that correspondence.
     Provenance provenance;
     double confidence = 1;  ///< From 0 to 1.
+    /// Of a picture. One that names no resource only witnesses that the camera took a frame.
+    std::optional<CameraImage> image;
 };
 
 /// Ties a sensor's clock and level to the room's, as they stand at this frame.

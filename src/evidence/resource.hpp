@@ -17,10 +17,15 @@ enum class ResourceKind {
 };
 
 enum class Residency { gpu, cpu };
-enum class Format { gray8, float32 };
+enum class Format {
+    gray8,
+    float32,
+    nv12,  ///< Rows of luma, then half as many of Cb and Cr by turns; BT.709, limited range. Its extent is even.
+};
 
-constexpr std::size_t texel_bytes(Format format) {
-    return format == Format::gray8 ? 1 : 4;
+constexpr std::size_t texel_bits(Format format) {
+    if (format == Format::nv12) return 12;
+    return format == Format::gray8 ? 8 : 32;
 }
 
 /// Marks a float32 texel for which nothing was measured.
@@ -55,7 +60,7 @@ struct Resource {
     /// Tightly packed: the whole of a texture, but only the newest age of a rolling one.
     std::span<const std::byte> payload;
 
-    std::size_t slice_bytes() const { return std::size_t{extent.width} * extent.height * texel_bytes(format); }
+    std::size_t slice_bytes() const { return std::size_t{extent.width} * extent.height * texel_bits(format) / 8; }
 };
 
 }  // namespace fieldloom::evidence

@@ -44,6 +44,7 @@ std::optional<Rejection> validate(const Claim& claim) {
 bool is_well_formed(const Resource& resource) {
     const std::uint32_t depth = resource.extent.depth;
     const bool depth_fits = resource.kind == ResourceKind::rolling_texture ? depth > 0 : depth == 1;
+    if (resource.format == Format::nv12 && (resource.extent.width | resource.extent.height) % 2 != 0) return false;
     return depth_fits && !resource.payload.empty() && resource.payload.size() == resource.slice_bytes();
 }
 

@@ -9,8 +9,9 @@
 namespace fieldloom::render {
 
 enum class Stage {
-    scene,    ///< Writes candidates, which the resolve turns into light.
-    overlay,  ///< Writes into the finished picture, and so gets no glow, tone map or history.
+    scene,     ///< Writes candidates, which the resolve turns into light.
+    backdrop,  ///< Shows in the finished picture as far as the scene lets light pass, in place of the background.
+    overlay,   ///< Writes into the finished picture, and so gets no glow, tone map or history.
 };
 
 /// One packet of a plan, with all that it names.
@@ -35,5 +36,7 @@ public:
 /// A rolling texture as glowing Catmull-Rom tubes. Lane N has the field id of the claim plus N.
 std::unique_ptr<Lowering> make_tube_lowering(gpu::Device& device);
 std::unique_ptr<Lowering> make_label_lowering(gpu::Device& device);
+/// Camera video is display-referred: it gets no jitter, history, glow or tone map.
+std::unique_ptr<Lowering> make_camera_lowering(gpu::Device& device);
 
 }  // namespace fieldloom::render

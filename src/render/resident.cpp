@@ -8,7 +8,7 @@ namespace {
 constexpr auto no_sample_word = std::bit_cast<std::uint32_t>(evidence::no_sample);
 
 gpu::Format texel_format(evidence::Format format) {
-    return format == evidence::Format::gray8 ? gpu::Format::r8_unorm : gpu::Format::r32_float;
+    return format == evidence::Format::float32 ? gpu::Format::r32_float : gpu::Format::r8_unorm;
 }
 
 }  // namespace

@@ -50,7 +50,7 @@ glm::vec3 View::project(glm::vec3 point) const {
     return setup_.camera.project(point) * glm::vec3(size.y, size.y, 1) + size / 2.0F;
 }
 
-void View::begin_frame(std::uint32_t layers) {
+void View::begin_frame(std::uint32_t layers, bool has_backdrop) {
     const glm::uvec2 size = padded_size();
     if (layers > layers_ || layers_ == 0) {
         const std::uint32_t room = std::max(layers, 1U);
@@ -60,7 +60,7 @@ void View::begin_frame(std::uint32_t layers) {
     }
     const ViewConstants constants{constants_of(setup_.camera, setup_.height),
                                   constants_of(previous_camera_.value_or(setup_.camera), setup_.height),
-                                  setup_.background,
+                                  has_backdrop ? glm::vec3(0) : setup_.background,
                                   {setup_.width, setup_.height},
                                   size};
     device_.upload(targets_.constants, 0, std::as_bytes(std::span(&constants, 1)));

@@ -53,8 +53,9 @@ public:
     glm::vec3 project(glm::vec3 point) const;
     const Targets& targets() const { return targets_; }
 
-    /// Records the upload of the camera, and makes room for `layers` of candidates.
-    void begin_frame(std::uint32_t layers);
+    /// Records the upload of the camera, and makes room for `layers` of candidates. A backdrop makes the
+    /// background black.
+    void begin_frame(std::uint32_t layers, bool has_backdrop);
 
     /// Records a copy of the picture to the host. The result is good from the device's next run to the one after.
     Picture read_back();

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "fieldloom/room/camera_stream.hpp"
+
 namespace fieldloom::room {
 
 enum class StreamKind { sound };
@@ -104,8 +106,13 @@ public:
     std::span<Stream> streams() { return streams_; }
     std::span<const Stream> streams() const { return streams_; }
 
+    CameraStream& add_camera(std::string id) { return cameras_.emplace_back(std::move(id), length_s); }
+    std::span<CameraStream> cameras() { return cameras_; }
+    std::span<const CameraStream> cameras() const { return cameras_; }
+
 private:
     std::vector<Stream> streams_;
+    std::vector<CameraStream> cameras_;
 };
 
 }  // namespace fieldloom::room

@@ -8,7 +8,7 @@
 #include "fieldloom/assets/wav.hpp"
 #include "fieldloom/clients/room/stem_feed.hpp"
 #include "fieldloom/core/progress.hpp"
-#include "fieldloom/host/frame_loop.hpp"
+#include "fieldloom/host/file_run.hpp"
 #include "fieldloom/host/text_image.hpp"
 #include "fieldloom/media/program_encoder.hpp"
 #include "fieldloom/room/bridge.hpp"
@@ -75,10 +75,9 @@ private:
     std::optional<Bridge> bridge_;
 };
 
-host::Schedule schedule_of(const SpectrumProgramSetup& setup) {
-    const double step_s = static_cast<double>(setup.rate_denominator) / setup.rate_numerator;
-    const double frames = std::max(1.0, std::ceil((setup.to_s - setup.from_s) / step_s - 1e-6));
-    return {setup.from_s, step_s, static_cast<std::uint64_t>(frames)};
+SpectrumStage stage_of(const SpectrumProgramSetup& setup) {
+    return fieldloom::room::stage_spectrum(static_cast<std::uint32_t>(setup.lanes.size()),
+                                           static_cast<float>(setup.width) / static_cast<float>(setup.height));
 }
 
 media::ProgramEncoderSetup encoding_of(const SpectrumProgramSetup& setup, assets::WavReader& mix) {
@@ -102,32 +101,36 @@ void require_spectrum_device() {
     const gpu::Device device;
 }
 
-ProgramRecord write_spectrum_program(const SpectrumProgramSetup& setup) {
+host::Schedule schedule_of(const SpectrumProgramSetup& setup) {
+    const double step_s = static_cast<double>(setup.rate_denominator) / setup.rate_numerator;
+    const double frames = std::max(1.0, std::ceil((setup.to_s - setup.from_s) / step_s - 1e-6));
+    return {setup.from_s, step_s, static_cast<std::uint64_t>(frames)};
+}
+
+std::unique_ptr<host::Client> make_spectrum_client(const SpectrumProgramSetup& setup) {
+    return std::make_unique<SpectrumClient>(setup, schedule_of(setup), stage_of(setup));
+}
+
+ProgramRecord write_program(const SpectrumProgramSetup& setup, host::Client& client) {
     const host::Schedule schedule = schedule_of(setup);
-    core::Progress progress("Drawing the program", static_cast<double>(schedule.frames));
-    const SpectrumStage stage =
-        fieldloom::room::stage_spectrum(static_cast<std::uint32_t>(setup.lanes.size()),
-                                        static_cast<float>(setup.width) / static_cast<float>(setup.height));
-    SpectrumClient client(setup, schedule, stage);
+    core::Progress progress("Making the program", static_cast<double>(schedule.frames));
     assets::WavReader mix(setup.mix);
     media::ProgramEncoder encoder(encoding_of(setup, mix));
 
-    host::FrameLoop loop;
     const host::Sink encode = [&](const render::Picture& picture) {
         const auto stride = static_cast<int>(picture.stride);
         encoder.add_picture({{picture.luma, picture.chroma}, {stride, stride}});
         progress.advance(1);
     };
-    loop.add_view({.width = static_cast<std::uint32_t>(setup.width),
-                   .height = static_cast<std::uint32_t>(setup.height),
-                   .camera = stage.camera,
-                   .background = night,
-                   .glow = glow},
-                  {encode});
-    const host::Tally tally = loop.run(client, schedule);
+    const render::ViewSetup view{.width = static_cast<std::uint32_t>(setup.width),
+                                 .height = static_cast<std::uint32_t>(setup.height),
+                                 .camera = stage_of(setup).camera,
+                                 .background = night,
+                                 .glow = glow};
+    const auto [tally, device] = host::run_to_file(client, schedule, view, encode);
     encoder.finish();
 
-    ProgramRecord record{.device = loop.device_name(),
+    ProgramRecord record{.device = device,
                          .frames = static_cast<std::int64_t>(tally.frames),
                          .mean_frame_ms = 1000 * tally.total_frame_s / static_cast<double>(tally.frames),
                          .worst_frame_ms = 1000 * tally.worst_frame_s};
@@ -135,6 +138,10 @@ ProgramRecord write_spectrum_program(const SpectrumProgramSetup& setup) {
     record.deferrals.insert(tally.deferrals.begin(), tally.deferrals.end());
     record.deferrals.insert(tally.rejections.begin(), tally.rejections.end());
     return record;
+}
+
+ProgramRecord write_spectrum_program(const SpectrumProgramSetup& setup) {
+    return write_program(setup, *make_spectrum_client(setup));
 }
 
 }  // namespace fieldloom::clients::room

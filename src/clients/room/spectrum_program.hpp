@@ -3,10 +3,16 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "fieldloom/audio/time_map.hpp"
+
+namespace fieldloom::host {
+class Client;
+struct Schedule;
+}  // namespace fieldloom::host
 
 namespace fieldloom::clients::room {
 
@@ -35,7 +41,7 @@ struct SpectrumProgramSetup {
 
 /// What happened, for the receipt.
 struct ProgramRecord {
-    std::string device;
+    std::string device;  ///< Empty if no frame needed a GPU.
     std::int64_t frames = 0;
     std::map<std::string, std::int64_t> lowerings;  ///< How often a claim was drawn, by the lowering's name.
     std::map<std::string, std::int64_t> deferrals;  ///< How often a claim was deferred, by reason.
@@ -46,7 +52,16 @@ struct ProgramRecord {
 /// Throws core::Failure, with what to install, unless a Vulkan driver can draw the program.
 void require_spectrum_device();
 
-/// Draws the stems' spectra and encodes them with the mix, as fast as it can, with a progress bar.
+/// The program's frames.
+host::Schedule schedule_of(const SpectrumProgramSetup& setup);
+
+/// States the stems' spectra for those frames, of which it may be spared any. The setup must outlive it.
+std::unique_ptr<host::Client> make_spectrum_client(const SpectrumProgramSetup& setup);
+
+/// Encodes what a client states with the mix, as fast as it can, with a progress bar.
+ProgramRecord write_program(const SpectrumProgramSetup& setup, host::Client& client);
+
+/// Draws the stems' spectra as the program.
 ProgramRecord write_spectrum_program(const SpectrumProgramSetup& setup);
 
 }  // namespace fieldloom::clients::room

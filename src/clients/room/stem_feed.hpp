@@ -19,7 +19,7 @@ public:
     /// Looks over the whole stem for the gain at which its loud moments fill a lane.
     fieldloom::room::StreamDescriptor describe(std::string id, const audio::BandScale& scale, double step_s);
 
-    /// Goes on to room time `until_s`.
+    /// Goes on to room time `until_s`, passing over what the window would forget.
     void fill(fieldloom::room::Stream& stream, double until_s);
 
 private:

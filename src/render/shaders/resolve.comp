@@ -18,7 +18,8 @@ bool precedes(uvec4 a, int layer_a, uvec4 b, int layer_b) {
 }
 
 // Translucent candidates add up in depth order, and the nearest opaque one hides all that follows.
-vec3 resolve(ivec2 pixel) {
+// Alpha is how much of the light from behind them all passes.
+vec4 resolve(ivec2 pixel) {
     vec3 light = vec3(0);
     float passing = 1;
     uvec4 last = uvec4(0);
@@ -38,7 +39,7 @@ vec3 resolve(ivec2 pixel) {
         last = next;
         last_layer = next_layer;
     }
-    return light + passing * view.background;
+    return vec4(light + passing * view.background, passing);
 }
 
 void main() {
@@ -47,9 +48,9 @@ void main() {
     vec3 sum = vec3(0);
     for (int index = 0; index < 16; ++index) {
         ivec2 pixel = 4 * block + ivec2(index & 3, index >> 2);
-        vec3 light = resolve(pixel);
-        imageStore(radiance, pixel, vec4(light, 0));
-        sum += light;
+        vec4 light = resolve(pixel);
+        imageStore(radiance, pixel, light);
+        sum += light.rgb;
     }
     imageStore(glow, block, vec4(sum / 16, 0));
 }

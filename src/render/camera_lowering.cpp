@@ -1,0 +1,57 @@
+#include <algorithm>
+#include <glm/common.hpp>
+
+#include "fieldloom/render/lowering.hpp"
+
+namespace fieldloom::render {
+namespace {
+
+constexpr std::uint32_t camera_spirv[] = {
+#include "camera.comp.inc"
+};
+
+constexpr int most_taps = 4;
+
+struct CameraConstants {
+    glm::ivec2 size;
+    float texels_per_pixel;
+    int taps;
+};
+
+class CameraLowering final : public Lowering {
+public:
+    explicit CameraLowering(gpu::Device& device) : device_(device) {
+        using enum gpu::Slot;
+        kernel_ = device.create_kernel({camera_spirv, {uniform_buffer, storage_buffer, storage_image, texel_buffer}});
+    }
+
+    evidence::Offer offer() const override {
+        return {"camera", evidence::Encoding::camera, evidence::ResourceKind::texture2d, evidence::Format::nv12};
+    }
+
+    Stage stage() const override { return Stage::backdrop; }
+
+    void record(const Draw& draw) override {
+        const glm::vec2 size(draw.resource.extent.width, draw.resource.extent.height);
+        const glm::vec2 ratio = size / glm::vec2(draw.view.setup().width, draw.view.setup().height);
+        const float texels_per_pixel = std::max(ratio.x, ratio.y);
+        const int taps = std::min(most_taps, static_cast<int>(glm::ceil(texels_per_pixel)));
+        const glm::uvec2 padded = draw.view.padded_size();
+        const Targets& targets = draw.view.targets();
+        device_.dispatch(kernel_, {padded.x / 4, padded.y / 2},
+                         {targets.constants, targets.picture, targets.radiance, draw.resource.texels},
+                         CameraConstants{size, texels_per_pixel, taps});
+    }
+
+private:
+    gpu::Device& device_;
+    gpu::Kernel kernel_;
+};
+
+}  // namespace
+
+std::unique_ptr<Lowering> make_camera_lowering(gpu::Device& device) {
+    return std::make_unique<CameraLowering>(device);
+}
+
+}  // namespace fieldloom::render

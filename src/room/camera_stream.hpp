@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "fieldloom/evidence/camera_image.hpp"
+
+namespace fieldloom::room {
+
+struct CameraCalibration {
+    std::string id;
+    double drift_ppm = 0;      ///< Positive when the device runs fast.
+    double uncertainty_s = 0;  ///< Of a frame's room time.
+    double confidence = 1;     ///< From 0 to 1.
+    evidence::Lens lens;
+};
+
+struct CameraFrame {
+    double device_time_s = 0;
+    evidence::TimeRange room_time;  ///< From when it was taken, for as long as it stands.
+    evidence::Extent size;
+    /// Packed NV12. Null if the frame only witnesses the camera's cadence.
+    std::shared_ptr<const std::vector<std::uint8_t>> pixels;
+    std::uint64_t sequence = 0;  ///< The stream counts its frames from 0.
+};
+
+/// The last few seconds of one camera. Decoded pictures are large, so only the newest frame keeps its pixels, and
+/// the others go on as witnesses. It allocates only when built or recalibrated.
+class CameraStream {
+public:
+    CameraStream(std::string id, double length_s);
+
+    const std::string& id() const { return id_; }
+    const CameraCalibration& calibration() const { return calibration_; }
+    void recalibrate(CameraCalibration calibration) { calibration_ = std::move(calibration); }
+
+    /// Frames must come in the order of their room times. The newest one's pixels again only make it stand longer.
+    void append(CameraFrame frame);
+
+    /// The newest frame that stands at any moment of `time`. Null in a gap, and for a time that is forgotten.
+    const CameraFrame* frame_during(evidence::TimeRange time) const;
+
+private:
+    std::string id_;
+    double length_s_;
+    CameraCalibration calibration_;
+    std::vector<CameraFrame> frames_;  ///< A ring.
+    std::uint64_t next_sequence_ = 0;
+};
+
+}  // namespace fieldloom::room
