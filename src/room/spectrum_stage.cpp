@@ -14,6 +14,7 @@ namespace {
 // The stage is built one unit high on the screen, so world units at its front are about picture heights.
 constexpr float margin = 0.04F;
 constexpr float narrowest_cell = 0.42F;  // A lane's width over its shelf's height on the screen.
+constexpr std::uint32_t fewest_ages = 16;
 constexpr float pitch_degrees = 30;
 constexpr float amplitude_power = 0.5F;
 
@@ -27,7 +28,7 @@ Bounds bounds_of(const SpectrumStage& stage) {
     Bounds bounds;
     const auto include = [&](glm::vec2 point) { bounds = {glm::min(bounds.low, point), glm::max(bounds.high, point)}; };
     // Old rows have faded before they reach the box's top rear edge, so it may leave the picture.
-    for (const glm::vec3 corner : {glm::vec3(1, -1, 1), glm::vec3(1, 1, 1), glm::vec3(1, 1, -0.3F)}) {
+    for (const glm::vec3 corner : {glm::vec3(1, -1, 1), glm::vec3(1, 1, 1), glm::vec3(1, 1, -0.7F)}) {
         const glm::vec3 seen = stage.camera.project(stage.tubes.center + corner * stage.tubes.size / 2.0F);
         include({seen.x, seen.y});
     }
@@ -64,14 +65,16 @@ SpectrumStage stage_spectrum(std::uint32_t lanes, float aspect) {
     const bool stacked = shelves > 1;
 
     SpectrumStage stage;
-    stage.name_size = std::clamp(0.1F * cell_width, 0.022F, 0.04F) * std::min(1.0F, std::sqrt(aspect));
+    stage.ages = std::max(fewest_ages, 120 / (shelves + 1));
+    stage.name_size =
+        std::clamp(0.1F * cell_width, 0.022F, stacked ? 0.032F : 0.04F) * std::min(1.0F, std::sqrt(aspect));
     const float lane_height = (stacked ? 0.3F : 0.36F) * cell_height;
     const float shelf_gap = stacked ? 0.9F * cell_height : 0;
     const float lane_gap = std::min(0.14F * cell_width, 0.08F);
     stage.tubes = {.id = "room/tubes",
                    .resource = spectrum_key,
                    .size = {aspect - lane_gap, static_cast<float>(shelves) * (lane_height + shelf_gap) - shelf_gap,
-                            (stacked ? 1.25F : 2.1F) * cell_height},
+                            (stacked ? 1.25F : 1.9F) * cell_height},
                    .tube = evidence::TubeSettings{.lanes_across = across(),
                                                   .lane_gap = lane_gap,
                                                   .shelf_gap = shelf_gap,

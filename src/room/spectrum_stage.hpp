@@ -10,7 +10,8 @@ namespace fieldloom::room {
 
 /// Where the spectrum stands and whence it is seen. Sizes on the screen are in picture heights.
 struct SpectrumStage {
-    evidence::Claim tubes;  ///< On the bridge's resource.
+    evidence::Claim tubes;   ///< On the bridge's resource.
+    std::uint32_t ages = 0;  ///< As many as stay apart on the screen.
     evidence::Camera camera;
     std::vector<glm::vec3> name_anchors;  ///< For each lane, the middle of its name's top edge.
     float name_size = 0;

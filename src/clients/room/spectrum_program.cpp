@@ -22,17 +22,16 @@ using fieldloom::room::BridgeSetup;
 using fieldloom::room::SpectrumStage;
 using fieldloom::room::Window;
 
-constexpr std::uint32_t ages_shown = 60;
-constexpr glm::vec3 night{0.0005F, 0.0009F, 0.0032F};
+constexpr glm::vec3 night{0.0026F, 0.0040F, 0.0095F};
 constexpr glm::vec3 name_color{0.72F, 0.76F, 0.86F};
-constexpr float glow = 0.55F;
+constexpr float glow = 0.7F;
 
 /// States the stems' spectra and their names.
 class SpectrumClient final : public host::Client {
 public:
     SpectrumClient(const SpectrumProgramSetup& setup, const host::Schedule& schedule, const SpectrumStage& stage)
         : tubes_(stage.tubes) {
-        const BridgeSetup bridge{.ages = ages_shown, .origin_s = schedule.start_s, .step_s = schedule.step_s};
+        const BridgeSetup bridge{.ages = stage.ages, .origin_s = schedule.start_s, .step_s = schedule.step_s};
         const auto height = static_cast<float>(setup.height);
         for (const ProgramLane& lane : setup.lanes) {
             const std::size_t index = feeds_.size();

@@ -12,6 +12,7 @@ layout(push_constant) uniform ToneMap { float strength; };
 float glow_strength = strength;
 
 const float bleach = 0.04;  // The share of each primary that reaches the others, so that bright light turns white.
+const float toe = 0.02;     // Light well below this sinks to black, so that faint glow does not grey the picture.
 
 vec3 glow_at(ivec2 corner) {
     return glow_strength * textureLod(glow, vec2(corner) / vec2(view.padded_size), 0).rgb;
@@ -21,7 +22,7 @@ vec3 tone_map(ivec2 pixel, vec3 haze) {
     vec3 light = imageLoad(radiance, pixel).rgb + haze;
     float brightness = dot(light, luma_weights);
     light += bleach * brightness * brightness;
-    return signal_of(light / (light + 1));
+    return signal_of(light * light / ((light + toe) * (light + 1)));
 }
 
 // Writes a row's luma, and returns the sum of its left and of its right two signals.
