@@ -1,0 +1,74 @@
+#include "fieldloom/core/files.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+
+#include "fieldloom/core/error.hpp"
+
+namespace fieldloom::core {
+namespace {
+
+[[noreturn]] void fail_to_write(const std::filesystem::path& path) {
+    throw Failure(fmt::format("cannot write {}: {}", path.string(), std::strerror(errno)));
+}
+
+}  // namespace
+
+std::optional<std::string> read_file(const std::filesystem::path& path) {
+    const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (!file) return std::nullopt;
+    std::string contents;
+    std::array<char, 16384> block{};
+    for (;;) {
+        const ssize_t count = read(file.get(), block.data(), block.size());
+        if (count < 0) return std::nullopt;
+        if (count == 0) return contents;
+        contents.append(block.data(), count);
+    }
+}
+
+void replace_file(const std::filesystem::path& path, std::string_view contents, bool durable) {
+    const std::string partial = path.string() + ".new";
+    const Descriptor file(open(partial.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+    if (!file) fail_to_write(path);
+    while (!contents.empty()) {
+        const ssize_t count = write(file.get(), contents.data(), contents.size());
+        if (count < 0) fail_to_write(path);
+        contents.remove_prefix(count);
+    }
+    if (durable && fdatasync(file.get()) != 0) fail_to_write(path);
+    if (std::rename(partial.c_str(), path.c_str()) != 0) fail_to_write(path);
+}
+
+Descriptor try_lock(const std::filesystem::path& path) {
+    Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
+    if (!file) fail_to_write(path);
+    return flock(file.get(), LOCK_EX | LOCK_NB) == 0 ? std::move(file) : Descriptor();
+}
+
+FileStamp stamp_of(const std::filesystem::path& path) {
+    struct stat status {};
+    if (stat(path.c_str(), &status) != 0) return {};
+    return {status.st_ino, status.st_size, status.st_ctim.tv_sec * 1'000'000'000 + status.st_ctim.tv_nsec};
+}
+
+std::filesystem::path program_prefix() {
+    return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
+}
+
+std::filesystem::path state_home() {
+    if (const char* state = std::getenv("XDG_STATE_HOME"); state != nullptr && state[0] == '/') {
+        return std::filesystem::path(state) / "fieldloom";
+    }
+    const char* home = std::getenv("HOME");
+    if (home == nullptr) throw Failure("there is nowhere to keep state: set HOME or XDG_STATE_HOME");
+    return std::filesystem::path(home) / ".local/state/fieldloom";
+}
+
+}  // namespace fieldloom::core
