@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <glm/vec3.hpp>
+#include <glm/vec4.hpp>
 #include <optional>
 
 #include "fieldloom/evidence/resource.hpp"
@@ -36,9 +38,11 @@ struct CameraIntent {
 };
 
 enum class Encoding {
-    tube,    ///< A curve for each age and lane: bins along X, value along Y, age along -Z.
-    label,   ///< The coverage of some text, pinned to a point and shown texel for pixel.
-    camera,  ///< A finished picture, behind all else and as large as fits the view. It has no place in the world.
+    tube,      ///< A curve for each age and lane: bins along X, value along Y, age along -Z.
+    label,     ///< The coverage of some text, pinned to a point and shown texel for pixel.
+    camera,    ///< A finished picture, behind all else and as large as fits the view. It has no place in the world.
+    distance,  ///< A body whose surface a shader's signed distance gives. Those that share a shader blend.
+    grid,  ///< A disc of lines, level and as wide as the box. Each row of the texture is a spacing and its strength.
 };
 
 /// Lanes fill the claim's box in shelves, left to right and then top to bottom.
@@ -52,6 +56,15 @@ struct TubeSettings {
     float emission = 1;
 };
 
+/// The claim's box turns with the body, and nothing outside it is drawn. All but `texture` reach the shader as a Body.
+struct DistanceSettings {
+    glm::vec4 rotation{0, 0, 0, 1};  ///< A unit quaternion, with the real part last.
+    float blend = 0;                 ///< Two bodies merge from the smaller of their distances.
+    int shape = 0;                   ///< This and `values` mean whatever the shader makes of them.
+    std::array<float, 8> values{};
+    Key texture;  ///< A texture2d. A shader gets one: that of its first claim, by id, that names any.
+};
+
 /// "This resource, read in this way, is here." Its id stays the same from frame to frame.
 struct Claim {
     Key id;
@@ -62,6 +75,7 @@ struct Claim {
     glm::vec3 size{1};
     glm::vec3 color{1};  ///< Linear BT.709. Tubes take theirs from the blackbody ramp and are tinted by this.
     std::optional<TubeSettings> tube;
+    DistanceSettings distance;
 };
 
 /// Tells a claim's pixels from all others. It depends on the id alone, so it survives frames, reordering and a

@@ -14,13 +14,15 @@ using Key = std::string_view;
 enum class ResourceKind {
     texture2d,        ///< `width` by `height` texels, top row first.
     rolling_texture,  ///< A ring of `depth` ages. Each holds `height` lanes, and each lane a column of `width` bins.
+    shader,           ///< GLSL functions, read again whenever they are saved. The payload is the file's path.
 };
 
 enum class Residency { gpu, cpu };
 enum class Format {
     gray8,
     float32,
-    nv12,  ///< Rows of luma, then half as many of Cb and Cr by turns; BT.709, limited range. Its extent is even.
+    nv12,   ///< Rows of luma, then half as many of Cb and Cr by turns; BT.709, limited range. Its extent is even.
+    rgba8,  ///< sRGB with straight alpha.
 };
 
 constexpr std::size_t texel_bits(Format format) {
@@ -62,5 +64,14 @@ struct Resource {
 
     std::size_t slice_bytes() const { return std::size_t{extent.width} * extent.height * texel_bits(format) / 8; }
 };
+
+/// The path's text must outlive the resource.
+inline Resource shader_resource(Key key, std::string_view path) {
+    return {.key = key,
+            .kind = ResourceKind::shader,
+            .format = Format::gray8,
+            .extent = {static_cast<std::uint32_t>(path.size())},
+            .payload = std::as_bytes(std::span(path))};
+}
 
 }  // namespace fieldloom::evidence

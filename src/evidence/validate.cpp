@@ -1,7 +1,9 @@
 #include "fieldloom/evidence/validate.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
+#include <glm/geometric.hpp>
 
 namespace fieldloom::evidence {
 namespace {
@@ -24,11 +26,20 @@ bool is_valid(const TubeSettings& tube) {
            is_zero_or_more(tube.emission);
 }
 
+bool is_valid(const DistanceSettings& distance) {
+    return std::abs(glm::length(distance.rotation) - 1) < 0.01F && is_zero_or_more(distance.blend) &&
+           std::ranges::all_of(distance.values, [](float value) { return std::isfinite(value); });
+}
+
 }  // namespace
 
 std::string_view name_of(Rejection rejection) {
-    constexpr std::array names{"id_missing", "id_duplicated", "placement_invalid", "tube_settings_misplaced",
-                               "tube_settings_invalid"};
+    constexpr std::array names{"id_missing",
+                               "id_duplicated",
+                               "placement_invalid",
+                               "tube_settings_misplaced",
+                               "tube_settings_invalid",
+                               "distance_settings_invalid"};
     return names.at(static_cast<std::size_t>(rejection));
 }
 
@@ -38,6 +49,7 @@ std::optional<Rejection> validate(const Claim& claim) {
     if (!is_finite(claim.center) || !has_volume) return Rejection::placement_invalid;
     if (claim.tube && claim.encoding != Encoding::tube) return Rejection::tube_settings_misplaced;
     if (claim.tube && !is_valid(*claim.tube)) return Rejection::tube_settings_invalid;
+    if (!is_valid(claim.distance)) return Rejection::distance_settings_invalid;
     return std::nullopt;
 }
 

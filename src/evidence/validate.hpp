@@ -8,7 +8,14 @@
 namespace fieldloom::evidence {
 
 /// Why a claim is wrong in itself. Unlike a deferral, no later resource can put it right.
-enum class Rejection { id_missing, id_duplicated, placement_invalid, tube_settings_misplaced, tube_settings_invalid };
+enum class Rejection {
+    id_missing,
+    id_duplicated,
+    placement_invalid,
+    tube_settings_misplaced,
+    tube_settings_invalid,
+    distance_settings_invalid
+};
 
 std::string_view name_of(Rejection rejection);
 

@@ -32,6 +32,15 @@ public:
     const vk::raii::Queue& queue() const { return queue_; }
     std::uint32_t queue_family() const { return queue_family_; }
 
+    NativeHandles native() const {
+        return {reinterpret_cast<PFN_vkVoidFunction>(instance_.getDispatcher()->vkGetInstanceProcAddr),
+                static_cast<VkInstance>(*instance_),
+                static_cast<VkPhysicalDevice>(*adapter_),
+                static_cast<VkDevice>(*device_),
+                static_cast<VkQueue>(*queue_),
+                queue_family_};
+    }
+
     /// Takes a memory type with the `needed` properties, and with the `wanted` ones too if there is one.
     vk::raii::DeviceMemory allocate(const vk::MemoryRequirements& requirements, vk::MemoryPropertyFlags needed,
                                     vk::MemoryPropertyFlags wanted) const {
@@ -57,12 +66,16 @@ private:
 
     void create_instance() {
         const vk::ApplicationInfo application{.pEngineName = "Fieldloom", .apiVersion = VK_API_VERSION_1_3};
+        std::vector<const char*> extensions = setup_.instance_extensions;
         if (!setup_.on_validation_message) {
-            instance_ = loader_.createInstance({.pApplicationInfo = &application});
+            instance_ = loader_.createInstance({.pApplicationInfo = &application,
+                                                .enabledExtensionCount = static_cast<std::uint32_t>(extensions.size()),
+                                                .ppEnabledExtensionNames = extensions.data()});
             return;
         }
         const char* layer = "VK_LAYER_KHRONOS_validation";
-        const std::array extensions{VK_EXT_DEBUG_UTILS_EXTENSION_NAME, VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME};
+        extensions.insert(extensions.end(),
+                          {VK_EXT_DEBUG_UTILS_EXTENSION_NAME, VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME});
         const auto synchronisation = vk::ValidationFeatureEnableEXT::eSynchronizationValidation;
         const vk::ValidationFeaturesEXT features{.enabledValidationFeatureCount = 1,
                                                  .pEnabledValidationFeatures = &synchronisation};
@@ -70,7 +83,7 @@ private:
                                             .pApplicationInfo = &application,
                                             .enabledLayerCount = 1,
                                             .ppEnabledLayerNames = &layer,
-                                            .enabledExtensionCount = extensions.size(),
+                                            .enabledExtensionCount = static_cast<std::uint32_t>(extensions.size()),
                                             .ppEnabledExtensionNames = extensions.data()});
         // The C structure, because vulkan.hpp's type for the callback differs between its versions.
         const VkDebugUtilsMessengerCreateInfoEXT messenger{
@@ -125,13 +138,14 @@ private:
         const float priority = 1;
         const vk::DeviceQueueCreateInfo queue{
             .queueFamilyIndex = queue_family_, .queueCount = 1, .pQueuePriorities = &priority};
-        const char* extension = VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME;
+        std::vector<const char*> extensions = setup_.device_extensions;
+        extensions.push_back(VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME);
         const vk::PhysicalDeviceVulkan13Features features{.synchronization2 = VK_TRUE, .maintenance4 = VK_TRUE};
         device_ = adapter_.createDevice({.pNext = &features,
                                          .queueCreateInfoCount = 1,
                                          .pQueueCreateInfos = &queue,
-                                         .enabledExtensionCount = 1,
-                                         .ppEnabledExtensionNames = &extension});
+                                         .enabledExtensionCount = static_cast<std::uint32_t>(extensions.size()),
+                                         .ppEnabledExtensionNames = extensions.data()});
         queue_ = device_.getQueue(queue_family_, 0);
     }
 

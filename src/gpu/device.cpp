@@ -43,13 +43,14 @@ struct FormatTraits {
 };
 
 FormatTraits traits_of(Format format) {
-    constexpr std::array<FormatTraits, 7> traits{{{vk::Format::eR8Unorm, 1},
+    constexpr std::array<FormatTraits, 8> traits{{{vk::Format::eR8Unorm, 1},
                                                   {vk::Format::eR32Sfloat, 4},
                                                   {vk::Format::eR32Uint, 4},
                                                   {vk::Format::eR32G32Uint, 8},
                                                   {vk::Format::eR16G16B16A16Sfloat, 8},
                                                   {vk::Format::eR32G32B32A32Sfloat, 16},
-                                                  {vk::Format::eR32G32B32A32Uint, 16}}};
+                                                  {vk::Format::eR32G32B32A32Uint, 16},
+                                                  {vk::Format::eR8G8B8A8Unorm, 4}}};
     return traits.at(static_cast<std::size_t>(format));
 }
 
@@ -124,6 +125,14 @@ Device::~Device() = default;
 
 const std::string& Device::name() const {
     return state_->context.name();
+}
+
+NativeHandles Device::native() const {
+    return state_->context.native();
+}
+
+void* Device::native(const Buffer& buffer) {
+    return static_cast<VkBuffer>(*buffer->buffer);
 }
 
 std::uint64_t Device::uploaded_bytes() const {

@@ -18,7 +18,7 @@ using Buffer = std::shared_ptr<struct BufferObject>;
 using Image = std::shared_ptr<struct ImageObject>;
 using Kernel = std::shared_ptr<struct KernelObject>;
 
-enum class Format { r8_unorm, r32_float, r32_uint, rg32_uint, rgba16_float, rgba32_float, rgba32_uint };
+enum class Format { r8_unorm, r32_float, r32_uint, rg32_uint, rgba16_float, rgba32_float, rgba32_uint, rgba8_unorm };
 
 struct BufferSetup {
     std::size_t bytes = 0;             ///< A multiple of 4.
@@ -62,6 +62,18 @@ struct Binding {
 struct DeviceSetup {
     /// If set, Khronos's validation layer runs, with synchronisation validation, and sends each warning and error here.
     std::function<void(std::string_view)> on_validation_message;
+    std::vector<const char*> instance_extensions;
+    std::vector<const char*> device_extensions;
+};
+
+/// Vulkan's own handles, for those files of this layer that use its C interface.
+struct NativeHandles {
+    void (*get_instance_function)() = nullptr;  ///< vkGetInstanceProcAddr.
+    void* instance = nullptr;
+    void* adapter = nullptr;
+    void* device = nullptr;
+    void* queue = nullptr;
+    std::uint32_t queue_family = 0;
 };
 
 /// The best Vulkan 1.3 device and one list of commands for it. One thread at a time.
@@ -76,6 +88,7 @@ public:
     /// New buffers and images hold undefined values.
     Buffer create_buffer(const BufferSetup& setup);
     Image create_image(const ImageSetup& setup);
+    /// Unlike the rest, any thread may call this at any time.
     Kernel create_kernel(const KernelSetup& setup);
     /// What a host-readable buffer held when run() last returned.
     static std::span<const std::uint8_t> contents(const Buffer& buffer);
@@ -94,6 +107,9 @@ public:
 
     /// Runs what was recorded and waits for it.
     void run();
+
+    NativeHandles native() const;
+    static void* native(const Buffer& buffer);
 
     /// The sum over every upload().
     std::uint64_t uploaded_bytes() const;

@@ -20,24 +20,29 @@ void FrameLoop::draw(Tally& tally) {
         for (const auto& deferred : plan.deferred) ++tally.deferrals[name_of(deferred.reason)];
         for (const auto& rejected : plan.rejected) ++tally.rejections[name_of(rejected.reason)];
         renderer_.record(frame_, plan, output.view);
-        output.picture = output.view.read_back();
+        if (!output.sinks.empty()) output.picture = output.view.read_back();
     }
     device_.run();
 }
 
+void FrameLoop::step(Client& client, double time_s, Tally& tally) {
+    const auto began = std::chrono::steady_clock::now();
+    frame_.restart(time_s);
+    client.state(tally.frames, frame_);
+    draw(tally);
+    for (const Output& output : outputs_) {
+        for (const Sink& sink : output.sinks) sink(output.picture);
+    }
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - began;
+    tally.total_frame_s += taken.count();
+    tally.worst_frame_s = std::max(tally.worst_frame_s, taken.count());
+    ++tally.frames;
+}
+
 Tally FrameLoop::run(Client& client, const Schedule& schedule) {
     Tally tally;
-    for (; tally.frames < schedule.frames; ++tally.frames) {
-        const auto began = std::chrono::steady_clock::now();
-        frame_.restart(schedule.start_s + static_cast<double>(tally.frames) * schedule.step_s);
-        client.state(tally.frames, frame_);
-        draw(tally);
-        for (const Output& output : outputs_) {
-            for (const Sink& sink : output.sinks) sink(output.picture);
-        }
-        const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - began;
-        tally.total_frame_s += taken.count();
-        tally.worst_frame_s = std::max(tally.worst_frame_s, taken.count());
+    while (tally.frames < schedule.frames) {
+        step(client, schedule.start_s + static_cast<double>(tally.frames) * schedule.step_s, tally);
     }
     return tally;
 }

@@ -50,11 +50,16 @@ public:
 
     const std::string& device_name() const { return device_.name(); }
 
-    /// The view lasts as long as the loop.
+    gpu::Device& device() { return device_; }
+    render::Renderer& renderer() { return renderer_; }
+
+    /// The view lasts as long as the loop. Its picture stays on the GPU unless it has sinks.
     render::View& add_view(const render::ViewSetup& setup, std::vector<Sink> sinks);
 
     /// Runs headless, as fast as it can. What the client or a sink throws ends the run.
     Tally run(Client& client, const Schedule& schedule);
+    /// One frame, for an owner that keeps its own time. The frame's number is `tally.frames`.
+    void step(Client& client, double time_s, Tally& tally);
 
 private:
     struct Output {

@@ -8,6 +8,9 @@ namespace {
 constexpr std::uint32_t label_spirv[] = {
 #include "label.comp.inc"
 };
+constexpr std::uint32_t label_bgra_spirv[] = {
+#include "label_bgra.comp.inc"
+};
 
 struct LabelConstants {
     glm::vec3 color;
@@ -20,6 +23,7 @@ public:
     explicit LabelLowering(gpu::Device& device) : device_(device) {
         using enum gpu::Slot;
         kernel_ = device.create_kernel({label_spirv, {uniform_buffer, storage_buffer, texel_buffer}});
+        bgra_kernel_ = device.create_kernel({label_bgra_spirv, {uniform_buffer, storage_buffer, texel_buffer}});
     }
 
     evidence::Offer offer() const override {
@@ -36,7 +40,9 @@ public:
         const glm::vec2 corner = glm::clamp(glm::vec2(anchor.x - static_cast<float>(size.x) / 2, anchor.y),
                                             -glm::vec2(size), glm::vec2(draw.view.padded_size()));
         const Targets& targets = draw.view.targets();
-        device_.dispatch(kernel_, {size.x / 4 + 2, size.y / 2 + 1},
+        const bool is_bgra = draw.view.setup().layout == PictureLayout::bgra;
+        device_.dispatch(is_bgra ? bgra_kernel_ : kernel_,
+                         is_bgra ? gpu::Grid{size.x, size.y} : gpu::Grid{size.x / 4 + 2, size.y / 2 + 1},
                          {targets.constants, targets.picture, draw.resource.texels},
                          LabelConstants{draw.claim.color, glm::round(corner), size});
     }
@@ -44,6 +50,7 @@ public:
 private:
     gpu::Device& device_;
     gpu::Kernel kernel_;
+    gpu::Kernel bgra_kernel_;
 };
 
 }  // namespace

@@ -14,6 +14,8 @@ class Renderer {
 public:
     explicit Renderer(gpu::Device& device);
 
+    void add(std::unique_ptr<Lowering> lowering);
+
     /// What to plan with.
     std::span<const evidence::Offer> offers() const { return offers_; }
 
@@ -22,13 +24,16 @@ public:
     void record(const evidence::Frame& frame, const evidence::Plan& plan, View& view);
 
 private:
-    void record_stage(Stage stage, const evidence::Frame& frame, const evidence::Plan& plan, const View& view);
+    void gather(const evidence::Frame& frame, const evidence::Plan& plan);
+    void record_stage(Stage stage, const evidence::Frame& frame, const View& view);
 
     gpu::Device& device_;
     Residents residents_;
     Resolve resolve_;
     std::vector<std::unique_ptr<Lowering>> lowerings_;
     std::vector<evidence::Offer> offers_;
+    std::vector<evidence::Packet> packets_;
+    std::vector<std::span<const evidence::Packet>> draws_;
 };
 
 }  // namespace fieldloom::render

@@ -8,6 +8,7 @@ namespace {
 constexpr auto no_sample_word = std::bit_cast<std::uint32_t>(evidence::no_sample);
 
 gpu::Format texel_format(evidence::Format format) {
+    if (format == evidence::Format::rgba8) return gpu::Format::rgba8_unorm;
     return format == evidence::Format::float32 ? gpu::Format::r32_float : gpu::Format::r8_unorm;
 }
 
@@ -27,6 +28,7 @@ const Resident& Residents::update(const evidence::Resource& resource) {
     if (found == residents_.end()) found = residents_.emplace(resource.key, Resident{}).first;
     Resident& resident = found->second;
     if (resident.updated_in == frame_number_) return resident;
+    if (resource.kind == evidence::ResourceKind::shader) return resident = {.declared_in = frame_number_};
 
     const std::size_t slice = resource.slice_bytes();
     const std::uint32_t ages = resource.extent.depth;

@@ -12,6 +12,9 @@ constexpr std::uint32_t glow_spirv[] = {
 constexpr std::uint32_t tone_map_spirv[] = {
 #include "tone_map.comp.inc"
 };
+constexpr std::uint32_t tone_map_bgra_spirv[] = {
+#include "tone_map_bgra.comp.inc"
+};
 
 constexpr gpu::Grid row_of_blocks{64, 1};      // Long rows let a CPU prefetch.
 constexpr float glow_kept_by_a_level = 0.45F;  // The rest comes from the wider levels.
@@ -30,6 +33,8 @@ Resolve::Resolve(gpu::Device& device) : device_(device) {
     glow_ = device.create_kernel({glow_spirv, {sampled_image, storage_image}});
     tone_map_ = device.create_kernel(
         {tone_map_spirv, {uniform_buffer, storage_buffer, storage_image, sampled_image}, row_of_blocks});
+    tone_map_bgra_ = device.create_kernel(
+        {tone_map_bgra_spirv, {uniform_buffer, storage_buffer, storage_image, sampled_image}, row_of_blocks});
 }
 
 void Resolve::record(const View& view, std::uint32_t layers) {
@@ -39,7 +44,9 @@ void Resolve::record(const View& view, std::uint32_t layers) {
                      {targets.constants, targets.candidates, targets.radiance, targets.glow.front()}, layers);
     spread_glow(view);
     device_.barrier();
-    device_.dispatch(tone_map_, blocks_of(view),
+    const bool is_bgra = view.setup().layout == PictureLayout::bgra;
+    device_.dispatch(is_bgra ? tone_map_bgra_ : tone_map_,
+                     is_bgra ? gpu::Grid{view.setup().width, view.setup().height} : blocks_of(view),
                      {targets.constants, targets.picture, targets.radiance, targets.glow.front()}, view.setup().glow);
 }
 

@@ -19,6 +19,7 @@ private:
     gpu::Kernel resolve_;
     gpu::Kernel glow_;
     gpu::Kernel tone_map_;
+    gpu::Kernel tone_map_bgra_;
 };
 
 }  // namespace fieldloom::render

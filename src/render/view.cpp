@@ -28,19 +28,28 @@ EyeConstants constants_of(const evidence::Camera& camera, std::uint32_t height) 
             camera.forward()};
 }
 
-std::size_t picture_bytes(glm::uvec2 size) {
-    return std::size_t{size.x} * size.y * 3 / 2;
+std::size_t picture_bytes(glm::uvec2 size, PictureLayout layout) {
+    return std::size_t{size.x} * size.y * (layout == PictureLayout::bgra ? 8 : 3) / 2;
 }
 
 }  // namespace
 
 View::View(gpu::Device& device, const ViewSetup& setup) : device_(device), setup_(setup) {
+    resize(setup.width, setup.height);
+}
+
+void View::resize(std::uint32_t width, std::uint32_t height) {
+    setup_.width = width;
+    setup_.height = height;
+    targets_ = {};
+    host_picture_ = {};
+    layers_ = room_for_layers_ = 0;
     const glm::uvec2 size = padded_size();
-    targets_.constants = device.create_buffer({.bytes = sizeof(ViewConstants)});
-    targets_.radiance = device.create_image({size.x, size.y});
-    targets_.picture = device.create_buffer({.bytes = picture_bytes(size)});
+    targets_.constants = device_.create_buffer({.bytes = sizeof(ViewConstants)});
+    targets_.radiance = device_.create_image({size.x, size.y});
+    targets_.picture = device_.create_buffer({.bytes = picture_bytes(size, setup_.layout)});
     for (glm::uvec2 level = size / 4U;; level = (level + 1U) / 2U) {
-        targets_.glow.push_back(device.create_image({level.x, level.y}));
+        targets_.glow.push_back(device_.create_image({level.x, level.y}));
         if (std::min(level.x, level.y) < 2 * smallest_glow_side) break;
     }
 }
@@ -52,11 +61,12 @@ glm::vec3 View::project(glm::vec3 point) const {
 
 void View::begin_frame(std::uint32_t layers, bool has_backdrop) {
     const glm::uvec2 size = padded_size();
-    if (layers > layers_ || layers_ == 0) {
+    layers_ = layers;
+    if (layers > room_for_layers_ || room_for_layers_ == 0) {
         const std::uint32_t room = std::max(layers, 1U);
         targets_.candidates = device_.create_image({size.x, size.y, gpu::Format::rgba32_uint, room});
         targets_.identities = device_.create_image({size.x, size.y, gpu::Format::rg32_uint, room});
-        layers_ = room;
+        room_for_layers_ = room;
     }
     const ViewConstants constants{constants_of(setup_.camera, setup_.height),
                                   constants_of(previous_camera_.value_or(setup_.camera), setup_.height),
@@ -69,10 +79,13 @@ void View::begin_frame(std::uint32_t layers, bool has_backdrop) {
 
 Picture View::read_back() {
     const glm::uvec2 size = padded_size();
-    if (!host_picture_) host_picture_ = device_.create_buffer({.bytes = picture_bytes(size), .host_readable = true});
+    if (!host_picture_) {
+        host_picture_ = device_.create_buffer({.bytes = picture_bytes(size, setup_.layout), .host_readable = true});
+    }
     device_.barrier();
     device_.copy(targets_.picture, host_picture_);
     const std::uint8_t* luma = gpu::Device::contents(host_picture_).data();
+    if (setup_.layout == PictureLayout::bgra) return {luma, nullptr, 4 * size.x, setup_.width, setup_.height};
     return {luma, luma + std::size_t{size.x} * size.y, size.x, setup_.width, setup_.height};
 }
 

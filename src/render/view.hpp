@@ -11,6 +11,11 @@
 
 namespace fieldloom::render {
 
+enum class PictureLayout {
+    nv12,  ///< For an encoder: BT.709's matrix and limited range.
+    bgra,  ///< For a window or a still: four bytes a pixel, in `luma`.
+};
+
 struct ViewSetup {
     std::uint32_t width = 1280;
     std::uint32_t height = 720;
@@ -18,9 +23,10 @@ struct ViewSetup {
     evidence::PurposeFilter filter;
     glm::vec3 background{0};  ///< Linear BT.709.
     float glow = 0;           ///< How much of the scene's light is added again, spread wide.
+    PictureLayout layout = PictureLayout::nv12;
 };
 
-/// A finished picture in host memory: NV12, in BT.709's matrix and limited range.
+/// A finished picture in host memory, in its view's layout.
 struct Picture {
     const std::uint8_t* luma = nullptr;
     const std::uint8_t* chroma = nullptr;  ///< Cb and Cr by turns, for each 2 by 2 pixels.
@@ -46,12 +52,17 @@ public:
 
     const ViewSetup& setup() const { return setup_; }
     void set_camera(const evidence::Camera& camera) { setup_.camera = camera; }
+    void set_glow(float glow) { setup_.glow = glow; }
+    /// Makes new targets, so whatever the view remembered is lost.
+    void resize(std::uint32_t width, std::uint32_t height);
 
     /// The size rounded up to whole blocks of 4 by 4.
     glm::uvec2 padded_size() const { return (glm::uvec2(setup_.width, setup_.height) + 3U) / 4U * 4U; }
     /// Pixels right and down from the top left corner, and depth.
     glm::vec3 project(glm::vec3 point) const;
     const Targets& targets() const { return targets_; }
+    /// How many layers of candidates the last frame wrote.
+    std::uint32_t layers() const { return layers_; }
 
     /// Records the upload of the camera, and makes room for `layers` of candidates. A backdrop makes the
     /// background black.
@@ -66,6 +77,7 @@ private:
     std::optional<evidence::Camera> previous_camera_;
     Targets targets_;
     std::uint32_t layers_ = 0;
+    std::uint32_t room_for_layers_ = 0;
     gpu::Buffer host_picture_;
 };
 

@@ -4,20 +4,7 @@
 
 #include "view.glsl"
 #include "picture.glsl"
-
-layout(local_size_x = 8, local_size_y = 8) in;
-layout(binding = 2) uniform samplerBuffer coverage;
-layout(push_constant) uniform Label {
-    vec3 color;
-    layout(offset = 16) ivec2 corner;
-    ivec2 size;
-} label;
-
-float coverage_at(ivec2 pixel) {
-    ivec2 texel = pixel - label.corner;
-    bool inside = all(greaterThanEqual(texel, ivec2(0))) && all(lessThan(texel, label.size));
-    return inside ? texelFetch(coverage, texel.y * label.size.x + texel.x).x : 0;
-}
+#include "label.glsl"
 
 void blend(int word, vec4 codes, vec4 share) {
     picture[word] = packUnorm4x8(mix(unpackUnorm4x8(picture[word]), codes, share));

@@ -3,6 +3,11 @@
 
 layout(binding = 1) buffer Picture { uint picture[]; };
 
+// A view may ask for a word of blue, green, red and alpha to each pixel instead.
+int bgra_word(ivec2 pixel) {
+    return pixel.y * view.padded_size.x + pixel.x;
+}
+
 int luma_word(ivec2 pixel) {
     return (pixel.y * view.padded_size.x + pixel.x) >> 2;
 }

@@ -4,26 +4,9 @@
 
 #include "view.glsl"
 #include "picture.glsl"
+#include "tone.glsl"
 
 layout(local_size_x = 64) in;
-layout(binding = 2, rgba16f) readonly uniform image2D radiance;
-layout(binding = 3) uniform sampler2D glow;
-layout(push_constant) uniform ToneMap { float strength; };
-float glow_strength = strength;
-
-const float bleach = 0.04;  // The share of each primary that reaches the others, so that bright light turns white.
-const float toe = 0.02;     // Light well below this sinks to black, so that faint glow does not grey the picture.
-
-vec3 glow_at(ivec2 corner) {
-    return glow_strength * textureLod(glow, vec2(corner) / vec2(view.padded_size), 0).rgb;
-}
-
-vec3 tone_map(ivec2 pixel, vec3 haze) {
-    vec3 light = imageLoad(radiance, pixel).rgb + haze;
-    float brightness = dot(light, luma_weights);
-    light += bleach * brightness * brightness;
-    return signal_of(light * light / ((light + toe) * (light + 1)));
-}
 
 // Writes a row's luma, and returns the sum of its left and of its right two signals.
 mat2x3 map_row(ivec2 pixel, vec3 left_haze, vec3 right_haze, vec4 dither) {

@@ -1,0 +1,64 @@
+#include "fieldloom/gpu/live_kernel.hpp"
+
+#include <utility>
+
+#include "fieldloom/core/error.hpp"
+
+namespace fieldloom::gpu {
+namespace {
+
+// Looking at a handful of paths costs little, and unlike inotify it follows renames, links and shared folders.
+constexpr std::chrono::milliseconds look_interval{25};
+
+}  // namespace
+
+LiveKernel::LiveKernel(Device& device, ShaderSource source, KernelSetup setup, Listener listener)
+    : device_(device),
+      source_(std::move(source)),
+      setup_(std::move(setup)),
+      listener_(std::move(listener)),
+      thread_([this](const std::stop_token& stop) { follow(stop); }) {}
+
+Kernel LiveKernel::current() {
+    const std::scoped_lock lock(mutex_);
+    return kernel_;
+}
+
+void LiveKernel::wait_for_first() {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return tried_; });
+}
+
+LiveKernel::Files LiveKernel::compile() {
+    Compilation compilation = compile_shader(source_);
+    if (!compilation.spirv.empty()) {
+        try {
+            Kernel kernel = device_.create_kernel({compilation.spirv, setup_.slots, setup_.group});
+            const std::scoped_lock lock(mutex_);
+            kernel_.swap(kernel);
+        } catch (const core::Failure& problem) {
+            compilation.errors = problem.what();
+        }
+    }
+    listener_(compilation.errors);
+    const std::scoped_lock lock(mutex_);
+    tried_ = true;
+    changed_.notify_all();
+    return std::move(compilation.files);
+}
+
+void LiveKernel::follow(const std::stop_token& stop) {
+    Files compiled = compile();
+    Files seen = compiled;
+    while (!stop.stop_requested()) {
+        std::this_thread::sleep_for(look_interval);
+        bool settled = true;
+        for (auto& [path, stamp] : seen) {
+            const core::FileStamp now = core::stamp_of(path);
+            if (std::exchange(stamp, now) != now) settled = false;
+        }
+        if (settled && seen != compiled) seen = compiled = compile();
+    }
+}
+
+}  // namespace fieldloom::gpu

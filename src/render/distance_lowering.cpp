@@ -1,0 +1,165 @@
+#include "fieldloom/render/distance_lowering.hpp"
+
+#include <algorithm>
+#include <glm/vec4.hpp>
+#include <map>
+#include <utility>
+
+#include "fieldloom/evidence/validate.hpp"
+
+namespace fieldloom::render {
+namespace {
+
+constexpr std::uint32_t clear_layer_spirv[] = {
+#include "clear_layer.comp.inc"
+};
+
+struct BodyTexels {
+    glm::vec3 center;
+    float radius;
+    glm::vec4 rotation;
+    glm::vec3 half_size;
+    float blend;
+    glm::vec3 color;
+    float shape;
+    std::array<float, 8> values;
+    glm::vec4 to_previous;
+    glm::vec4 field_halves;  ///< An id's bits might not survive as one float.
+};
+
+struct WorldConstants {
+    glm::uvec2 texture_size;
+    float time_s;
+    std::uint32_t bodies;
+    std::uint32_t layer;
+    std::uint32_t backdrop_field;
+};
+
+BodyTexels texels_of(const evidence::Claim& claim, const std::vector<BodyTexels>& previous) {
+    const evidence::DistanceSettings& settings = claim.distance;
+    const std::uint32_t field = evidence::field_id(claim.id);
+    const glm::vec4 halves(field >> 16U, field & 0xFFFFU, 0, 0);
+    const auto before = std::ranges::find(previous, halves, &BodyTexels::field_halves);
+    return {claim.center,
+            glm::length(claim.size) / 2 + settings.blend,
+            settings.rotation,
+            claim.size / 2.0F,
+            settings.blend,
+            claim.color,
+            static_cast<float>(settings.shape),
+            settings.values,
+            {before != previous.end() ? before->center - claim.center : glm::vec3(0), 0},
+            halves};
+}
+
+std::string_view path_of(const evidence::Resource& shader) {
+    return {reinterpret_cast<const char*>(shader.payload.data()), shader.payload.size()};
+}
+
+/// All that belongs to one shader file.
+struct World {
+    std::unique_ptr<gpu::LiveKernel> kernel;
+    gpu::Buffer texels;
+    double time_s = 0;
+    std::vector<BodyTexels> bodies;
+    std::vector<BodyTexels> previous_bodies;
+};
+
+class DistanceLowering final : public Lowering {
+public:
+    DistanceLowering(gpu::Device& device, DistanceLoweringSetup setup) : device_(device), setup_(std::move(setup)) {
+        clear_ = device.create_kernel({clear_layer_spirv, {gpu::Slot::storage_image}});
+        white_ = device.create_buffer({4, gpu::Format::rgba8_unorm});
+        device.fill(white_, ~0U);
+    }
+
+    evidence::Offer offer() const override {
+        return {"distance", evidence::Encoding::distance, evidence::ResourceKind::shader, evidence::Format::gray8};
+    }
+
+    Stage stage() const override { return Stage::scene; }
+    bool joins_claims() const override { return true; }
+
+    void record(const Draw& draw) override {
+        forget_undeclared(draw.frame);
+        World& world = world_of(path_of(draw.frame.resources[draw.packets.front().resource]));
+        const Targets& targets = draw.view.targets();
+        const gpu::Grid pixels{draw.view.padded_size().x, draw.view.padded_size().y};
+        const gpu::Kernel kernel = world.kernel->current();
+        if (!kernel) return device_.dispatch(clear_, pixels, {targets.candidates}, draw.layer);
+
+        if (std::exchange(world.time_s, draw.frame.time_s) != draw.frame.time_s) world.previous_bodies = world.bodies;
+        world.bodies.clear();
+        for (const evidence::Packet& packet : draw.packets.first(std::min(draw.packets.size(), most_bodies_a_shader))) {
+            world.bodies.push_back(texels_of(draw.frame.claims[packet.claim], world.previous_bodies));
+        }
+        device_.upload(world.texels, 0, std::as_bytes(std::span(world.bodies)));
+        const Resident* texture = texture_of(draw);
+        device_.barrier();
+        device_.dispatch(
+            kernel, pixels,
+            {targets.constants, targets.candidates, targets.identities, world.texels,
+             texture ? texture->texels : white_},
+            WorldConstants{texture ? glm::uvec2(texture->extent.width, texture->extent.height) : glm::uvec2(1),
+                           static_cast<float>(draw.frame.time_s), static_cast<std::uint32_t>(world.bodies.size()),
+                           draw.layer, evidence::field_id(draw.claim.resource)});
+    }
+
+private:
+    static const Resident* texture_of(const Draw& draw) {
+        for (const evidence::Packet& packet : draw.packets) {
+            const evidence::Key key = draw.frame.claims[packet.claim].distance.texture;
+            if (key.empty()) continue;
+            const auto found = std::ranges::find(draw.frame.resources, key, &evidence::Resource::key);
+            const bool usable = found != draw.frame.resources.end() &&
+                                found->kind == evidence::ResourceKind::texture2d &&
+                                found->valid.contains(draw.frame.time_s) && is_well_formed(*found);
+            return usable ? &draw.residents.update(*found) : nullptr;
+        }
+        return nullptr;
+    }
+
+    void forget_undeclared(const evidence::Frame& frame) {
+        for (auto entry = worlds_.begin(); entry != worlds_.end();) {
+            const std::string& path = entry->first;
+            const bool declared = std::ranges::any_of(frame.resources, [&](const evidence::Resource& resource) {
+                return resource.kind == evidence::ResourceKind::shader && path_of(resource) == path;
+            });
+            if (declared) {
+                ++entry;
+            } else {
+                entry->second.kernel.reset();
+                setup_.on_compiled(path, "");
+                entry = worlds_.erase(entry);
+            }
+        }
+    }
+
+    World& world_of(std::string_view path) {
+        if (const auto found = worlds_.find(path); found != worlds_.end()) return found->second;
+        using enum gpu::Slot;
+        World& world = worlds_[std::string(path)];
+        world.texels = device_.create_buffer({most_bodies_a_shader * sizeof(BodyTexels), gpu::Format::rgba32_float});
+        world.kernel = std::make_unique<gpu::LiveKernel>(
+            device_,
+            gpu::ShaderSource{setup_.engine_shaders / "distance_main.glsl", {{"client", setup_.client_root / path}}},
+            gpu::KernelSetup{.slots = {uniform_buffer, storage_image, storage_image, texel_buffer, texel_buffer}},
+            [this, name = std::string(path)](const std::string& errors) { setup_.on_compiled(name, errors); });
+        if (setup_.waits_for_first) world.kernel->wait_for_first();
+        return world;
+    }
+
+    gpu::Device& device_;
+    DistanceLoweringSetup setup_;
+    gpu::Kernel clear_;
+    gpu::Buffer white_;
+    std::map<std::string, World, std::less<>> worlds_;
+};
+
+}  // namespace
+
+std::unique_ptr<Lowering> make_distance_lowering(gpu::Device& device, DistanceLoweringSetup setup) {
+    return std::make_unique<DistanceLowering>(device, std::move(setup));
+}
+
+}  // namespace fieldloom::render

@@ -1,0 +1,54 @@
+#include "fieldloom/render/lowering.hpp"
+
+namespace fieldloom::render {
+namespace {
+
+constexpr std::uint32_t grid_spirv[] = {
+#include "grid.comp.inc"
+};
+
+struct GridConstants {
+    glm::vec3 center;
+    float radius;
+    glm::vec3 color;
+    std::uint32_t field;
+    std::uint32_t layer;
+    std::uint32_t spacings;
+};
+
+class GridLowering final : public Lowering {
+public:
+    explicit GridLowering(gpu::Device& device) : device_(device) {
+        using enum gpu::Slot;
+        kernel_ = device.create_kernel({grid_spirv, {uniform_buffer, storage_image, storage_image, texel_buffer}});
+    }
+
+    evidence::Offer offer() const override {
+        return {"grid", evidence::Encoding::grid, evidence::ResourceKind::texture2d, evidence::Format::float32};
+    }
+
+    Stage stage() const override { return Stage::scene; }
+
+    void record(const Draw& draw) override {
+        const evidence::Claim& claim = draw.claim;
+        const evidence::Extent extent = draw.resource.extent;
+        const Targets& targets = draw.view.targets();
+        const glm::uvec2 size = draw.view.padded_size();
+        device_.dispatch(kernel_, {size.x, size.y},
+                         {targets.constants, targets.candidates, targets.identities, draw.resource.texels},
+                         GridConstants{claim.center, claim.size.x / 2, claim.color, evidence::field_id(claim.id),
+                                       draw.layer, extent.width * extent.height / 2});
+    }
+
+private:
+    gpu::Device& device_;
+    gpu::Kernel kernel_;
+};
+
+}  // namespace
+
+std::unique_ptr<Lowering> make_grid_lowering(gpu::Device& device) {
+    return std::make_unique<GridLowering>(device);
+}
+
+}  // namespace fieldloom::render

@@ -1,0 +1,156 @@
+#version 460
+#extension GL_GOOGLE_include_directive : require
+// Sphere-traces the bodies that share a client's shader (Hart 1996). It is compiled at run time, with that shader.
+// A ray asks only those bodies whose boxes it passes through; they are the set bits of a `Near`.
+
+#include "view.glsl"
+#include "candidate.glsl"
+#include "distance.glsl"
+#include <client>
+
+layout(local_size_x = 8, local_size_y = 8) in;
+layout(binding = 1, rgba32ui) writeonly uniform uimage2DArray candidates;
+layout(binding = 2, rg32ui) writeonly uniform uimage2DArray identities;
+
+const int most_trace_steps = 96;
+const int most_shadow_steps = 20;
+const float widest_penumbra = 0.45;
+
+struct Near {
+    uvec2 bodies;
+    float from;
+    float to;
+};
+
+uvec2 bit_of_body(int index) {
+    return index < 32 ? uvec2(1u << index, 0) : uvec2(0, 1u << (index & 31));
+}
+
+int take_body(inout uvec2 bodies) {
+    int index = bodies.x != 0 ? findLSB(bodies.x) : 32 + findLSB(bodies.y);
+    bodies &= ~bit_of_body(index);
+    return index;
+}
+
+Near bodies_along(vec3 origin, vec3 direction, float reach, float margin) {
+    uvec2 in_sphere = uvec2(0);
+    for (int index = 0; index < body_count; ++index) {
+        vec4 sphere = body_texel(index, 0);
+        vec3 offset = sphere.xyz - origin;
+        offset -= direction * clamp(dot(offset, direction), 0, reach);
+        if (dot(offset, offset) < (sphere.w + margin) * (sphere.w + margin)) in_sphere |= bit_of_body(index);
+    }
+    Near near = Near(uvec2(0), reach, 0);
+    while (in_sphere != uvec2(0)) {
+        int index = take_body(in_sphere);
+        Body body = body_at(index);
+        vec3 per_unit = 1 / (turn_into(body, direction) + 1e-12);
+        vec3 middle = turn_into(body, body.center - origin) * per_unit;
+        vec3 half_way = (body.half_size + body.blend + margin) * abs(per_unit);
+        vec3 enter = middle - half_way;
+        vec3 leave = middle + half_way;
+        float from = max(max(enter.x, enter.y), max(enter.z, 0));
+        float to = min(min(leave.x, leave.y), min(leave.z, reach));
+        if (from <= to) near = Near(near.bodies | bit_of_body(index), min(near.from, from), max(near.to, to));
+    }
+    return near;
+}
+
+struct Union {
+    float gap;
+    int nearest;
+    vec3 color;
+};
+
+Union union_of(uvec2 bodies, vec3 position) {
+    Union all_bodies = Union(far_away, 0, vec3(0));
+    float blend = 0;
+    while (bodies != uvec2(0)) {
+        int index = take_body(bodies);
+        Body body = body_at(index);
+        vec3 local = turn_into(body, position - body.center);
+        vec3 outside = abs(local) - body.half_size;
+        float gap = max(body_distance(body, local), max(max(outside.x, outside.y), outside.z));
+        float reach = min(blend, body.blend);
+        float share = clamp(0.5 + 0.5 * (all_bodies.gap - gap) / (reach + 1e-6), 0, 1);
+        blend = mix(blend, body.blend, share);
+        all_bodies = Union(smooth_min(all_bodies.gap, gap, reach), share > 0.5 ? index : all_bodies.nearest,
+                           mix(all_bodies.color, body.color, share));
+    }
+    return all_bodies;
+}
+
+float soft_shadow(vec3 position, vec3 direction, float spread) {
+    Near near = bodies_along(position, direction, far_away, widest_penumbra);
+    float light = 1;
+    float way = max(near.from, 0.03);
+    for (int taken = 0; taken < most_shadow_steps && way < near.to && light > -1; ++taken) {
+        float gap = union_of(near.bodies, position + way * direction).gap;
+        float penumbra = min(spread * way, widest_penumbra);
+        light = min(light, gap / penumbra);
+        way += max(gap, 0.35 * penumbra + 0.02);
+    }
+    return smoothstep(-0.6, 1, light);
+}
+
+float ambient_visibility(vec3 position, vec3 normal, float reach) {
+    uvec2 bodies = bodies_along(position, normal, reach, reach).bodies;
+    float open = 1;
+    for (float way = reach; way > 0.1 * reach && bodies != uvec2(0); way /= 3) {
+        open *= 0.55 + 0.45 * smoothstep(-0.3, 1, union_of(bodies, position + way * normal).gap / way);
+    }
+    return open;
+}
+
+// From the four corners of a tetrahedron, in a loop so that the client's function is not copied four times.
+vec3 normal_of(uvec2 bodies, vec3 position, float spacing) {
+    vec3 sum = vec3(0, 1e-12, 0);
+    for (int corner = min(body_count, 0); corner < 4 && bodies != uvec2(0); ++corner) {
+        vec3 offset = 2 * vec3((ivec3(9, 12, 10) >> corner) & 1) - 1;
+        sum += offset * union_of(bodies, position + spacing * offset).gap;
+    }
+    return normalize(sum);
+}
+
+void main() {
+    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    if (any(greaterThanEqual(pixel, view.padded_size))) return;
+    vec2 on_screen = vec2(pixel) + 0.5;
+    vec3 origin = view.eye.position;
+    vec3 direction = normalize(ray_through(on_screen));
+    float pixel_angle = 0.5 / view.eye.focal_px;
+
+    float behind = backdrop(origin, direction);
+    behind = behind > 0 && behind < far_away ? behind : far_away;
+    Near near = bodies_along(origin, direction, behind, 0);
+    float way = max(near.from, 0.01);
+    Union found = Union(far_away, 0, vec3(0));
+    for (int taken = 0; taken < most_trace_steps && way < near.to; ++taken) {
+        found = union_of(near.bodies, origin + way * direction);
+        if (found.gap < way * pixel_angle) break;
+        way += found.gap;
+    }
+    bool is_body = way < near.to;
+    way = is_body ? way : behind;
+
+    Surface surface;
+    surface.position = origin + way * direction;
+    surface.normal = normal_of(is_body ? near.bodies : uvec2(0), surface.position, max(way * pixel_angle, 5e-4));
+    surface.to_eye = -direction;
+    surface.is_body = is_body;
+    surface.body = body_at(found.nearest);
+    surface.body.color = found.color;
+    surface.local = turn_into(surface.body, surface.position - surface.body.center);
+    Medium between = medium(origin, direction, way);
+    vec3 radiance = between.radiance;
+    if (way < far_away) radiance += between.transmittance * material(surface);
+    radiance = mix(max(radiance, 0), vec3(0), isnan(radiance));
+
+    vec3 was_at = surface.position + (is_body ? body_texel(found.nearest, 6).xyz : vec3(0));
+    uvec2 halves = uvec2(body_texel(found.nearest, 7).xy);
+    Identity identity = Identity(is_body ? halves.x << 16 | halves.y : world.backdrop_field,
+                                 project(view.previous_eye, was_at).xy - on_screen);
+    float passing = way < far_away ? 0 : clamp(dot(between.transmittance, vec3(1)) / 3, 0, 1);
+    imageStore(candidates, ivec3(pixel, world.layer), pack_candidate(Candidate(way, surface.normal, 1, radiance, passing)));
+    imageStore(identities, ivec3(pixel, world.layer), uvec4(pack_identity(identity), 0, 0));
+}
