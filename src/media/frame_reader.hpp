@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 
 #include "fieldloom/media/ffmpeg.hpp"
@@ -11,8 +12,14 @@ namespace fieldloom::media {
 /// Decodes one stream of a file from where the file stands, passing over damaged packets.
 class FrameReader {
 public:
+    /// Sees each packet first, and says whether to decode it. It may set what the decoder skips.
+    using Gate = std::function<bool(const AVPacket&, AVCodecContext&)>;
+
     /// `file` must outlive the reader, and serves no other stream meanwhile.
-    FrameReader(const InputFile& file, int stream, int threads = 1);
+    FrameReader(const InputFile& file, int stream, int threads = 1, Gate gate = {});
+
+    /// Forgets all that it has read. Call it after a seek in the file.
+    void restart();
 
     /// Valid until the next call. Null at the end, or at once if FFmpeg has no decoder for the stream.
     const AVFrame* next();
@@ -28,6 +35,7 @@ private:
 
     const InputFile& file_;
     int stream_;
+    Gate gate_;
     Owned<AVCodecContext> decoder_;
     Owned<AVPacket> packet_;
     Owned<AVFrame> frame_;

@@ -4,7 +4,6 @@ extern "C" {
 #include <libavcodec/avcodec.h>
 #include <libavformat/avformat.h>
 #include <libavutil/avstring.h>
-#include <libavutil/display.h>
 #include <libavutil/parseutils.h>
 }
 
@@ -13,6 +12,7 @@ extern "C" {
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <numbers>
 #include <span>
 
 #include "fieldloom/core/error.hpp"
@@ -115,7 +115,7 @@ FrameRate nominal_rate(AVFormatContext& format, AVStream& stream) {
     return rate.denominator == 1001 ? rate : FrameRate{rate.timebase(), 1};
 }
 
-int rotation_degrees(const AVStream& stream) {
+void find_orientation(const AVStream& stream, VideoInfo& video) {
 #if LIBAVFORMAT_VERSION_MAJOR >= 61
     const AVPacketSideData* side = av_packet_side_data_get(
         stream.codecpar->coded_side_data, stream.codecpar->nb_coded_side_data, AV_PKT_DATA_DISPLAYMATRIX);
@@ -123,9 +123,14 @@ int rotation_degrees(const AVStream& stream) {
 #else
     const std::uint8_t* matrix = av_stream_get_side_data(&stream, AV_PKT_DATA_DISPLAYMATRIX, nullptr);
 #endif
-    if (matrix == nullptr) return 0;
-    const double anticlockwise = av_display_rotation_get(reinterpret_cast<const std::int32_t*>(matrix));
-    return std::isfinite(anticlockwise) ? static_cast<int>((std::lround(-anticlockwise / 90) + 4) % 4) * 90 : 0;
+    if (matrix == nullptr) return;
+    // Its first row is where the picture's X axis goes, and its second where the Y axis goes.
+    const auto at = [&](int index) {
+        return static_cast<double>(reinterpret_cast<const std::int32_t*>(matrix)[index]);
+    };
+    video.mirrored = at(0) * at(4) < at(1) * at(3);
+    const double clockwise = video.mirrored ? std::atan2(-at(1), -at(0)) : std::atan2(at(1), at(0));
+    video.rotation_degrees = static_cast<int>((std::lround(2 * clockwise / std::numbers::pi) + 4) % 4) * 90;
 }
 
 std::optional<Timecode> find_timecode(const AVFormatContext& format, FrameRate picture_rate) {
@@ -167,11 +172,11 @@ std::optional<VideoInfo> probe_video(const InputFile& file) {
                     .width = largest->codecpar->width,
                     .height = largest->codecpar->height,
                     .pixel_aspect = aspect.num > 0 ? av_q2d(aspect) : 1,
-                    .rotation_degrees = rotation_degrees(*largest),
                     .rate = nominal_rate(format, *largest),
                     .codec = avcodec_get_name(largest->codecpar->codec_id),
                     .start_s = start_s(*largest),
                     .duration_s = duration_s(format, *largest)};
+    find_orientation(*largest, video);
     video.timecode = find_timecode(format, video.rate);
     if (video.duration_s <= 0) video.duration_s = measure_end_s(file, *largest, 1 / video.rate.hz()) - video.start_s;
     return video.duration_s > 0 ? std::optional(video) : std::nullopt;

@@ -39,6 +39,7 @@ struct VideoInfo {
     int height = 0;
     double pixel_aspect = 1;
     int rotation_degrees = 0;  ///< Turn the stored picture clockwise by this to show it: 0, 90, 180 or 270.
+    bool mirrored = false;     ///< Swap its left and right before that.
     FrameRate rate;            ///< The nominal rate, also where frames come unevenly.
     std::string codec;
     double start_s = 0;  ///< Container time of the first frame.

@@ -10,7 +10,7 @@ namespace fieldloom::clients::room {
 
 /// Finds whom each camera shows from the motion in its picture, and has the director cut the whole timeline.
 /// The format is that of the main camera, which is the one longest on air. `given` is empty or has one framing for
-/// each camera; those marked as given are kept. Shows progress, and warns of video that cannot be used.
+/// each camera, empty unless the user gave it. Shows progress, and warns of video that cannot be used.
 Edit make_edit(const Shoot& shoot, std::span<const audio::Speech> speech, std::span<const Framing> given);
 
 /// One line for each camera, which says whom it shows.

@@ -1,0 +1,155 @@
+#include "fieldloom/clients/room/edit.hpp"
+
+#include <fmt/core.h>
+#include <tbb/parallel_for.h>
+
+#include <algorithm>
+
+#include "fieldloom/core/log.hpp"
+#include "fieldloom/core/progress.hpp"
+#include "fieldloom/media/video_survey.hpp"
+#include "fieldloom/room/director.hpp"
+
+namespace fieldloom::clients::room {
+namespace {
+
+using fieldloom::room::CameraFootage;
+using fieldloom::room::Pairing;
+using fieldloom::room::Stretch;
+
+/// A frame that stands this much too long is not seen, whereas a cut is.
+constexpr double unnoticed_gap_s = 0.1;
+
+/// The container time at which the clip's picture stops decoding. Empty if none of it decodes.
+std::optional<double> usable_end_s(const Clip& clip) {
+    constexpr double ragged_end_s = 0.5;
+    const media::VideoInfo& video = clip.media.video.value();
+    const std::optional<double> end_s = media::VideoSurvey(clip.input, video).find_end_s();
+    if (!end_s) {
+        core::log(core::Severity::warning,
+                  fmt::format("{}: its picture ({}) does not decode and is left out", clip.name, video.codec));
+    } else if (*end_s < video.start_s + video.duration_s - ragged_end_s) {
+        core::log(core::Severity::warning,
+                  fmt::format("{}: its picture decodes for only {:.1f} s of {:.1f} s, and is used that far", clip.name,
+                              *end_s - video.start_s, video.duration_s));
+    }
+    return end_s;
+}
+
+std::vector<Stretch> find_recorded(const Shoot& shoot, const Camera& camera) {
+    std::vector<Stretch> parts;
+    for (const std::size_t index : camera.clips) {
+        const std::optional<double> end_s = usable_end_s(shoot.clips[index]);
+        for (const audio::Segment& segment : shoot.clips[index].picture_map.segments) {
+            const audio::Anchor first = segment.anchors.front();
+            if (!end_s || *end_s <= first.source_s) break;
+            parts.push_back(
+                {first.reference_s, segment.reference_s(std::min(*end_s, segment.anchors.back().source_s))});
+        }
+    }
+    std::ranges::sort(parts, {}, &Stretch::start_s);
+    std::vector<Stretch> joined;
+    for (const Stretch part : parts) {
+        if (joined.empty() || part.start_s > joined.back().end_s + unnoticed_gap_s) joined.push_back(part);
+        joined.back().end_s = std::max(joined.back().end_s, part.end_s);
+    }
+    return joined;
+}
+
+std::vector<fieldloom::room::Motion> measure_motion(const Shoot& shoot, const Camera& camera,
+                                                    std::span<const Stretch> stretches) {
+    std::vector<fieldloom::room::Motion> motion;
+    for (const std::size_t index : camera.clips) {
+        const Clip& clip = shoot.clips[index];
+        const audio::TimeMap& map = clip.picture_map;
+        std::optional<media::VideoSurvey> survey;
+        for (const Stretch stretch : stretches) {
+            const auto from_s = map.source_s(std::max(stretch.start_s, map.start_s()));
+            const auto to_s = map.source_s(std::min(stretch.end_s, map.end_s()));
+            if (!from_s || !to_s) continue;
+            if (!survey) survey.emplace(clip.input, clip.media.video.value());
+            for (const media::PictureChange change : survey->measure_changes(*from_s, *to_s)) {
+                motion.push_back({map.reference_s(change.time_s), change.amount});
+            }
+        }
+    }
+    std::ranges::sort(motion, {}, &fieldloom::room::Motion::time_s);
+    return motion;
+}
+
+std::vector<CameraFootage> watch_cameras(const Shoot& shoot, std::span<const audio::Speech> speech,
+                                         std::span<const Framing> given) {
+    std::vector<CameraFootage> footage(shoot.cameras.size());
+    core::Progress progress("Watching the cameras", static_cast<double>(footage.size()));
+    tbb::parallel_for(std::size_t{0}, footage.size(), [&](std::size_t index) {
+        const Camera& camera = shoot.cameras[index];
+        CameraFootage& seen = footage[index];
+        seen.recorded = find_recorded(shoot, camera);
+        if (footage.size() > 1 && (given.empty() || !given[index].given)) {
+            seen.motion = measure_motion(shoot, camera, fieldloom::room::stretches_to_watch(speech, seen.recorded));
+        }
+        progress.advance(1);
+    });
+    return footage;
+}
+
+Pairing pairing_of(std::span<const Framing> framings) {
+    Pairing pairing;
+    for (std::size_t camera = 0; camera < framings.size(); ++camera) {
+        const Framing& framing = framings[camera];
+        for (const std::size_t microphone : framing.microphones) {
+            pairing.shots.push_back({microphone, camera, framing.given});
+        }
+        if (framing.wide) pairing.wide = camera;
+    }
+    return pairing;
+}
+
+std::vector<Framing> framings_of(const Pairing& pairing, std::size_t cameras, std::span<const Framing> given) {
+    std::vector<Framing> framings(cameras);
+    for (const Pairing::Shot& shot : pairing.shots) framings[shot.camera].microphones.push_back(shot.microphone);
+    if (pairing.wide) framings[*pairing.wide].wide = true;
+    for (std::size_t camera = 0; camera < given.size(); ++camera) framings[camera].given = given[camera].given;
+    return framings;
+}
+
+/// That of the longest clip of the camera that is longest on air. H.264's 4:2:0 needs even sizes.
+ProgramFormat main_format(const Shoot& shoot, std::span<const Cut> cuts) {
+    std::vector<double> on_air_s(shoot.cameras.size());
+    for (const Cut& cut : cuts) {
+        if (cut.camera) on_air_s[*cut.camera] += cut.span.duration_s();
+    }
+    const auto video_of = [&](std::size_t clip) { return shoot.clips[clip].media.video.value(); };
+    const Camera& main = shoot.cameras[std::ranges::max_element(on_air_s) - on_air_s.begin()];
+    const media::VideoInfo video =
+        video_of(std::ranges::max(main.clips, {}, [&](std::size_t clip) { return video_of(clip).duration_s; }));
+    return {std::max(2, video.display_width() & ~1), std::max(2, video.display_height() & ~1), video.rate};
+}
+
+template <class Named>
+std::vector<std::string> names_of(const std::vector<Named>& things) {
+    std::vector<std::string> names(things.size());
+    std::ranges::transform(things, names.begin(), &Named::name);
+    return names;
+}
+
+}  // namespace
+
+Edit make_edit(const Shoot& shoot, std::span<const audio::Speech> speech, std::span<const Framing> given) {
+    if (shoot.cameras.empty()) return {};
+    const std::vector<CameraFootage> footage = watch_cameras(shoot, speech, given);
+    const Pairing pairing = fieldloom::room::pair_cameras(speech, footage, pairing_of(given));
+    Edit edit{.framings = framings_of(pairing, footage.size(), given)};
+    const Stretch whole{shoot.timeline.start_s, shoot.timeline.end_s()};
+    for (const fieldloom::room::Cut& cut : fieldloom::room::direct(speech, footage, pairing, whole)) {
+        edit.cuts.push_back({{cut.start_s, cut.end_s}, cut.camera});
+    }
+    edit.format = main_format(shoot, edit.cuts);
+    return edit;
+}
+
+std::string describe(const Shoot& shoot, const Edit& edit) {
+    return fieldloom::room::describe(pairing_of(edit.framings), names_of(shoot.cameras), names_of(shoot.microphones));
+}
+
+}  // namespace fieldloom::clients::room
