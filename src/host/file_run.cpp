@@ -22,34 +22,34 @@ render::Picture picture_of(const evidence::Resource& nv12) {
     return {luma, luma + std::size_t{size.width} * size.height, size.width, size.width, size.height};
 }
 
-void add_counts(const Tally& more, Tally& sum) {
-    for (const auto counts : {&Tally::lowerings, &Tally::deferrals, &Tally::rejections}) {
-        for (const auto& [name, count] : more.*counts) (sum.*counts)[name] += count;
-    }
-}
-
 }  // namespace
 
 FileRun run_to_file(Client& client, const Schedule& schedule, const render::ViewSetup& view, const Sink& sink) {
     Tally tally;
+    double total_s = 0;
+    double worst_s = 0;
     StatedFrame stated;
     evidence::Planner planner;
     std::optional<FrameLoop> loop;
-    for (; tally.frames < schedule.frames; ++tally.frames) {
+    for (std::uint64_t number = 0; number < schedule.frames; ++number) {
         const auto began = std::chrono::steady_clock::now();
-        stated.frame.restart(schedule.start_s + static_cast<double>(tally.frames) * schedule.step_s);
-        client.state(tally.frames, stated.frame);
+        stated.frame.restart(schedule.start_s + static_cast<double>(number) * schedule.step_s);
+        client.state(number, stated.frame);
         if (const auto* camera = plan_pass_through(planner, stated.frame, view.filter, {view.width, view.height})) {
             sink(picture_of(*camera));
             ++tally.lowerings[evidence::pass_through_offer.lowering];
         } else {
             if (!loop) loop.emplace().add_view(view, {sink});
-            add_counts(loop->run(stated, {stated.frame.time_s, schedule.step_s, 1}), tally);
+            loop->step(stated, stated.frame.time_s, tally);
         }
         const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - began;
-        tally.total_frame_s += taken.count();
-        tally.worst_frame_s = std::max(tally.worst_frame_s, taken.count());
+        total_s += taken.count();
+        worst_s = std::max(worst_s, taken.count());
     }
+    // The loop timed only its own share of some frames.
+    tally.frames = schedule.frames;
+    tally.total_frame_s = total_s;
+    tally.worst_frame_s = worst_s;
     return {tally, loop ? loop->device_name() : ""};
 }
 

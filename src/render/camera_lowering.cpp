@@ -9,6 +9,9 @@ namespace {
 constexpr std::uint32_t camera_spirv[] = {
 #include "camera.comp.inc"
 };
+constexpr std::uint32_t camera_bgra_spirv[] = {
+#include "camera_bgra.comp.inc"
+};
 
 constexpr int most_taps = 4;
 
@@ -22,7 +25,9 @@ class CameraLowering final : public Lowering {
 public:
     explicit CameraLowering(gpu::Device& device) : device_(device) {
         using enum gpu::Slot;
-        kernel_ = device.create_kernel({camera_spirv, {uniform_buffer, storage_buffer, storage_image, texel_buffer}});
+        const std::vector slots{uniform_buffer, storage_buffer, storage_image, texel_buffer};
+        kernel_ = device.create_kernel({camera_spirv, slots});
+        bgra_kernel_ = device.create_kernel({camera_bgra_spirv, slots});
     }
 
     evidence::Offer offer() const override {
@@ -38,7 +43,9 @@ public:
         const int taps = std::min(most_taps, static_cast<int>(glm::ceil(texels_per_pixel)));
         const glm::uvec2 padded = draw.view.padded_size();
         const Targets& targets = draw.view.targets();
-        device_.dispatch(kernel_, {padded.x / 4, padded.y / 2},
+        const bool is_bgra = draw.view.setup().layout == PictureLayout::bgra;
+        device_.dispatch(is_bgra ? bgra_kernel_ : kernel_,
+                         is_bgra ? gpu::Grid{padded.x, padded.y} : gpu::Grid{padded.x / 4, padded.y / 2},
                          {targets.constants, targets.picture, targets.radiance, draw.resource.texels},
                          CameraConstants{size, texels_per_pixel, taps});
     }
@@ -46,6 +53,7 @@ public:
 private:
     gpu::Device& device_;
     gpu::Kernel kernel_;
+    gpu::Kernel bgra_kernel_;
 };
 
 }  // namespace
