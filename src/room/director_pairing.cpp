@@ -190,7 +190,7 @@ std::string describe(const Pairing& pairing, std::span<const std::string> camera
             shown += fmt::format("{}{}{}", shown.empty() ? "shows " : ", ", microphone_names[shot.microphone],
                                  shot.given ? " (as given)" : "");
         }
-        if (pairing.wide == camera) shown = shown.empty() ? "is the wide shot" : "is the wide shot and " + shown;
+        if (pairing.wide == camera) shown.insert(0, shown.empty() ? "is the wide shot" : "is the wide shot and ");
         text += fmt::format("{} {}\n", camera_names[camera], shown.empty() ? "is spare" : shown);
     }
     return text;

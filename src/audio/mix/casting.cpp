@@ -153,9 +153,10 @@ const Cast& Casting::choose(const std::vector<std::size_t>& available) {
         members.erase(members.begin() + static_cast<std::ptrdiff_t>(spare));
     }
     // One may have gone only because its talker was silent for the short time that another was running.
-    for (auto again = let_go.rbegin(); again != let_go.rend(); ++again) {
+    std::ranges::reverse(let_go);
+    for (const std::size_t again : let_go) {
         std::vector<std::size_t> larger = members;
-        larger.insert(std::ranges::upper_bound(larger, *again), *again);
+        larger.insert(std::ranges::upper_bound(larger, again), again);
         if (spare_member(trial(larger)) == larger.size()) members = larger;
     }
     if (!casts_.contains(members)) casts_[members] = measure_bleed(members);

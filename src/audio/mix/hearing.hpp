@@ -47,7 +47,7 @@ public:
 
     float db() const { return silence_db + step_; }
     float power() const { return powers[step_]; }
-    auto operator<=>(const Level&) const = default;
+    bool operator<(Level other) const { return step_ < other.step_; }
 
 private:
     static const std::array<float, 256> powers;
