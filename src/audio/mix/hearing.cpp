@@ -109,7 +109,7 @@ void Hearing::settle() {
 }
 
 Listener::Listener(int sample_rate, int first_beat)
-    : hop_(sample_rate / ticks_per_second),
+    : hop_(samples_per_tick(sample_rate)),
       spectrum_(std::bit_ceil(2 * hop_)),
       correlation_(correlation_size),
       bin_hz_(static_cast<float>(sample_rate) / spectrum_.samples().size()),

@@ -10,11 +10,20 @@
 #include "fieldloom/audio/fft.hpp"
 
 // The mix decides in ticks of 20 ms and judges microphones in beats of half a second, both counted from the mix's
-// sample 0. Sample rates must divide into whole ticks.
+// sample 0.
 namespace fieldloom::audio {
 
 constexpr int ticks_per_second = 50;
 constexpr int ticks_per_beat = 25;
+
+/// A tick is a whole number of samples, so at a rate such as 48,048 Hz it is a little short.
+constexpr int samples_per_tick(int sample_rate) {
+    return sample_rate / ticks_per_second;
+}
+
+constexpr double seconds_per_tick(int sample_rate) {
+    return static_cast<double>(samples_per_tick(sample_rate)) / sample_rate;
+}
 
 /// From `first` up to, but not including, `end`.
 struct Ticks {

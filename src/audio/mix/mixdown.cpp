@@ -47,7 +47,7 @@ float amplitude(double db) {
 }  // namespace
 
 void apply_faders(const MixPlan& plan, const ReadSource& read, std::int64_t first_sample, std::span<float> out) {
-    const std::int64_t hop = plan.sample_rate / ticks_per_second;
+    const std::int64_t hop = samples_per_tick(plan.sample_rate);
     const std::int64_t end_sample = first_sample + std::ssize(out);
     std::ranges::fill(out, 0.F);
     std::vector<float> samples;

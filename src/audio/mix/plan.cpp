@@ -82,8 +82,12 @@ float mean_loudness_db(const Hearing& hearing, Ticks ticks, bool only_heard) {
 
 class Planner {
 public:
-    explicit Planner(std::span<const MixSource> sources)
-        : sources_(sources), casting_(sources), scenes_(find_scenes(sources, casting_)), scripts_(sources.size()) {
+    Planner(std::span<const MixSource> sources, double tick_s)
+        : tick_s_(tick_s),
+          sources_(sources),
+          casting_(sources),
+          scenes_(find_scenes(sources, casting_)),
+          scripts_(sources.size()) {
         for (const Scene& scene : scenes_) {
             const Ticks context = scene.ticks.widened(context_ticks, context_ticks);
             for (const Activity& activity : find_activity(sources_, *scene.cast, context)) add(activity, scene.ticks);
@@ -110,7 +114,7 @@ public:
             fader.steps.push_back({ticks.first, std::prev(next)->gain});
             for (; next != gains.end() && next->tick < ticks.end; ++next) fader.steps.push_back(*next);
             fader.steps.push_back({ticks.end, 0});
-            fader.open_s += static_cast<double>(ticks.size()) / ticks_per_second;
+            fader.open_s += ticks.size() * tick_s_;
         }
         return fader;
     }
@@ -125,8 +129,7 @@ private:
         activities_.push_back({activity.microphone, inside, activity.spoken});
         // Across a short gap, a stand-in may be speaking for someone else.
         if (activity.spoken && inside.size() > 0 && scene.size() > 2 * context_ticks) {
-            speech_.push_back({activity.microphone, static_cast<double>(inside.first) / ticks_per_second,
-                               static_cast<double>(inside.end) / ticks_per_second});
+            speech_.push_back({activity.microphone, inside.first * tick_s_, inside.end * tick_s_});
         }
 
         const Hearing& hearing = sources_[activity.microphone].hearing;
@@ -197,6 +200,7 @@ private:
         return steps;
     }
 
+    double tick_s_;
     std::span<const MixSource> sources_;
     Casting casting_;
     std::vector<Scene> scenes_;
@@ -220,7 +224,7 @@ void correct_polarity(MixPlan& plan, std::span<const MixSource> sources, const R
 
 MixPlan plan_mix(std::vector<MixSource> sources, int sample_rate, const ReadSource& read) {
     settle(sources);
-    const Planner planner(sources);
+    const Planner planner(sources, seconds_per_tick(sample_rate));
     MixPlan plan{.sample_rate = sample_rate, .speech = planner.speech()};
     for (std::size_t i = 0; i < sources.size(); ++i) plan.faders.push_back(planner.fader(i));
     correct_polarity(plan, sources, read);

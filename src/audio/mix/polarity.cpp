@@ -56,7 +56,7 @@ public:
 private:
     void transform(RealFft& fft, std::size_t source, int tick) {
         const auto samples = fft.samples();
-        read_(source, static_cast<std::int64_t>(tick) * (rate_ / ticks_per_second) - rate_ / 10, samples);
+        read_(source, static_cast<std::int64_t>(tick) * samples_per_tick(rate_) - rate_ / 10, samples);
         std::ranges::transform(samples, hann_window(samples.size()), samples.begin(), std::multiplies{});
         fft.forward();
     }

@@ -17,11 +17,13 @@ namespace {
 struct MixClock {
     explicit MixClock(const Timeline& timeline)
         : origin_s(std::floor(timeline.start_s)),
+          tick_s(audio::seconds_per_tick(timeline.sample_rate)),
           stem_start(std::llround((timeline.start_s - origin_s) * timeline.sample_rate)) {}
 
-    double tick(double timeline_s) const { return (timeline_s - origin_s) * audio::ticks_per_second; }
+    double tick(double timeline_s) const { return (timeline_s - origin_s) / tick_s; }
 
     double origin_s;
+    double tick_s;
     std::int64_t stem_start;  ///< The mix's sample at the stems' frame 0.
 };
 
@@ -79,7 +81,7 @@ void listen_to_stem(const Shoot& shoot, std::size_t stem, std::span<audio::MixSo
         if (shoot.microphones[i].stem == stem) listeners.try_emplace(i, rate, first_beat);
     }
     ChannelReader reader(shoot.stems[stem].path);
-    std::vector<float> beat(rate * audio::ticks_per_beat / audio::ticks_per_second);
+    std::vector<float> beat(audio::ticks_per_beat * audio::samples_per_tick(rate));
     for (int number = first_beat; number <= last_beat; ++number) {
         for (auto& [i, listener] : listeners) {
             reader.read(shoot.microphones[i].channel, number * std::ssize(beat) - clock.stem_start, beat);
