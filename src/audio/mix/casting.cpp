@@ -24,6 +24,7 @@ Casting::Casting(std::span<const MixSource> sources) : sources_(sources) {
         longest = std::max(longest, record.working_ticks);
 
         int beats_heard = 0;
+        std::vector<float> speech_db{silence_db};
         for (const float clarity : hearing.clarity) {
             const int end = (record.first_beat + static_cast<int>(record.beats.size()) + 1) * ticks_per_beat;
             double power = 0;
@@ -38,13 +39,37 @@ Casting::Casting(std::span<const MixSource> sources) : sources_(sources) {
             const bool working = hearing.works_throughout({end - ticks_per_second, end});
             record.beats.push_back({power_to_db(power), clarity, working, heard >= 3, voiced >= 8});
             beats_heard += record.beats.back().heard;
+            if (record.beats.back().spoken) speech_db.push_back(record.beats.back().level_db);
         }
+        record.top_db = quantile(std::move(speech_db), 0.99);
         most_beats_heard_ = std::max(most_beats_heard_, beats_heard);
     }
     // A change of microphone is audible, so one that is there only for a while has to be plainly better.
     for (std::size_t i = 0; i < sources.size(); ++i) {
         records_[i].handicap_db = handicap_db * (sources[i].on_camera + (2 * records_[i].working_ticks < longest));
     }
+}
+
+std::size_t Casting::winner(const std::vector<std::size_t>& members, int beat) const {
+    // Outdoors or in a dead room all are equally clear. Bleed then shows by lying far below a microphone's own talker.
+    const auto below_top_db = [&](std::size_t member) {
+        return records_[member].top_db - records_[member].at(beat).level_db;
+    };
+    float least_below_db = -silence_db;
+    for (const std::size_t member : members) {
+        if (records_[member].at(beat).spoken) least_below_db = std::min(least_below_db, below_top_db(member));
+    }
+    std::size_t best = members.size();
+    float best_score = silence_db;
+    for (std::size_t i = 0; i < members.size(); ++i) {
+        const Record& record = records_[members[i]];
+        const float faintness_db = std::clamp(0.1F * (below_top_db(members[i]) - least_below_db - 3), 0.F, 0.6F);
+        const float score = record.at(beat).clarity - record.handicap_db - faintness_db;
+        if (!record.at(beat).heard || score <= best_score) continue;
+        best = i;
+        best_score = score;
+    }
+    return best;
 }
 
 std::vector<std::vector<int>> Casting::beats_won(const std::vector<std::size_t>& members) const {
@@ -58,11 +83,7 @@ std::vector<std::vector<int>> Casting::beats_won(const std::vector<std::size_t>&
     std::vector<std::vector<int>> won(members.size());
     for (int beat = first; beat < end; ++beat) {
         if (!std::ranges::all_of(members, [&](std::size_t m) { return records_[m].at(beat).working; })) continue;
-        const auto winner = std::ranges::max_element(members, {}, [&](std::size_t member) {
-            const Record& record = records_[member];
-            return record.at(beat).heard ? record.at(beat).clarity - record.handicap_db : silence_db;
-        });
-        if (records_[*winner].at(beat).heard) won[winner - members.begin()].push_back(beat);
+        if (const std::size_t i = winner(members, beat); i < members.size()) won[i].push_back(beat);
     }
     return won;
 }
@@ -78,7 +99,8 @@ const Casting::Trial& Casting::trial(const std::vector<std::size_t>& members) {
         return records_[members[i]].at(beat).level_db - records_[members[j]].at(beat).level_db;
     };
     result.members = members;
-    std::vector bleed_db(count, std::vector(count, silence_db));
+    std::vector usual_db(count, std::vector(count, silence_db));
+    auto low_db = usual_db;
     for (std::size_t j = 0; j < count; ++j) {
         result.wins.push_back(static_cast<int>(won[j].size()));
         result.beats_heard += result.wins.back();
@@ -86,11 +108,12 @@ const Casting::Trial& Casting::trial(const std::vector<std::size_t>& members) {
             if (i == j) continue;
             std::vector<float> differences;
             for (const int beat : won[j]) differences.push_back(louder_db(i, j, beat));
-            bleed_db[i][j] = quantile(std::move(differences), 0.5);
+            usual_db[i][j] = quantile(differences, 0.5);
+            low_db[i][j] = quantile(differences, 0.1);
         }
     }
-    for (std::size_t i = 0; i < count; ++i) {
-        const auto own = std::ranges::count_if(won[i], [&](int beat) {
+    const auto wins_of_its_own = [&](std::size_t i, const auto& bleed_db) {
+        return std::ranges::count_if(won[i], [&](int beat) {
             for (std::size_t j = 0; j < count; ++j) {
                 const bool outsider = records_[members[i]].handicap_db > records_[members[j]].handicap_db;
                 const float needed_db = outsider ? plainly_other_place_db : other_place_db;
@@ -98,7 +121,11 @@ const Casting::Trial& Casting::trial(const std::vector<std::size_t>& members) {
             }
             return records_[members[i]].at(beat).spoken;
         });
-        result.needed.push_back(own >= std::max({2, result.wins[i] / 4, result.beats_heard / 1000}));
+    };
+    for (std::size_t i = 0; i < count; ++i) {
+        const int least = std::max(2, result.beats_heard / 1000);
+        result.needed.push_back(wins_of_its_own(i, usual_db) >= std::max(least, result.wins[i] / 4));
+        result.likely.push_back(wins_of_its_own(i, low_db) >= std::max(least, result.wins[i] * 2 / 3));
     }
     return result;
 }
@@ -109,7 +136,8 @@ std::size_t Casting::spare_member(const Trial& trial) const {
     const bool judged = trial.beats_heard >= std::min(8, most_beats_heard_ / 2);
     const auto claim = [&](std::size_t i) {
         const Record& record = records_[trial.members[i]];
-        return std::tuple(judged ? trial.wins[i] : 0, -record.handicap_db, record.working_ticks);
+        return std::tuple(judged && trial.likely[i], judged ? trial.wins[i] : 0, -record.handicap_db,
+                          record.working_ticks);
     };
     std::size_t spare = count;
     for (std::size_t i = 0; i < count && count > 1; ++i) {

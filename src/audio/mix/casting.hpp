@@ -48,6 +48,7 @@ private:
         std::vector<Beat> beats;
         int working_ticks = 0;
         float handicap_db = 0;
+        float top_db = 0;  ///< The level of its loudest speech.
 
         const Beat& at(int beat) const { return beats[beat - first_beat]; }
     };
@@ -58,9 +59,12 @@ private:
         int beats_heard = 0;
         std::vector<int> wins;     ///< For each member: beats in which it was the clearest.
         std::vector<bool> needed;  ///< For each member: it has a talker of its own.
+        std::vector<bool> likely;  ///< It would have, but that another shares out its wins.
     };
 
     const Trial& trial(const std::vector<std::size_t>& members);
+    /// The position of the member that seems closest to the sound, or the number of members if none heard any.
+    std::size_t winner(const std::vector<std::size_t>& members, int beat) const;
     std::vector<std::vector<int>> beats_won(const std::vector<std::size_t>& members) const;
     /// The position of the member to let go first, or the number of members if all are needed.
     std::size_t spare_member(const Trial& trial) const;

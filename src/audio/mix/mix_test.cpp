@@ -50,13 +50,13 @@ public:
     }
 
     /// What a microphone hears of voices at those distances. Echoes are as strong as the direct sound at 0.8 m.
-    Signal hear(const std::vector<std::pair<const Signal*, double>>& voices, float gain = 1) {
+    Signal hear(const std::vector<std::pair<const Signal*, double>>& voices, float gain = 1, int walls = 8) {
         Signal heard(sample_at(length_s));
         for (float& sample : heard) sample = gain * between(-1e-3, 1e-3);
         for (const auto& [voice, metres] : voices) {
             const std::size_t direct = sample_at(metres / 343);
             for (std::size_t i = direct; i < heard.size(); ++i) heard[i] += gain * (*voice)[i - direct] / metres;
-            for (int wall = 0; wall < 8; ++wall) {
+            for (int wall = 0; wall < walls; ++wall) {
                 const std::size_t delay = sample_at(between(0.015, 0.05));
                 const auto feedback = static_cast<float>(std::pow(10, -6.0 * delay / rate));
                 Signal echo(heard.size());
@@ -160,6 +160,16 @@ TEST_P(Mix, GivesEachTalkerTheClosestMicrophoneWhateverItsGain) {
     EXPECT_TRUE(mixed.open(1, 24.2, 27.7) && mixed.open(2, 24.2, 27.7));
     EXPECT_NEAR(level_db(mixed.samples, 16, 23), level_db(mixed.samples, 8.5, 15.5), 1.5);
     EXPECT_NEAR(mixed.loudness.integrated_lufs, -16, 0.2);
+}
+
+TEST_P(Mix, FindsTheClosestMicrophonesWithoutEchoesToo) {
+    const auto outdoors = [&](double to_a, double to_b, float gain) {
+        return Input{studio.hear({{&a, to_a}, {&b, to_b}}, gain, 0)};
+    };
+    const Mixed mixed = mix({outdoors(0.5, 0.5, 1), outdoors(0.1, 0.5, 0.1F), outdoors(0.5, 0.1, 0.01F)});
+    EXPECT_TRUE(mixed.shut(0, 0, length_s));
+    EXPECT_TRUE(mixed.open(1, 16, 23) && mixed.shut(2, 16.2, 23));
+    EXPECT_TRUE(mixed.open(2, 8.5, 15.5) && mixed.shut(1, 8.6, 15.8));
 }
 
 TEST_P(Mix, ReportsSpeechButNeitherBleedNorACough) {
