@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "fieldloom/core/error.hpp"
+#include "fieldloom/core/product.hpp"
 
 namespace fieldloom::assets {
 namespace {
@@ -31,7 +32,7 @@ WavWriter::WavWriter(const std::filesystem::path& destination, const WavFormat& 
     sf_command(file_.get(), SFC_SET_CLIPPING, nullptr, SF_TRUE);
 
     SF_BROADCAST_INFO broadcast{};
-    std::ranges::copy(wav_originator, broadcast.originator);
+    std::ranges::copy(std::string_view(core::product_name), broadcast.originator);
     broadcast.time_reference_low = static_cast<std::uint32_t>(format.time_reference);
     broadcast.time_reference_high = static_cast<std::uint32_t>(format.time_reference >> 32U);
     sf_command(file_.get(), SFC_SET_BROADCAST_INFO, &broadcast, sizeof broadcast);

@@ -4,16 +4,12 @@
 #include <filesystem>
 #include <memory>
 #include <span>
-#include <string_view>
 
 #include "fieldloom/core/output_file.hpp"
 
 struct sf_private_tag;
 
 namespace fieldloom::assets {
-
-/// The Broadcast WAV originator of every file written here, by which a later run knows its own.
-constexpr std::string_view wav_originator = "Fieldloom";
 
 enum class WavEncoding {
     float32,  ///< Keeps peaks above full scale and the lowest levels, and costs no conversion.

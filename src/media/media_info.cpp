@@ -203,7 +203,8 @@ std::optional<std::uint64_t> time_reference(const AVFormatContext& format) {
 }
 
 std::string maker(const AVFormatContext& format) {
-    for (const char* key : {"com.apple.quicktime.model", "com.android.model", "model", "product_name", "encoded_by"}) {
+    for (const char* key :
+         {"com.apple.quicktime.model", "com.android.model", "model", "product_name", "encoded_by", "encoder"}) {
         if (std::string value = tag(format.metadata, key); !value.empty()) return value;
     }
     return {};

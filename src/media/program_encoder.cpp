@@ -15,6 +15,7 @@ extern "C" {
 
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/output_file.hpp"
+#include "fieldloom/core/product.hpp"
 #include "fieldloom/media/ffmpeg.hpp"
 
 namespace fieldloom::media {
@@ -94,7 +95,10 @@ public:
         return *stream;
     }
 
-    void begin() { check(avformat_write_header(container_.get(), nullptr)); }
+    void begin() {
+        av_dict_set(&container_->metadata, "encoding_tool", core::product_name, 0);
+        check(avformat_write_header(container_.get(), nullptr));
+    }
 
     /// A null frame drains the encoder.
     void encode(AVCodecContext& encoder, const AVStream& stream, const AVFrame* frame) {

@@ -4,9 +4,12 @@
 #include <tbb/info.h>
 
 #include "fieldloom/clients/room/options.hpp"
+#include "fieldloom/clients/room/report/report.hpp"
+#include "fieldloom/clients/room/room_command.hpp"
 #include "fieldloom/clients/room/summary.hpp"
 #include "fieldloom/clients/room/sync_job.hpp"
 #include "fieldloom/core/command.hpp"
+#include "fieldloom/core/output_file.hpp"
 
 namespace fieldloom::clients::room {
 namespace {
@@ -15,7 +18,8 @@ core::ExitCode run_sync(const Options& options) {
     SyncJob job(options);
     job.place();
     job.write();
-    fmt::print("{}", sync_table(job.shoot()));
+    core::write_file(job.out().claim("report.html"), report_html(job.shoot()));
+    fmt::print("{}", sync_table(job.shoot()).text());
     return job.exit_code();
 }
 
@@ -24,7 +28,7 @@ core::ExitCode run(int argc, char** argv) {
     if (!options) return core::ExitCode::done;
     const tbb::global_control threads(tbb::global_control::max_allowed_parallelism,
                                       options->threads.value_or(tbb::info::default_concurrency()));
-    return run_sync(*options);
+    return options->command == Options::Command::room ? run_room(*options) : run_sync(*options);
 }
 
 }  // namespace

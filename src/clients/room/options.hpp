@@ -35,7 +35,7 @@ struct Options {
     std::optional<PictureSize> size;
     std::optional<media::FrameRate> rate;
     bool video = true;
-    /// The part to mix and show, in seconds from the start of the stems.
+    /// The part that the program shows, in seconds from the start of the stems.
     std::optional<double> from_s;
     std::optional<double> to_s;
 };

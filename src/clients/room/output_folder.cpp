@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "fieldloom/assets/wav.hpp"
 #include "fieldloom/clients/room/text.hpp"
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/log.hpp"
+#include "fieldloom/core/product.hpp"
 
 namespace fieldloom::clients::room {
 namespace {
@@ -39,7 +39,7 @@ std::string numbered(const fs::path& name, int number) {
 
 bool is_earlier_stem(const fs::path& file) {
     try {
-        return media::probe(file).maker == assets::wav_originator;
+        return media::probe(file).maker == core::product_name;
     } catch (const core::BadInput&) {
         return false;
     }

@@ -1,12 +1,28 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
+
+#include "fieldloom/clients/room/mix.hpp"
+#include "fieldloom/clients/room/shoot.hpp"
+#include "fieldloom/clients/room/spectrum_program.hpp"
 
 namespace fieldloom::clients::room {
 
-/// The names of the files that a receipt.json in `folder` says were written there; none if there is no receipt.
-std::vector<std::string> outputs_in_receipt(const std::filesystem::path& folder);
+/// What a run of `room` did.
+struct Receipt {
+    MixRecord mix;
+    Edit edit;
+    Span range;                            ///< Of the program, on the timeline.
+    std::optional<ProgramRecord> program;  ///< Empty with --no-video.
+    std::vector<std::filesystem::path> outputs;
+    std::vector<std::pair<std::string, double>> stages_s;  ///< Wall time, in order.
+};
+
+/// The text of receipt.json; docs/formats.md describes it. The outputs must be on disk.
+std::string receipt_json(const Shoot& shoot, const Receipt& receipt);
 
 }  // namespace fieldloom::clients::room

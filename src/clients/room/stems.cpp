@@ -20,6 +20,9 @@ constexpr double ringing_s = 0.05;               // Longer than any resampling f
 struct Feed {
     const audio::TimeMap* map;
     std::vector<std::size_t> clips;
+    /// AAC replaces noise with noise of its own, apart for each channel, so a mono source comes back with faint
+    /// differences that nothing recorded. Its stem is true mono again: the first channel twice.
+    bool doubled = false;
 };
 
 class OpenFeed {
@@ -32,7 +35,11 @@ public:
                     .source_rate = sound_of(shoot.clips[feed.clips.front()]).sample_rate,
                     .stem_rate = shoot.timeline.sample_rate,
                     .stem_start_s = shoot.timeline.start_s},
-                   [this](std::span<float> interleaved) { return reader_.read(interleaved); }) {}
+                   [this, doubled = feed.doubled](std::span<float> interleaved) {
+                       const std::size_t frames = reader_.read(interleaved);
+                       for (std::size_t i = 0; doubled && i < frames; ++i) interleaved[2 * i + 1] = interleaved[2 * i];
+                       return frames;
+                   }) {}
 
     double end_s() const { return end_s_; }
     void add_to(std::int64_t first_frame, std::span<float> interleaved) { aligner_.add_to(first_frame, interleaved); }
@@ -91,8 +98,10 @@ void write_stems(const Shoot& shoot, const PlacedTakes& placed) {
     for (std::size_t i = 0; i < placed.takes.size(); ++i) {
         for (std::size_t lane = 0; lane < placed.takes[i].lanes(); ++lane) {
             const std::vector<std::size_t> clips = placed.takes[i].lane(lane);
-            if (const auto stem = shoot.clips[clips.front()].stem)
-                jobs[*stem].feeds.push_back({&placed.maps[i], clips});
+            const Clip& first = shoot.clips[clips.front()];
+            if (!first.stem) continue;
+            const bool doubled = sound_of(first).codec == "aac" && placed.surveys[i].is_mono_in_stereo();
+            jobs[*first.stem].feeds.push_back({&placed.maps[i], clips, doubled});
         }
     }
     core::Progress progress("Writing stems", stem_bytes(shoot));

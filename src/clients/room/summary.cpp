@@ -12,10 +12,20 @@
 namespace fieldloom::clients::room {
 namespace {
 
-using Row = std::vector<std::string>;
+using Row = Table::Row;
 
-/// `alignment` has '<' or '>' for each column.
-std::string table(const std::vector<Row>& rows, std::string_view alignment) {
+std::string framing_text(const Shoot& shoot, const Framing& framing) {
+    if (framing.wide) return "wide";
+    std::string names;
+    for (const std::size_t microphone : framing.microphones) {
+        names += (names.empty() ? "" : ", ") + shoot.microphones[microphone].name;
+    }
+    return names.empty() ? "no talker" : names;
+}
+
+}  // namespace
+
+std::string Table::text() const {
     const auto width_of = [](const std::string& cell) {
         return static_cast<std::size_t>(std::ranges::count_if(cell, [](char byte) { return (byte & 0xC0) != 0x80; }));
     };
@@ -35,8 +45,6 @@ std::string table(const std::vector<Row>& rows, std::string_view alignment) {
     }
     return text;
 }
-
-}  // namespace
 
 void log_skipped(const std::vector<LeftOut>& skipped) {
     constexpr std::size_t most_named = 3;
@@ -71,7 +79,7 @@ void log_findings(const Shoot& shoot) {
     }
 }
 
-std::string sync_table(const Shoot& shoot) {
+Table sync_table(const Shoot& shoot) {
     std::vector<Row> rows{{"input", "status", "offset s", "drift ppm", "dropouts", "confidence", "stem"}};
     for (const Clip& clip : shoot.clips) {
         Row& row = rows.emplace_back(Row{clip.name, std::string(status_word(clip))});
@@ -81,19 +89,10 @@ std::string sync_table(const Shoot& shoot) {
                                dropout_summary(clip), fmt::format("{:.2f}", clip.placement.confidence),
                                clip.stem ? shoot.stems[*clip.stem].path.filename().string() : "", remark(shoot, clip)});
     }
-    return table(rows, "<<>><><<");
+    return {rows, "<<>><><<"};
 }
 
-std::string framing_text(const Shoot& shoot, const Framing& framing) {
-    if (framing.wide) return "wide";
-    std::string names;
-    for (const std::size_t microphone : framing.microphones) {
-        names += (names.empty() ? "" : ", ") + shoot.microphones[microphone].name;
-    }
-    return names.empty() ? "no talker" : names;
-}
-
-std::string camera_table(const Shoot& shoot, const Edit& edit) {
+Table camera_table(const Shoot& shoot, const Edit& edit) {
     std::vector<Row> rows{{"camera", "shows", "paired by", "shots", "on air"}};
     for (std::size_t camera = 0; camera < shoot.cameras.size(); ++camera) {
         int shots = 0;
@@ -107,7 +106,7 @@ std::string camera_table(const Shoot& shoot, const Edit& edit) {
         rows.push_back({shoot.cameras[camera].name, framing_text(shoot, framing), framing.given ? "option" : "motion",
                         std::to_string(shots), clock_text(on_air_s)});
     }
-    return table(rows, "<<<>>");
+    return {rows, "<<<>>"};
 }
 
 }  // namespace fieldloom::clients::room

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "fieldloom/clients/room/shoot.hpp"
 
@@ -13,13 +15,20 @@ void log_skipped(const std::vector<LeftOut>& skipped);
 /// On standard error: the clips' warnings, why any is unmatched, and the channels that are no microphones.
 void log_findings(const Shoot& shoot);
 
+struct Table {
+    using Row = std::vector<std::string>;
+
+    std::vector<Row> rows;       ///< The headings first. A row may stop short.
+    std::string_view alignment;  ///< '<' or '>' for each column.
+
+    /// In columns, for a terminal.
+    std::string text() const;
+};
+
 /// A row for each clip: status, offset, drift, dropouts, confidence and stem.
-std::string sync_table(const Shoot& shoot);
+Table sync_table(const Shoot& shoot);
 
 /// A row for each camera: whom it shows, and its share of the program.
-std::string camera_table(const Shoot& shoot, const Edit& edit);
-
-/// "wide", or the names of the microphones that a camera shows.
-std::string framing_text(const Shoot& shoot, const Framing& framing);
+Table camera_table(const Shoot& shoot, const Edit& edit);
 
 }  // namespace fieldloom::clients::room

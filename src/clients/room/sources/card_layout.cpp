@@ -58,7 +58,7 @@ std::optional<std::string_view> reason_to_skip(const fs::path& path, bool is_fol
     }
     if (fits(name, "*.lrv *.lrf")) return "a proxy";
     if (fits(name, "sync.json receipt.json report.html timeline.otio timeline.xml timeline.rpp")) {
-        return "an earlier result of Fieldloom";
+        return earlier_result;
     }
     if (fits(name,
              "*.xml *.xmp *.thm *.bim *.bin *.bdm *.cpi *.mpl *.ind *.inp *.int *.bnp *.ctg *.cif *.sif *.ppn *.smi "

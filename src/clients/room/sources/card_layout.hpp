@@ -9,6 +9,8 @@
 // What the names on a camera's or recorder's card say. Nothing here opens a file.
 namespace fieldloom::clients::room {
 
+constexpr std::string_view earlier_result = "an earlier result of Fieldloom";
+
 /// Why a file or folder met in a search is not worth opening, in words that follow its name.
 std::optional<std::string_view> reason_to_skip(const std::filesystem::path& path, bool is_folder);
 

@@ -12,8 +12,9 @@ constexpr std::size_t frames_per_look = 13;  // A prime, so that it does not bea
 constexpr std::size_t looks_per_block = 512;
 /// Microphones a few centimetres apart leave far more than this unexplained; rounding and codecs leave less.
 constexpr double least_own_energy = 3e-3;
-constexpr double dead_level = 1e-3;    // 30 dB below the loudest channel,
-constexpr double dead_liveliness = 2;  // and never 3 dB above its own mean.
+constexpr double dead_level = 1e-3;        // 30 dB below the loudest channel,
+constexpr double dead_liveliness = 2;      // and never 3 dB above its own mean.
+constexpr double faint_difference = 5e-3;  // 23 dB below the loudest block.
 
 }  // namespace
 
@@ -32,19 +33,32 @@ void ChannelSurvey::add(std::span<const float> interleaved) {
             block_energy_[a] += step_[a] * step_[a];
             for (std::size_t b = 0; b <= a; ++b) products_[a * channels_ + b] += step_[a] * step_[b];
         }
-        if (++block_fill_ < looks_per_block) continue;
-        for (std::size_t a = 0; a < channels_; ++a) {
-            loudest_block_[a] = std::max(loudest_block_[a], std::exchange(block_energy_[a], 0));
-        }
-        block_fill_ = 0;
-        ++blocks_;
+        block_difference_ += (step_[0] - step_[1]) * (step_[0] - step_[1]);
+        if (++block_fill_ == looks_per_block) end_block();
     }
+}
+
+void ChannelSurvey::end_block() {
+    for (std::size_t a = 0; a < channels_; ++a) {
+        loudest_block_[a] = std::max(loudest_block_[a], std::exchange(block_energy_[a], 0));
+    }
+    identical_blocks_ += block_difference_ == 0 ? 1 : 0;
+    loudest_difference_ = std::max(loudest_difference_, std::exchange(block_difference_, 0));
+    block_fill_ = 0;
+    ++blocks_;
+}
+
+bool ChannelSurvey::is_mono_in_stereo() const {
+    return channels_ == 2 && 2 * identical_blocks_ > blocks_ &&
+           loudest_difference_ < faint_difference * loudest_block_[0];
 }
 
 void ChannelSurvey::merge(const ChannelSurvey& other) {
     std::ranges::transform(products_, other.products_, products_.begin(), std::plus{});
     std::ranges::transform(loudest_block_, other.loudest_block_, loudest_block_.begin(), std::ranges::max);
     blocks_ += other.blocks_;
+    identical_blocks_ += other.identical_blocks_;
+    loudest_difference_ = std::max(loudest_difference_, other.loudest_difference_);
 }
 
 double ChannelSurvey::correlation(std::size_t a, std::size_t b) const {

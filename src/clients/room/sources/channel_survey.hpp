@@ -25,7 +25,11 @@ public:
     /// `named_mix` marks the channels that the recorder calls a mix. At least one channel is a microphone.
     std::vector<ChannelRole> roles(const std::vector<bool>& named_mix) const;
 
+    /// Whether two channels are one signal: identical most of the time, and never apart by more than faint noise.
+    bool is_mono_in_stereo() const;
+
 private:
+    void end_block();
     double correlation(std::size_t a, std::size_t b) const;
     bool is_dead(std::size_t channel) const;
     double unexplained(std::size_t channel, std::span<const std::size_t> others) const;
@@ -38,6 +42,9 @@ private:
     std::size_t block_fill_ = 0;
     std::size_t blocks_ = 0;
     std::vector<double> step_;
+    double block_difference_ = 0;  ///< Between the first two channels.
+    double loudest_difference_ = 0;
+    std::size_t identical_blocks_ = 0;
 };
 
 }  // namespace fieldloom::clients::room

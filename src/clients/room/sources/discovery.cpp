@@ -7,19 +7,16 @@
 #include <map>
 #include <set>
 
-#include "fieldloom/assets/wav.hpp"
-#include "fieldloom/clients/room/receipt.hpp"
 #include "fieldloom/clients/room/sources/card_layout.hpp"
 #include "fieldloom/clients/room/text.hpp"
 #include "fieldloom/core/error.hpp"
+#include "fieldloom/core/product.hpp"
 #include "fieldloom/core/progress.hpp"
 
 namespace fieldloom::clients::room {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr const char* own_output = "an earlier result of Fieldloom";
 
 struct Entry {
     fs::path path;
@@ -62,15 +59,12 @@ private:
         std::vector<fs::path> children(fs::directory_iterator(folder, error), {});
         if (error) return skip(folder, error.message(), true);
         std::ranges::sort(children, natural_less, [](const fs::path& path) { return std::string_view(path.native()); });
-        const std::vector<std::string> earlier = outputs_in_receipt(folder);
         for (const fs::path& child : children) {
             const bool is_folder = fs::is_directory(child, error);
             if (const auto reason = reason_to_skip(child, is_folder)) {
                 skip(child, std::string(*reason));
             } else if (is_folder) {
                 add_folder(child);
-            } else if (std::ranges::count(earlier, child.filename().string()) > 0) {
-                skip(child, own_output);
             } else {
                 add_file(child, false);
             }
@@ -85,7 +79,7 @@ void probe_entry(Entry& entry) {
     if (!entry.skip_reason.empty()) return;
     try {
         entry.media = media::probe(entry.path);
-        if (!entry.given && entry.media.maker == assets::wav_originator) entry.skip_reason = own_output;
+        if (!entry.given && entry.media.maker == core::product_name) entry.skip_reason = earlier_result;
     } catch (const core::BadInput& problem) {
         const std::string_view message = problem.what();
         entry.skip_reason = entry.given ? message : message.substr(entry.path.native().size() + 2);

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "fieldloom/clients/room/options.hpp"
+#include "fieldloom/clients/room/shoot.hpp"
+
+namespace fieldloom::clients::room {
+
+/// Throws BadInput unless every file that --shot and --wide name is a clip with a picture. Needs no placement.
+void check_framing_files(const Options& options, const std::vector<Clip>& clips);
+
+/// What --shot and --wide say, with a framing for each camera. Throws BadInput for an unknown microphone.
+std::vector<Framing> given_framings(const Options& options, const Shoot& shoot);
+
+}  // namespace fieldloom::clients::room

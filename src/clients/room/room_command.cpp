@@ -1,0 +1,153 @@
+#include "fieldloom/clients/room/room_command.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "fieldloom/clients/room/camera_program.hpp"
+#include "fieldloom/clients/room/edit.hpp"
+#include "fieldloom/clients/room/framing.hpp"
+#include "fieldloom/clients/room/receipt.hpp"
+#include "fieldloom/clients/room/report/report.hpp"
+#include "fieldloom/clients/room/summary.hpp"
+#include "fieldloom/clients/room/sync_job.hpp"
+#include "fieldloom/clients/room/text.hpp"
+#include "fieldloom/clients/room/timelines/sequence.hpp"
+#include "fieldloom/core/error.hpp"
+#include "fieldloom/core/log.hpp"
+#include "fieldloom/core/output_file.hpp"
+
+namespace fieldloom::clients::room {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The mix, and a generous guess at the program.
+double extra_bytes_per_second(const Options& options, const std::vector<Clip>& clips) {
+    constexpr double mix_bytes_per_second = 48'000 * 2 * 3;
+    constexpr double program_bytes_per_pixel_second = 0.5;
+    const ProgramFormat spectrum;
+    double pixels = spectrum.width * spectrum.height;
+    for (const Clip& clip : clips) {
+        if (const auto& video = clip.media.video) pixels = std::max<double>(pixels, video->width * video->height);
+    }
+    if (options.size) pixels = options.size->width * options.size->height;
+    const bool whole_program = options.video && !options.to_s;
+    return mix_bytes_per_second + (whole_program ? pixels * program_bytes_per_pixel_second : 0);
+}
+
+Span program_range(const Options& options, const Timeline& timeline) {
+    const double duration_s = timeline.end_s() - timeline.start_s;
+    if (options.from_s.value_or(0) >= duration_s) {
+        throw core::BadInput(fmt::format("--from is past the end of the recordings, at {}", clock_text(duration_s)));
+    }
+    return {timeline.start_s + options.from_s.value_or(0),
+            timeline.start_s + std::min(options.to_s.value_or(duration_s), duration_s)};
+}
+
+std::vector<ProgramLane> lanes_of(const Shoot& shoot) {
+    std::vector<ProgramLane> lanes;
+    for (std::size_t index = 0; index < shoot.stems.size(); ++index) {
+        if (std::ranges::count(shoot.microphones, index, &Microphone::stem) == 0) continue;
+        const Stem& stem = shoot.stems[index];
+        ProgramLane& lane = lanes.emplace_back(ProgramLane{.stem = stem.path, .name = stem.name});
+        for (const std::size_t clip : stem.clips) {
+            lane.maps.push_back(shoot.clips[clip].placement.map);
+            lane.confidence = std::min(lane.confidence, shoot.clips[clip].placement.confidence);
+        }
+    }
+    return lanes;
+}
+
+class RoomJob {
+public:
+    explicit RoomJob(const Options& options) : options_(options), sync_(options), shoot_(sync_.shoot()) {}
+
+    core::ExitCode run() {
+        // Whatever can refuse does so before anything is written.
+        check_framing_files(options_, shoot_.clips);
+        const bool has_picture =
+            std::ranges::any_of(shoot_.clips, [](const Clip& clip) { return clip.media.video.has_value(); });
+        if (options_.video && !has_picture) require_spectrum_device();
+        sync_.place(extra_bytes_per_second(options_, shoot_.clips));
+        if (options_.video && has_picture && shoot_.cameras.empty()) require_spectrum_device();
+        const std::vector<Framing> framings = given_framings(options_, shoot_);
+        receipt_.range = program_range(options_, shoot_.timeline);
+        end_stage("sync");
+
+        receipt_.outputs = sync_.write();
+        fmt::print("{}", sync_table(shoot_).text());
+        end_stage("stems");
+        const fs::path mix = claim("mix.wav");
+        receipt_.mix = write_mix(shoot_, mix);
+        end_stage("mix");
+        edit(framings);
+        write_editors_files(mix);
+        end_stage("edit");
+        if (options_.video) write_program(mix);
+        core::write_file(sync_.out().claim("receipt.json"), receipt_json(shoot_, receipt_));
+        core::log(core::Severity::note, fmt::format("the results are in {}", printable(options_.out.native())));
+        return sync_.exit_code();
+    }
+
+private:
+    using Clock = std::chrono::steady_clock;
+
+    void end_stage(const char* name) {
+        const Clock::time_point began = std::exchange(stage_start_, Clock::now());
+        receipt_.stages_s.emplace_back(name, std::chrono::duration<double>(stage_start_ - began).count());
+    }
+
+    fs::path claim(const char* file_name) { return receipt_.outputs.emplace_back(sync_.out().claim(file_name)); }
+
+    void edit(const std::vector<Framing>& framings) {
+        if (!shoot_.cameras.empty()) {
+            receipt_.edit = make_edit(shoot_, receipt_.mix.speech, framings);
+            fmt::print("\n{}", camera_table(shoot_, receipt_.edit).text());
+        }
+        ProgramFormat& format = receipt_.edit.format;
+        format.rate = options_.rate.value_or(format.rate);
+        if (const auto& size = options_.size) format = {size->width, size->height, format.rate};
+    }
+
+    void write_editors_files(const fs::path& mix) {
+        const Sequence sequence = make_sequence(shoot_, receipt_.edit, mix);
+        core::write_file(claim("timeline.otio"), otio_text(sequence));
+        core::write_file(claim("timeline.xml"), fcp_xml_text(sequence));
+        core::write_file(claim("timeline.rpp"), reaper_text(sequence));
+        core::write_file(claim("report.html"), report_html(shoot_, receipt_.edit));
+    }
+
+    void write_program(const fs::path& mix) {
+        const ProgramFormat& format = receipt_.edit.format;
+        const SpectrumProgramSetup setup{.lanes = lanes_of(shoot_),
+                                         .stems_start_s = shoot_.timeline.start_s,
+                                         .mix = mix,
+                                         .mix_start_s = shoot_.timeline.start_s,
+                                         .from_s = receipt_.range.start_s,
+                                         .to_s = receipt_.range.end_s,
+                                         .width = format.width,
+                                         .height = format.height,
+                                         .rate_numerator = format.rate.numerator,
+                                         .rate_denominator = format.rate.denominator,
+                                         .output = claim("program.mp4")};
+        receipt_.program =
+            shoot_.cameras.empty() ? write_spectrum_program(setup) : write_camera_program(shoot_, receipt_.edit, setup);
+        end_stage("program");
+    }
+
+    const Options& options_;
+    Clock::time_point stage_start_ = Clock::now();
+    SyncJob sync_;
+    const Shoot& shoot_;
+    Receipt receipt_;
+};
+
+}  // namespace
+
+core::ExitCode run_room(const Options& options) {
+    return RoomJob(options).run();
+}
+
+}  // namespace fieldloom::clients::room
