@@ -7,6 +7,7 @@
 
 #include "fieldloom/assets/wav.hpp"
 #include "fieldloom/audio/mix/mixdown.hpp"
+#include "fieldloom/clients/room/channel_reader.hpp"
 #include "fieldloom/core/log.hpp"
 #include "fieldloom/core/progress.hpp"
 
@@ -43,28 +44,6 @@ std::vector<audio::Ticks> working_ticks(const Stem& stem, const MixClock& clock)
     }
     return working;
 }
-
-/// Gives one channel at a time of a stem, reading the disk once for all channels of a block.
-class ChannelReader {
-public:
-    explicit ChannelReader(const std::filesystem::path& stem) : file_(stem) {}
-
-    void read(int channel, std::int64_t first_frame, std::span<float> samples) {
-        const std::size_t channels = file_.channels();
-        if (channels == 1) return file_.read(first_frame, samples);
-        if (first_frame != first_frame_ || block_.size() != samples.size() * channels) {
-            block_.resize(samples.size() * channels);
-            file_.read(first_frame, block_);
-            first_frame_ = first_frame;
-        }
-        for (std::size_t i = 0; i < samples.size(); ++i) samples[i] = block_[i * channels + channel];
-    }
-
-private:
-    assets::WavReader file_;
-    std::int64_t first_frame_ = 0;
-    std::vector<float> block_;
-};
 
 /// Fills in the sources that are channels of one stem.
 void listen_to_stem(const Shoot& shoot, std::size_t stem, std::span<audio::MixSource> sources,

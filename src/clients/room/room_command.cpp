@@ -48,10 +48,10 @@ Span program_range(const Options& options, const Timeline& timeline) {
 
 std::vector<ProgramLane> lanes_of(const Shoot& shoot) {
     std::vector<ProgramLane> lanes;
-    for (std::size_t index = 0; index < shoot.stems.size(); ++index) {
-        if (std::ranges::count(shoot.microphones, index, &Microphone::stem) == 0) continue;
-        const Stem& stem = shoot.stems[index];
-        ProgramLane& lane = lanes.emplace_back(ProgramLane{.stem = stem.path, .name = stem.name});
+    for (const Microphone& microphone : shoot.microphones) {
+        const Stem& stem = shoot.stems[microphone.stem];
+        ProgramLane& lane =
+            lanes.emplace_back(ProgramLane{.stem = stem.path, .name = microphone.name, .channel = microphone.channel});
         for (const std::size_t clip : stem.clips) {
             lane.maps.push_back(shoot.clips[clip].placement.map);
             lane.confidence = std::min(lane.confidence, shoot.clips[clip].placement.confidence);

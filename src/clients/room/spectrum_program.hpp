@@ -18,11 +18,12 @@ namespace fieldloom::clients::room {
 
 /// One source in the picture.
 struct ProgramLane {
-    std::filesystem::path stem;  ///< A WAV file. Every channel of it feeds the lane.
+    std::filesystem::path stem;  ///< A WAV file.
     std::string name;            ///< Any UTF-8.
     /// One for each clip in the stem. The lane has a gap wherever none of them recorded.
     std::vector<audio::TimeMap> maps;
     double confidence = 1;  ///< Of the maps, from 0 to 1.
+    int channel = 0;        ///< Of the stem.
 };
 
 struct SpectrumProgramSetup {

@@ -64,10 +64,13 @@ TEST_F(Program, LanesOfAnyLevelPulseWithTheSoundAndAGapIsDark) {
             std::generate_n(samples.begin() + first, rate / 200, [&] { return noise(random); });
         }
         const fs::path stem = folder / fmt::format("{}.wav", level);
-        assets::WavWriter writer(stem, {.sample_rate = rate});
-        writer.write(samples);
+        // The lane is the second channel, and the first is silent.
+        std::vector<float> stereo;
+        for (const float sample : samples) stereo.insert(stereo.end(), {0, sample});
+        assets::WavWriter writer(stem, {.sample_rate = rate, .channels = 2});
+        writer.write(stereo);
         writer.commit();
-        setup.lanes.push_back({stem, "", {audio::TimeMap::shifted(stems_start_s, 4)}});
+        setup.lanes.push_back({stem, "", {audio::TimeMap::shifted(stems_start_s, 4)}, 1, 1});
     }
     setup.mix = setup.lanes[0].stem;
     // The last device starts late, in frame 30, between the pulses.

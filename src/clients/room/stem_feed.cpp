@@ -19,7 +19,7 @@ StemFeed::StemFeed(const ProgramLane& lane, double stem_start_s, double from_s)
       stem_(lane.stem),
       stem_start_s_(stem_start_s),
       next_frame_(frame_at(from_s - lead_in_s)),
-      block_(block_frames * stem_.channels()) {
+      block_(block_frames) {
     for (const audio::TimeMap& map : lane.maps) {
         for (const audio::Segment& segment : map.segments) {
             runs_.push_back({frame_at(segment.anchors.front().reference_s),
@@ -40,8 +40,6 @@ double StemFeed::room_time_s(std::int64_t frame) const {
 /// A high quantile of the loudest band, over moments spread evenly through what was recorded.
 double StemFeed::loud_amplitude(const audio::BandScale& scale, double step_s) {
     audio::SpectrumAnalyser analyser(scale, stem_.sample_rate(), step_s);
-    const auto channels = static_cast<std::size_t>(stem_.channels());
-    std::vector<float> interleaved(analyser.span() * channels);
     std::vector<float> samples(analyser.span());
     std::vector<float> bands(scale.bands);
     std::vector<float> loudest;
@@ -52,14 +50,11 @@ double StemFeed::loud_amplitude(const audio::BandScale& scale, double step_s) {
         std::max<std::int64_t>(std::llround(step_s * stem_.sample_rate()), recorded / most_level_probes + 1);
     for (const Run& run : runs_) {
         for (std::int64_t first = run.first; first < run.end; first += stride) {
-            stem_.read(first, interleaved);
+            stem_.read(lane_.channel, first, samples);
             std::ranges::fill(bands, 0.0F);
-            for (std::size_t channel = 0; channel < channels; ++channel) {
-                for (std::size_t at = 0; at < samples.size(); ++at) samples[at] = interleaved[at * channels + channel];
-                analyser.add_power(samples, bands);
-            }
+            analyser.add_power(samples, bands);
             // A gate's digital silence says nothing of the level.
-            const float power = std::ranges::max(bands) / static_cast<float>(channels);
+            const float power = std::ranges::max(bands);
             if (std::isnormal(power)) loudest.push_back(power);
         }
     }
@@ -77,8 +72,7 @@ fieldloom::room::StreamDescriptor StemFeed::describe(std::string id, const audio
         .uncertainty_s = 0.5 / stem_.sample_rate(),  // Stamps are whole stem frames.
         .confidence = lane_.confidence,
         .gain = 1 / std::max(loud_amplitude(scale, step_s), quietest_loud_amplitude)};
-    return {
-        .id = std::move(id), .samples = {stem_.sample_rate(), stem_.channels()}, .calibration = std::move(calibration)};
+    return {.id = std::move(id), .samples = {stem_.sample_rate(), 1}, .calibration = std::move(calibration)};
 }
 
 void StemFeed::fill(fieldloom::room::Stream& stream, double until_s) {
@@ -90,8 +84,8 @@ void StemFeed::fill(fieldloom::room::Stream& stream, double until_s) {
         std::int64_t frames = block_frames;
         if (run != nullptr && run->first <= next_frame_) {
             frames = std::min(frames, run->end - next_frame_);
-            const std::span<float> block = std::span(block_).first(frames * stem_.channels());
-            stem_.read(next_frame_, block);
+            const std::span<float> block = std::span(block_).first(frames);
+            stem_.read(lane_.channel, next_frame_, block);
             stream.append({run->segment->source_s(now_s), now_s}, block);
         } else {
             if (run != nullptr) frames = std::min(frames, run->first - next_frame_);

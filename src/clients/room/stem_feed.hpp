@@ -3,14 +3,15 @@
 #include <string>
 #include <vector>
 
-#include "fieldloom/assets/wav.hpp"
 #include "fieldloom/audio/spectrum.hpp"
+#include "fieldloom/clients/room/channel_reader.hpp"
 #include "fieldloom/clients/room/spectrum_program.hpp"
 #include "fieldloom/room/window.hpp"
 
 namespace fieldloom::clients::room {
 
-/// Plays a stem into the window as its device would have: blocks where it recorded, and gaps where it did not.
+/// Plays a stem's channel into the window as its device would have: blocks where it recorded, and gaps where it did
+/// not.
 class StemFeed {
 public:
     /// Starts a little before `from_s`. The lane must outlive the feed.
@@ -35,7 +36,7 @@ private:
     double loud_amplitude(const audio::BandScale& scale, double step_s);
 
     const ProgramLane& lane_;
-    assets::WavReader stem_;
+    ChannelReader stem_;
     double stem_start_s_;
     std::vector<Run> runs_;  ///< By first frame.
     std::size_t next_run_ = 0;
