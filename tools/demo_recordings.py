@@ -18,9 +18,9 @@ SCENE_S = 36
 SEATS = [np.array([2.2, 2.0, 1.2]), np.array([3.7, 2.3, 1.2])]
 # Each device, where it stands, and how it saves its sound. The first two are in front of a talker each.
 DEVICES = {
-    "usb-microphone.wav": (Device(3.2, 32, snr_db=50), [2.35, 2.1, 1.1], "-c:a pcm_s24le"),
+    "usb-microphone.wav": (Device(2.4, 32.6, snr_db=50), [2.35, 2.1, 1.1], "-c:a pcm_s24le"),
     "phone.mp3": (Device(3.7, 30.6, 83, snr_db=42, rate=44100, inverted=True), [3.5, 2.2, 1.0], "-b:a 128k"),
-    "camera.m4a": (Device(2.4, 32.1, -47, snr_db=38), [3.0, 4.0, 1.4], "-c:a aac -ac 2 -b:a 128k"),
+    "camera.m4a": (Device(3.0, 31.6, -47, snr_db=38), [3.0, 4.0, 1.4], "-c:a aac -ac 2 -b:a 128k"),
 }
 
 

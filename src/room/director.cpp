@@ -47,8 +47,10 @@ public:
             const double wish_end_s = later == wishes.end() ? never : later->start_s;
             const auto current = cuts.empty() ? std::nullopt : cuts.back().camera;
 
-            const bool too_late =
-                wish_end_s - now_s < style_.shortest_turn_s || program.end_s - now_s < style_.shortest_shot_s;
+            // A late cut is worth holding up the next one only if it shows who speaks.
+            const bool urgent = now_s == wish.start_s || wish.reason == CutReason::talker;
+            const bool too_late = wish_end_s - now_s < (urgent ? style_.shortest_turn_s : style_.shortest_shot_s) ||
+                                  program.end_s - now_s < style_.shortest_shot_s;
             const auto camera = too_late && runs_until(current, now_s) > now_s
                                     ? current
                                     : choose(wish.camera, current, now_s, program.end_s);

@@ -57,6 +57,12 @@ TEST(Director, BridgesAGapAndShowsNothingOnlyWhereNothingRecorded) {
     EXPECT_EQ(cuts_for({{0, 0, 40}}, 40, cameras), "0@0 2@5 0@9 2@20 1@23 -@26 0@30");
 }
 
+TEST(Director, DoesNotMissTheFirstWordForAWideCameraThatStartsLate) {
+    auto cameras = always_recording(3);
+    cameras[wide].recorded = {{1, 20}};
+    EXPECT_EQ(cuts_for({{1, 3.4, 10}}, 10, cameras), "0@0 1@3");
+}
+
 TEST(Director, BreaksAMonologue) {
     EXPECT_EQ(cuts_for({{0, 0, 125}}, 125), "0@0 2@60 0@62 2@121 0@123");
     EXPECT_EQ(cuts_for({{0, 0, 125}}, 125, always_recording(1), {}), "0@0");

@@ -94,6 +94,19 @@ std::vector<bool> believe(std::span<const Evidence> evidence) {
     return own;
 }
 
+/// A sentence trails off, and under another voice its last words cannot be told from bleed. So a talker who has been
+/// talked over for a while is taken to go on a little longer. The activities must be in order of start.
+void allow_for_masking(std::span<Activity> activities) {
+    for (auto first = activities.begin(); first != activities.end(); ++first) {
+        for (auto second = first + 1; second != activities.end() && second->ticks.first < first->ticks.end; ++second) {
+            if (first->microphone == second->microphone || first->ticks.within(second->ticks).size() < ticks_per_second)
+                continue;
+            const auto [sooner, later] = std::minmax({first->ticks.end, second->ticks.end});
+            (first->ticks.end == sooner ? first : second)->ticks.end = std::min(later, sooner + longest_pause);
+        }
+    }
+}
+
 /// Pearson's, of `a` and the start of `b`.
 double correlation(std::span<const double> a, std::span<const double> b) {
     double sum_a = 0, sum_b = 0, squares_a = 0, squares_b = 0, products = 0;
@@ -207,6 +220,7 @@ std::vector<Activity> find_activity(std::span<const MixSource> sources, const Ca
         return !activity.spoken && std::find(first, first + near.size(), true) != first + near.size();
     });
     std::ranges::stable_sort(found, {}, [](const Activity& activity) { return activity.ticks.first; });
+    allow_for_masking(found);
     return found;
 }
 
