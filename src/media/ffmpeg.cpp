@@ -4,6 +4,9 @@ extern "C" {
 #include <libavcodec/avcodec.h>
 }
 
+#include <tbb/global_control.h>
+
+#include <algorithm>
 #include <array>
 
 namespace fieldloom::media {
@@ -18,6 +21,11 @@ void FfmpegDeleter::operator()(AVFrame* frame) const {
 
 void FfmpegDeleter::operator()(AVPacket* packet) const {
     av_packet_free(&packet);
+}
+
+int worker_threads() {
+    const std::size_t allowed = tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
+    return static_cast<int>(std::min<std::size_t>(allowed, 16));
 }
 
 std::string error_text(int code) {

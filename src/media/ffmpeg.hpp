@@ -19,6 +19,9 @@ struct FfmpegDeleter {
 template <class T>
 using Owned = std::unique_ptr<T, FfmpegDeleter>;
 
+/// How many threads to give a decoder or a filter: as many as the process may use, up to the most that help.
+int worker_threads();
+
 /// FFmpeg's words for one of its negative return values.
 std::string error_text(int code);
 

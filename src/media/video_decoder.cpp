@@ -33,7 +33,7 @@ VideoDecoder::VideoDecoder(std::filesystem::path path, VideoInfo video, Effort e
 void VideoDecoder::open() {
     frames_.reset();
     file_.emplace(path_);
-    frames_.emplace(*file_, video_.stream, effort_ == Effort::exact ? 0 : 1,
+    frames_.emplace(*file_, video_.stream, effort_ == Effort::exact ? worker_threads() : 1,
                     [this](const AVPacket& packet, AVCodecContext& decoder) { return admit(packet, decoder); });
     tick_s_ = av_q2d(file_->format().streams[video_.stream]->time_base);
 }

@@ -29,6 +29,7 @@ void VideoFilter::GraphDeleter::operator()(AVFilterGraph* graph) const {
 
 VideoFilter::VideoFilter(const AVFrame& like, const std::string& chain)
     : graph_(avfilter_graph_alloc()), width_(like.width), height_(like.height), format_(like.format) {
+    graph_->nb_threads = worker_threads();
     const std::string text =
         fmt::format("buffer@in=video_size={}x{}:pix_fmt={}:time_base=1/{}:pixel_aspect=1/1,{},buffersink@out", width_,
                     height_, format_, ticks_per_second, chain);

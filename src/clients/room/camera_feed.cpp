@@ -14,7 +14,7 @@ namespace fieldloom::clients::room {
 namespace {
 
 /// A shorter stretch with no camera holds its neighbour's frame: a blink of anything else would look like a fault.
-constexpr double shortest_spectrum_s = 0.5;
+constexpr double shortest_spectrum_s = 1;
 
 /// The pictures that wait for the encoder keep it busy while a decoder winds to the next shot.
 constexpr std::int64_t waiting_bytes = 64 << 20;

@@ -1,6 +1,7 @@
 #include "fieldloom/clients/room/edit.hpp"
 
 #include <fmt/core.h>
+#include <tbb/concurrent_vector.h>
 #include <tbb/parallel_for.h>
 
 #include <algorithm>
@@ -14,6 +15,7 @@ namespace fieldloom::clients::room {
 namespace {
 
 using fieldloom::room::CameraFootage;
+using fieldloom::room::Motion;
 using fieldloom::room::Pairing;
 using fieldloom::room::Stretch;
 
@@ -56,24 +58,30 @@ std::vector<Stretch> find_recorded(const Shoot& shoot, const Camera& camera) {
     return joined;
 }
 
-std::vector<fieldloom::room::Motion> measure_motion(const Shoot& shoot, const Camera& camera,
-                                                    std::span<const Stretch> stretches) {
-    std::vector<fieldloom::room::Motion> motion;
+std::vector<Motion> measure_motion(const Shoot& shoot, const Camera& camera, std::span<const Stretch> stretches) {
+    constexpr std::size_t stretches_worth_a_decoder = 8;
+    tbb::concurrent_vector<Motion> found;
     for (const std::size_t index : camera.clips) {
         const Clip& clip = shoot.clips[index];
         const audio::TimeMap& map = clip.picture_map;
-        std::optional<media::VideoSurvey> survey;
-        for (const Stretch stretch : stretches) {
-            const auto from_s = map.source_s(std::max(stretch.start_s, map.start_s()));
-            const auto to_s = map.source_s(std::min(stretch.end_s, map.end_s()));
-            if (!from_s || !to_s) continue;
-            if (!survey) survey.emplace(clip.input, clip.media.video.value());
-            for (const media::PictureChange change : survey->measure_changes(*from_s, *to_s)) {
-                motion.push_back({map.reference_s(change.time_s), change.amount});
+        const auto watch = [&](const tbb::blocked_range<std::size_t>& range) {
+            std::optional<media::VideoSurvey> survey;
+            for (const Stretch stretch : stretches.subspan(range.begin(), range.size())) {
+                const auto from_s = map.source_s(std::max(stretch.start_s, map.start_s()));
+                const auto to_s = map.source_s(std::min(stretch.end_s, map.end_s()));
+                if (!from_s || !to_s) continue;
+                if (!survey) survey.emplace(clip.input, clip.media.video.value());
+                for (const media::PictureChange change : survey->measure_changes(*from_s, *to_s)) {
+                    found.push_back({map.reference_s(change.time_s), change.amount});
+                }
             }
-        }
+        };
+        // Fixed shares give the same measurements on any number of cores.
+        tbb::parallel_for(tbb::blocked_range<std::size_t>(0, stretches.size(), stretches_worth_a_decoder), watch,
+                          tbb::simple_partitioner());
     }
-    std::ranges::sort(motion, {}, &fieldloom::room::Motion::time_s);
+    std::vector<Motion> motion(found.begin(), found.end());
+    std::ranges::sort(motion, {}, &Motion::time_s);
     return motion;
 }
 
@@ -98,7 +106,7 @@ Pairing pairing_of(std::span<const Framing> framings) {
     for (std::size_t camera = 0; camera < framings.size(); ++camera) {
         const Framing& framing = framings[camera];
         for (const std::size_t microphone : framing.microphones) {
-            pairing.shots.push_back({microphone, camera, framing.given});
+            pairing.shots.push_back({microphone, camera, true});
         }
         if (framing.wide) pairing.wide = camera;
     }
@@ -126,13 +134,6 @@ ProgramFormat main_format(const Shoot& shoot, std::span<const Cut> cuts) {
     return {std::max(2, video.display_width() & ~1), std::max(2, video.display_height() & ~1), video.rate};
 }
 
-template <class Named>
-std::vector<std::string> names_of(const std::vector<Named>& things) {
-    std::vector<std::string> names(things.size());
-    std::ranges::transform(things, names.begin(), &Named::name);
-    return names;
-}
-
 }  // namespace
 
 Edit make_edit(const Shoot& shoot, std::span<const audio::Speech> speech, std::span<const Framing> given) {
@@ -146,10 +147,6 @@ Edit make_edit(const Shoot& shoot, std::span<const audio::Speech> speech, std::s
     }
     edit.format = main_format(shoot, edit.cuts);
     return edit;
-}
-
-std::string describe(const Shoot& shoot, const Edit& edit) {
-    return fieldloom::room::describe(pairing_of(edit.framings), names_of(shoot.cameras), names_of(shoot.microphones));
 }
 
 }  // namespace fieldloom::clients::room

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <span>
-#include <string>
 
 #include "fieldloom/audio/mix/speech.hpp"
 #include "fieldloom/clients/room/shoot.hpp"
@@ -12,8 +11,5 @@ namespace fieldloom::clients::room {
 /// The format is that of the main camera, which is the one longest on air. `given` is empty or has one framing for
 /// each camera, empty unless the user gave it. Shows progress, and warns of video that cannot be used.
 Edit make_edit(const Shoot& shoot, std::span<const audio::Speech> speech, std::span<const Framing> given);
-
-/// One line for each camera, which says whom it shows.
-std::string describe(const Shoot& shoot, const Edit& edit);
 
 }  // namespace fieldloom::clients::room
