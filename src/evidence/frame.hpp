@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "fieldloom/evidence/claim.hpp"
+#include "fieldloom/evidence/intent.hpp"
 #include "fieldloom/evidence/observation.hpp"
 
 namespace fieldloom::evidence {
@@ -13,7 +13,7 @@ struct Frame {
     std::vector<Resource> resources;
     std::vector<Observation> observations;
     std::vector<CalibrationConstraint> constraints;
-    std::vector<SpectrumIntent> intents;
+    std::vector<SurfaceIntent> intents;
     std::vector<CameraIntent> camera_intents;
     std::vector<Claim> claims;
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "fieldloom/evidence/claim.hpp"
+#include "fieldloom/evidence/intent.hpp"
 
 namespace fieldloom::evidence {
 
@@ -14,15 +14,20 @@ enum class Rejection {
     placement_invalid,
     tube_settings_misplaced,
     tube_settings_invalid,
-    distance_settings_invalid
+    tube_resource_mismatched,
+    distance_settings_invalid,
+    field_settings_invalid,
+    material_invalid,
+    intent_mismatched,
 };
 
 std::string_view name_of(Rejection rejection);
 
-/// Looks at the claim alone; the planner finds duplicated ids.
-std::optional<Rejection> validate(const Claim& claim);
+/// `intent` is the one that the claim names, or null if the frame has not exactly one. The planner finds
+/// duplicated ids.
+std::optional<Rejection> validate(const Claim& claim, const SurfaceIntent* intent = nullptr);
 
-/// Whether the extent is possible for the kind, and the payload fills it exactly.
+/// Whether the extent and stride are possible for the kind, and the payload or the shared memory fills them.
 bool is_well_formed(const Resource& resource);
 
 }  // namespace fieldloom::evidence

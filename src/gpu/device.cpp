@@ -127,6 +127,11 @@ const std::string& Device::name() const {
     return state_->context.name();
 }
 
+Limits Device::limits() const {
+    const vk::PhysicalDeviceLimits& limits = state_->context.limits();
+    return {limits.maxStorageBufferRange, limits.maxTexelBufferElements, limits.maxImageDimension2D};
+}
+
 NativeHandles Device::native() const {
     return state_->context.native();
 }

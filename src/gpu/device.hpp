@@ -59,6 +59,12 @@ struct Binding {
     const Image* image = nullptr;
 };
 
+struct Limits {
+    std::uint64_t buffer_bytes = 0;
+    std::uint64_t buffer_texels = 0;
+    std::uint32_t image_side = 0;
+};
+
 struct DeviceSetup {
     /// If set, Khronos's validation layer runs, with synchronisation validation, and sends each warning and error here.
     std::function<void(std::string_view)> on_validation_message;
@@ -84,6 +90,7 @@ public:
     ~Device();
 
     const std::string& name() const;
+    Limits limits() const;
 
     /// New buffers and images hold undefined values.
     Buffer create_buffer(const BufferSetup& setup);

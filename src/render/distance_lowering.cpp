@@ -42,7 +42,7 @@ BodyTexels texels_of(const evidence::Claim& claim, const std::vector<BodyTexels>
     const auto before = std::ranges::find(previous, halves, &BodyTexels::field_halves);
     return {claim.center,
             glm::length(claim.size) / 2 + settings.blend,
-            settings.rotation,
+            claim.rotation,
             claim.size / 2.0F,
             settings.blend,
             claim.color,

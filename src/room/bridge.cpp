@@ -17,6 +17,7 @@ Bridge::Bridge(const Window& window, const BridgeSetup& setup)
     for (const Stream& stream : window.streams()) {
         const auto& analyser =
             analysers_.emplace_back(setup.scale, stream.descriptor().samples.sample_rate, setup.step_s);
+        sensors_.emplace_back(stream.descriptor().id);
         samples_.resize(std::max(samples_.size(), analyser.span()));
         reach_s_ = std::max(reach_s_, half_span_s(analyser, stream));
     }
@@ -88,9 +89,11 @@ void Bridge::map(std::uint64_t step, evidence::Frame& frame) {
                                .payload = std::as_bytes(std::span(columns_))});
     frame.intents.push_back({.id = spectrum_key,
                              .resource = spectrum_key,
-                             .lowest_hz = setup_.scale.lowest_hz,
-                             .highest_hz = setup_.scale.highest_hz,
-                             .age_step_s = setup_.step_s});
+                             .sources = sensors_,
+                             .domain = evidence::Domain::spectrum,
+                             .axes = {{{"Hz", setup_.scale.lowest_hz, setup_.scale.highest_hz},
+                                       {"lane", 0, lanes - 1.0},
+                                       {"s", 0, (setup_.ages - 1) * setup_.step_s}}}});
 }
 
 }  // namespace fieldloom::room

@@ -40,6 +40,7 @@ private:
     const Window& window_;
     BridgeSetup setup_;
     std::vector<audio::SpectrumAnalyser> analysers_;
+    std::vector<evidence::Key> sensors_;
     double reach_s_ = 0;  ///< How far any analysis looks from the middle of a step.
     std::vector<float> samples_;
     std::vector<float> columns_;
