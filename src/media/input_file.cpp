@@ -79,7 +79,11 @@ struct InputFile::State {
         format->io_open = refuse_to_open;
         AVDictionary* options = nullptr;
         av_dict_set(&options, "protocol_whitelist", "none", 0);  // Nested demuxers inherit this, but not io_open.
-        if (wav) av_dict_set_int(&options, "max_size", wav_packet_bytes, 0);
+        if (wav) {
+            av_dict_set_int(&options, "max_size", wav_packet_bytes, 0);
+            // FFmpeg searches 16-bit sound for a disguised codec, by default through 32 packets: 0.1 s a time.
+            av_dict_set_int(&options, "max_probe_packets", 1, 0);
+        }
         int result = avformat_open_input(&format, "", kind, &options);
         av_dict_free(&options);
         if (result >= 0) result = avformat_find_stream_info(format, nullptr);

@@ -56,7 +56,13 @@ std::optional<SoundInfo::Stream> probe_stream(const InputFile& file, int index) 
     FrameReader reader(file, index);
     const AVFrame* frame = reader.next();
     if (frame == nullptr) return std::nullopt;
-    return SoundInfo::Stream{index, frame->ch_layout.nb_channels, frame->sample_rate, reader.container_s().value_or(0)};
+    const SoundInfo::Stream stream{index, frame->ch_layout.nb_channels, frame->sample_rate,
+                                   reader.container_s().value_or(0)};
+    // Any bytes hold a few runs that pass for MP3, among many more that do not.
+    constexpr int frames_tried = 8;
+    int frames = 1;
+    while (frames < frames_tried && reader.next() != nullptr) ++frames;
+    return reader.damaged_packets() > frames ? std::nullopt : std::optional(stream);
 }
 
 std::optional<SoundInfo> probe_sound(const std::filesystem::path& path, const InputFile& file,
@@ -66,7 +72,8 @@ std::optional<SoundInfo> probe_sound(const std::filesystem::path& path, const In
     for (unsigned index = 0, count = format.nb_streams; index < count; ++index) {
         const AVStream& stream = *format.streams[index];
         if (stream.codecpar->codec_type != AVMEDIA_TYPE_AUDIO) continue;
-        const auto found = probe_stream(InputFile(path), stream.index);
+        // Reading one stream passes over the start of the others.
+        const auto found = count == 1 ? probe_stream(file, 0) : probe_stream(InputFile(path), stream.index);
         const char* codec = avcodec_get_name(stream.codecpar->codec_id);
         if (!found) {
             warnings.push_back(fmt::format("sound stream {} ({}) does not decode and is left out", index, codec));

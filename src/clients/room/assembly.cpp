@@ -88,7 +88,9 @@ void add_microphones(Shoot& shoot, std::size_t first_stem, const ChannelSurvey& 
         const std::string numbered =
             stem.channels > 1 ? fmt::format("{}:{}", stem.name, channel.channel + 1) : stem.name;
         if (roles[i] != ChannelRole::microphone) {
-            shoot.unused_channels.push_back({numbered, why_unused(roles[i])});
+            // Nearly every camera records its one microphone twice, which is no news.
+            const bool is_usual = channel.on_camera && roles[i] == ChannelRole::copy;
+            if (!is_usual) shoot.unused_channels.push_back({numbered, why_unused(roles[i])});
             continue;
         }
         const auto is_taken = [&] {

@@ -91,7 +91,8 @@ fs::path OutputFolder::claim(std::string_view file_name) {
 
 fs::path OutputFolder::claim_stem(std::string_view name) {
     for (int number = 1;; ++number) {
-        const std::string file_name = numbered(portable_name(name) + ".wav", number);
+        const std::string file_name =
+            number == 1 ? portable_name(name) + ".wav" : numbered(portable_name(name) + "-stem.wav", number - 1);
         fs::path file = path_ / file_name;
         const bool is_users = fs::exists(fs::symlink_status(file)) && (is_input(file) || !is_earlier_stem(file));
         // Whichever command writes a folder, "mix.wav" there means the mix.

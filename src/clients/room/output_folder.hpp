@@ -24,7 +24,8 @@ public:
 
     /// A path for an output with a fixed name, such as "mix.wav". It is "mix-2.wav" if an input has that name.
     std::filesystem::path claim(std::string_view file_name);
-    /// A stem is named after a user's file, so it also avoids any file there that no earlier run wrote.
+    /// A stem is named after a user's file, so it also avoids any file there that no earlier run wrote:
+    /// "a.wav" gives way to "a-stem.wav".
     std::filesystem::path claim_stem(std::string_view name);
 
 private:

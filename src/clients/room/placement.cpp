@@ -3,6 +3,7 @@
 #include <tbb/parallel_for_each.h>
 
 #include <algorithm>
+#include <cmath>
 #include <deque>
 
 #include "fieldloom/clients/room/sources/clip_maps.hpp"
@@ -22,6 +23,19 @@ struct Listened {
     std::vector<std::vector<media::Stamp>> stamps;
 };
 
+/// An AAC encoder fills up its last packet, and that filling must not come between two parts. The container knows
+/// to a millisecond where the sound ended; if both parts were placed, they know to the sample.
+void drop_padding(Clip& first, const Clip& next) {
+    constexpr double header_precision_s = 0.0015;
+    const media::SoundInfo& sound = sound_of(first);
+    if (sound.codec != "aac" || !sound.duration_is_exact || first.duration_s - sound.duration_s < header_precision_s)
+        return;
+    const double measured_s =
+        next.placed() ? first.placement.map.source_s(next.placement.map.start_s()).value_or(0) : 0;
+    const bool agree = std::abs(measured_s - sound.duration_s) < header_precision_s;
+    first.frames_used = std::llround((agree ? measured_s : sound.duration_s) * sound.sample_rate);
+}
+
 class Placer {
 public:
     Placer(std::vector<Clip>& clips, const PlacementWishes& wishes, const std::filesystem::path& scratch_folder)
@@ -34,6 +48,11 @@ public:
         if (auto joined = join_split_takes(result_.takes, clips_); joined.size() < result_.takes.size()) {
             for (Clip& clip : clips_) {
                 if (!clip.placed() && clip.placed_by == PlacedBy::sound) clip.placed_by = PlacedBy::continuation;
+            }
+            for (const Take& take : joined) {
+                for (std::size_t part = 1; part < take.parts.size(); ++part) {
+                    drop_padding(clips_[take.parts[part - 1].front()], clips_[take.parts[part].front()]);
+                }
             }
             result_.takes = std::move(joined);
             listen_and_place();

@@ -51,6 +51,8 @@ struct Clip {
     audio::TimeMap picture_map;
     std::optional<std::size_t> stem;       ///< Into Shoot::stems; empty if it is unmatched or has no sound.
     std::optional<std::size_t> continues;  ///< The clip whose take it carries on without a break.
+    /// Where the take's next part takes over, if the file decodes to more than that: a codec's padding.
+    std::optional<std::int64_t> frames_used;
     std::vector<std::string> warnings;
 
     bool placed() const { return placement.status != audio::SyncStatus::unmatched; }

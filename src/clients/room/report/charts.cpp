@@ -134,6 +134,10 @@ std::string clock_chart(const Shoot& shoot, const Row& row) {
         for (const audio::ConfidencePoint& point : clip.placement.confidence_over_time) {
             line.push_back({map.reference_s(point.source_s), point.confidence});
         }
+        if (line.empty()) continue;
+        // Each point stands for the stretch around it.
+        line.insert(line.begin(), {map.start_s(), line.front().value});
+        line.push_back({map.end_s(), line.back().value});
     }
     if (drift.empty()) return {};
     double lowest = std::numeric_limits<double>::infinity();

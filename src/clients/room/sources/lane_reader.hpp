@@ -29,8 +29,6 @@ public:
     const std::vector<Part>& finished_parts() const { return finished_; }
 
 private:
-    std::int64_t frames_before_padding() const;
-
     std::span<const Clip> clips_;
     std::vector<std::size_t> parts_;
     std::unique_ptr<media::SoundDecoder> decoder_;

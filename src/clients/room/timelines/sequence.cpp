@@ -81,6 +81,7 @@ private:
         const auto source_frames = static_cast<std::int64_t>(video.duration_s * hz_ + 0.01);
         const auto first = static_cast<std::int64_t>((clip.picture_map.start_s() - shoot_.timeline.start_s) * hz_);
         const std::int64_t free = track.items.empty() ? 0 : track.items.back().start + track.items.back().frames;
+        double first_exact_in = 0;
         for (std::int64_t frame = std::max(first, free); frame < sequence_.frames; ++frame) {
             if (middle_s(frame) > clip.picture_map.end_s()) break;
             const auto container_s = clip.picture_map.source_s(middle_s(frame));
@@ -96,10 +97,11 @@ private:
             if (track.items.empty() || !carries_on(track.items.back())) {
                 track.items.push_back({.file = file, .start = frame, .in = in, .enabled = enabled});
             }
-            // The mean over the item's frames, which halves the worst error where seconds are allowed.
+            // Where seconds are allowed, the item's error is shared between its two ends.
             Sequence::Item& item = track.items.back();
-            const double in_s = std::max(0.0, (position - 0.5 - static_cast<double>(item.frames)) / hz_);
-            item.exact_in_s += (in_s - item.exact_in_s) / static_cast<double>(++item.frames);
+            const double exact_in = position - 0.5 - static_cast<double>(item.frames);
+            if (item.frames++ == 0) first_exact_in = exact_in;
+            item.exact_in_s = std::max(0.0, (first_exact_in + exact_in) / 2 / hz_);
         }
     }
 
