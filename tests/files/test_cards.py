@@ -1,5 +1,7 @@
 """Folders as they come back from a shoot."""
 
+import os
+
 import numpy as np
 import pytest
 
@@ -62,6 +64,16 @@ def test_a_part_that_shares_no_sound_is_placed_by_its_take(sync, reference, tmp_
     assert [synced.start_s(part) for part in parts] == pytest.approx([8, 22, 30], abs=1e-5)
     assert [synced[part]["placed_by"] for part in parts] == ["sound", "continuation", "continuation"]
     assert match_db(synced.stem(parts[0], 9, 37), heard(9, 37)) > 40
+
+
+def test_file_times_join_parts_only_after_a_full_file(sync, reference, tmp_path):
+    parts = [save(tmp_path / f"card/REC{a:04}.m4a", heard(a, b), "-c:a alac") for a, b in [(8, 22), (22, 30)]]
+    for size, expect in [(parts[0].stat().st_size, 3), (2**31 - 4096, 0)]:
+        os.truncate(parts[0], size)
+        for part, end_s in zip(parts, (22, 30), strict=True):
+            os.utime(part, (0, 1.7e9 + end_s))
+        synced = sync(reference, *parts, expect=expect)
+    assert synced.start_s(parts[1]) == pytest.approx(22, abs=1e-5)
 
 
 def test_a_split_reference_is_one_clock(sync, tmp_path):

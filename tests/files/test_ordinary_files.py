@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import soundfile as sf
 
-from tests.files.recordings import LOSSLESS_DB, RATE, ffmpeg, heard, match_db, save
+from tests.files.recordings import LOSSLESS_DB, RATE, ffmpeg, film, heard, match_db, save
 
 CLOSE_S = 5e-6  # The files hold the reference's own signal, so only a codec or a resampler can move them.
 
@@ -108,6 +108,13 @@ def test_aac_keeps_real_stereo(sync, reference, tmp_path):
     assert match_db(sync(reference, path).stem(path, 13.1, 14.9)[:, 1], heard(13.1, 14.9, seed=2)) > 15
 
 
+def test_aac_keeps_narrow_quiet_stereo(sync, reference, tmp_path):
+    middle, side = 0.05 * heard(3, 15), 0.002 * heard(3, 15, seed=2)
+    path = save(tmp_path / "narrow.m4a", np.column_stack([middle + side, middle - side]), "-b:a 320k")
+    decoded = np.frombuffer(ffmpeg("-i", path, "-f", "f32le", "-"), np.float32).reshape(-1, 2)[RATE : 11 * RATE]
+    assert match_db(np.diff(sync(reference, path).stem(path, 4, 14)), np.diff(decoded)[:, 0]) > 30
+
+
 def test_samples_that_are_not_numbers(sync, reference, tmp_path):
     x = heard(3, 15)
     x[[10, 20, 30]] = np.nan, np.inf, -1e30
@@ -138,7 +145,27 @@ def test_format_change_in_mid_stream(sync, reference, tmp_path):
     synced = sync(reference, path)
     assert synced[path]["duration_s"] == pytest.approx(12.07, abs=0.04)  # With each half's priming and padding.
     assert match_db(synced.stem(path, 4, 8), heard(4, 8)) > 12
-    assert match_db(synced.stem(path, 10, 14), heard(10, 14)) > 12
+    # With only two tracks, the padding between the halves could as well be a dropout in the other.
+    assert match_db(synced.stem(path, 10, 14), synced.stem(reference, 10, 14)[:, 0]) > 12
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("camcorder.mts", "-c:a ac3"),
+        ("late sound.mkv", "-c:a flac -af asetpts=PTS+0.4/TB"),
+        ("browser.mkv", "-c:a libopus -live 1"),
+        ("broadcast.mxf", "-c:v mpeg2video -map 1 -map 0 -map 0"),
+    ],
+)
+def test_the_picture_lies_against_its_sound_as_in_the_container(sync, reference, tmp_path, name, options):
+    path = film(tmp_path / name, heard(3, 15), options, size="64x48")
+    synced = sync(reference, path)
+    [segment] = synced[path]["picture_segments"]
+    start_s = 2.6 if name.startswith("late") else 3
+    # Matroska counts milliseconds, and its muxer starts the picture after Opus's 7 ms of priming.
+    assert [segment["anchors"][0][1], segment["anchors"][-1][1]] == pytest.approx([start_s, start_s + 12], abs=0.008)
+    assert synced[path]["warnings"] == []
 
 
 def test_names(sync, reference, tmp_path):

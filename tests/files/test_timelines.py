@@ -92,7 +92,7 @@ def shoot_and_cut(fieldloom, folder: Path, cameras: list[Camera], seconds: float
     recorder = save(folder / "in/recorder.wav", sound[:-TAPS], rate=rate)
     for camera in cameras:
         camera.film(folder / "in", sound, rate, seconds)
-    given = ["--shot", f"{cameras[0].name}={recorder.name}", "--wide", cameras[1].name]
+    given = ["--shot", f"{cameras[0].name}={recorder.name}", "--wide", cameras[1].name, "--fps", "29.97"]
     fieldloom("room", folder / "in", "--reference", recorder, "--no-video", *given, "--out", folder / "out")
     return folder / "out"
 

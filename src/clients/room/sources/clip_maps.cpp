@@ -31,11 +31,6 @@ std::vector<audio::Anchor> picture_anchors(const audio::Segment& segment, std::s
     return anchors;
 }
 
-/// Carries a segment on to `container_s` at the nominal rate. Its own slope may hold a spread jump.
-audio::Anchor carried_on(const audio::Anchor& from, double container_s) {
-    return {container_s, from.reference_s + container_s - from.source_s};
-}
-
 }  // namespace
 
 audio::TimeMap part_of_map(const audio::TimeMap& map, double from_s, double to_s) {
@@ -59,6 +54,10 @@ audio::TimeMap part_of_map(const audio::TimeMap& map, double from_s, double to_s
 
 audio::TimeMap picture_map(const audio::TimeMap& sound, std::span<const media::Stamp> stamps,
                            const media::VideoInfo& video) {
+    // At the clock's mean rate, since the slope of the nearest piece may hold a spread jump.
+    const auto carried_on = [speed = 1 + sound.drift_ppm() * 1e-6](const audio::Anchor& from, double to_s) {
+        return audio::Anchor{to_s, from.reference_s + (to_s - from.source_s) / speed};
+    };
     audio::TimeMap whole;
     for (const audio::Segment& segment : sound.segments) {
         for (const audio::Anchor& anchor : picture_anchors(segment, stamps)) {

@@ -22,6 +22,16 @@ constexpr double creation_tolerance_s = 3;
 /// Devices split just short of 2 GB or 4 GB.
 constexpr std::uintmax_t smallest_full_file_bytes = 1'900'000'000;
 
+std::optional<double> created_s(const Clip& clip) {
+    return clip.media.created_s;
+}
+
+/// A file is last written when its recording ends.
+std::optional<double> file_start_s(const Clip& clip) {
+    const auto written = std::filesystem::last_write_time(clip.input).time_since_epoch();
+    return std::chrono::duration<double>(written).count() - clip.duration_s;
+}
+
 /// Equal for the files that a recorder wrote side by side; empty if the clip does not say.
 std::string recorder_key(const Clip& clip) {
     const media::MediaInfo& media = clip.media;
@@ -47,9 +57,23 @@ bool clocks_run_on(const Clip& first, const Clip& next) {
            std::abs(apart_s - next.duration_s) <= creation_tolerance_s;
 }
 
+bool is_full(const Clip& clip) {
+    return std::filesystem::file_size(clip.input) >= smallest_full_file_bytes;
+}
+
 bool is_plainly_split(const Clip& first, const Clip& next) {
-    if (is_next_chapter(first.input, next.input)) return true;
-    return clocks_run_on(first, next) && std::filesystem::file_size(first.input) >= smallest_full_file_bytes;
+    return is_next_chapter(first.input, next.input) || (clocks_run_on(first, next) && is_full(first));
+}
+
+/// For devices without timecode. File times are too coarse to tell a split from a quick restart, unless the file is
+/// full.
+bool follows_full_file(const Clip& first, const Clip& next) {
+    const auto runs_on = [&](auto clock) {
+        const auto from_s = clock(first);
+        const auto to_s = clock(next);
+        return from_s && to_s && std::abs(*from_s + first.duration_s - *to_s) <= creation_tolerance_s;
+    };
+    return is_full(first) && (runs_on(created_s) || runs_on(file_start_s));
 }
 
 bool meet(const Clip& first, const Clip& next) {
@@ -107,16 +131,6 @@ std::vector<Take> join(std::span<const Take> takes, std::span<const Clip> clips,
         }
     }
     return joined;
-}
-
-std::optional<double> created_s(const Clip& clip) {
-    return clip.media.created_s;
-}
-
-/// A file is last written when its recording ends.
-std::optional<double> file_start_s(const Clip& clip) {
-    const auto written = std::filesystem::last_write_time(clip.input).time_since_epoch();
-    return std::chrono::duration<double>(written).count() - clip.duration_s;
 }
 
 }  // namespace
@@ -181,7 +195,7 @@ std::vector<Take> join_split_takes(std::span<const Take> takes, std::span<const 
         if (first.placed() && next.placed()) {
             return meet(first, next) && NamePattern(first.input).words == NamePattern(next.input).words;
         }
-        return !record_run.contains(signature) && clocks_run_on(first, next);
+        return (clocks_run_on(first, next) && !record_run.contains(signature)) || follows_full_file(first, next);
     });
 }
 

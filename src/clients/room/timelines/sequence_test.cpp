@@ -33,7 +33,7 @@ TEST(Sequence, EveryFrameStaysWithinHalfAFrameForTwoHours) {
             for (const std::int64_t step : {std::int64_t{0}, item.frames - 1}) {
                 const double shown_s = static_cast<double>(item.start + step) / hz - 1;
                 const double filmed_s = start_s + static_cast<double>(item.in + step) / hz / speed;
-                EXPECT_LE(std::abs(shown_s - filmed_s) * speed * hz, 0.5 + 1e-6);
+                EXPECT_LE(std::abs(shown_s - filmed_s) * speed * hz, 0.5 + 1e-4);  // And the drift within a frame.
             }
         }
         EXPECT_NEAR(static_cast<double>(frames), length_s / speed * hz, 2);
