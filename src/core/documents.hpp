@@ -24,6 +24,7 @@ struct Schema {
     std::vector<Field> fields;
     int most = 1;            ///< How many documents of the type there may be.
     bool read_only = false;  ///< To peers on the link.
+    bool saved = true;
 };
 
 /// A world's whole state. Each document is a map of `type`, `version` and its fields. Once a type is declared, its

@@ -71,4 +71,11 @@ std::filesystem::path state_home() {
     return std::filesystem::path(home) / ".local/state/fieldloom";
 }
 
+std::filesystem::path state_folder_of(const std::filesystem::path& subject) {
+    const std::filesystem::path path = std::filesystem::canonical(subject);
+    std::uint32_t hash = 0;  // Not std::hash, which may differ between versions.
+    for (const char letter : path.native()) hash = hash * 65599 + static_cast<std::uint8_t>(letter);
+    return state_home() / fmt::format("{}-{:08x}", path.stem().string(), hash);
+}
+
 }  // namespace fieldloom::core

@@ -37,4 +37,7 @@ std::filesystem::path program_prefix();
 /// $XDG_STATE_HOME/fieldloom. It may not exist yet.
 std::filesystem::path state_home();
 
+/// A folder under state_home() for what is remembered about that file or folder alone.
+std::filesystem::path state_folder_of(const std::filesystem::path& subject);
+
 }  // namespace fieldloom::core

@@ -113,7 +113,12 @@ void StateStore::write(const Documents& documents, bool with_good_copy) {
     Value state = resumed_;  // Keeps whatever else a later version put at the top.
     state.set("format", 1);
     state.set("generation", ++generation_);
-    state.set("documents", documents.all());
+    Value::Map saved = documents.all();
+    std::erase_if(saved, [&](const auto& entry) {
+        const Schema* schema = documents.schema_of(entry.first);
+        return schema != nullptr && !schema->saved;
+    });
+    state.set("documents", std::move(saved));
     const std::string bytes = to_message_pack(state);
     replace_file(path_, bytes);
     if (with_good_copy) replace_file(good_copy_of(path_), bytes, true);

@@ -21,8 +21,12 @@ std::unique_ptr<T, Release> own(T* object, Release release) {
 
 }  // namespace
 
+void add_fonts(const std::filesystem::path& folder) {
+    FcConfigAppFontAddDir(nullptr, reinterpret_cast<const FcChar8*>(folder.c_str()));
+}
+
 TextImage set_text(std::string_view text, float size_px, std::uint32_t width_px) {
-    const auto fonts = own(pango_ft2_font_map_new(), g_object_unref);
+    thread_local const auto fonts = own(pango_ft2_font_map_new(), g_object_unref);
     const auto context = own(pango_font_map_create_context(fonts.get()), g_object_unref);
     const auto layout = own(pango_layout_new(context.get()), g_object_unref);
     const auto font = own(pango_font_description_from_string(font_name), pango_font_description_free);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <string_view>
 #include <vector>
 
@@ -21,6 +22,9 @@ struct TextImage {
                 .payload = std::as_bytes(std::span(coverage))};
     }
 };
+
+/// Lets set_text() use the fonts in a folder, as if they were installed. Call it before the first text is set.
+void add_fonts(const std::filesystem::path& folder);
 
 /// Sets text in any script that an installed font covers, centred in `width_px`. Text that is too long loses its
 /// middle to an ellipsis. Nothing is read as markup, and bytes that are not UTF-8 show as replacement marks.

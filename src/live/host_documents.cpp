@@ -1,0 +1,33 @@
+#include "fieldloom/live/host_documents.hpp"
+
+#include "fieldloom/live/orbit.hpp"
+
+namespace fieldloom::live {
+
+void declare_host_documents(core::Documents& documents) {
+    documents.declare(Orbit::schema());
+    documents.declare({.type = "clock", .fields = {{"time", 0.0, 0, 1e12}}});
+    documents.declare({.type = "settings", .fields = {{"mute", false}, {"grid", true}, {"panel", ""}}});
+    documents.declare({.type = "telemetry",
+                       .fields = {{"frame", 0},
+                                  {"frame_ms", 0.0},
+                                  {"size", core::Value::List{0, 0}},
+                                  {"device", ""},
+                                  {"process", 0},
+                                  {"pointed", ""},
+                                  {"loads", 0},
+                                  {"refusals", 0},
+                                  {"swap_ms", 0.0},
+                                  {"shader_builds", 0},
+                                  {"problem", ""}},
+                       .read_only = true,
+                       .saved = false});
+}
+
+std::string as_field_text(std::string_view text) {
+    text = text.substr(0, std::min<std::size_t>(text.find('\n'), 256));
+    while (!core::is_utf8(text)) text.remove_suffix(1);
+    return std::string(text);
+}
+
+}  // namespace fieldloom::live

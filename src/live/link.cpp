@@ -1,0 +1,206 @@
+#include "fieldloom/live/link.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "fieldloom/core/error.hpp"
+#include "fieldloom/core/message_pack.hpp"
+
+namespace fieldloom::live {
+namespace {
+
+using core::Value;
+using Map = Value::Map;
+
+constexpr std::size_t most_requests_a_frame = 64;
+constexpr std::size_t most_unanswered = 1024;
+constexpr std::size_t most_subscriptions = 64;
+constexpr std::size_t longest_backlog_bytes = 1 << 20;
+
+Value catalogue_of(const core::Documents& documents) {
+    Value::List schemas;
+    for (const core::Schema& schema : documents.schemas()) {
+        Map fields;
+        for (const core::Field& field : schema.fields) {
+            Map entry{{"kind", name_of(field.initial.kind())}, {"initial", field.initial}};
+            if (std::isfinite(field.lowest)) entry["lowest"] = field.lowest;
+            if (std::isfinite(field.highest)) entry["highest"] = field.highest;
+            fields[field.name] = std::move(entry);
+        }
+        schemas.emplace_back(Map{{"type", schema.type},
+                                 {"version", schema.version},
+                                 {"most", schema.most},
+                                 {"read_only", schema.read_only},
+                                 {"fields", std::move(fields)}});
+    }
+    return Map{{"type", "catalogue"}, {"schemas", std::move(schemas)}};
+}
+
+Value error(const Value& id, std::string_view reason, std::string_view message) {
+    return Map{{"type", "error"}, {"id", id}, {"reason", reason}, {"message", message}};
+}
+
+Value document_message(std::string_view key, const Value& document) {
+    return Map{{"type", "document"}, {"key", key}, {"document", document}};
+}
+
+/// Throws core::BadInput unless the message has the shape of a request.
+void check_shape(const Value& message) {
+    const auto need = [&](const std::string& name, Value::Kind kind) {
+        if (message[name].kind() == kind) return;
+        throw core::BadInput("the message needs '" + name + "', as " + std::string(name_of(kind)));
+    };
+    need("type", Value::Kind::text);
+    const std::string_view type = message["type"].text();
+    if (type == "put") need("fields", Value::Kind::map);
+    if (type == "put" || type == "remove") return need("key", Value::Kind::text);
+    if (type == "subscribe") return need("prefix", Value::Kind::text);
+    throw core::BadInput("a request is a put, a remove or a subscribe");
+}
+
+void apply(const Value& message, core::Documents& documents) {
+    const std::string_view type = message["type"].text();
+    if (type == "subscribe") return;
+    const std::string key(message["key"].text());
+    const core::Schema* schema = documents.schema_of(key);
+    if (schema != nullptr && schema->read_only) throw core::BadInput("'" + schema->type + "' is read-only");
+    if (type == "put") return documents.put(key, message["fields"].map());
+    if (documents[key].kind() == Value::Kind::nil) throw core::BadInput("there is no document '" + key + "'");
+    documents.remove(key);
+}
+
+}  // namespace
+
+Link::Link(net::ServerSetup where, std::string client_name, std::shared_ptr<const core::Documents> first)
+    : client_name_(std::move(client_name)),
+      published_(std::move(first)),
+      catalogue_(catalogue_of(*published_)),
+      server_(with_callbacks(std::move(where))) {
+    server_.start();
+}
+
+net::ServerSetup Link::with_callbacks(net::ServerSetup setup) {
+    setup.on_open = [this](net::Peer peer) { welcome(peer); };
+    setup.on_message = [this](net::Peer peer, std::string_view bytes) { hear(peer, bytes); };
+    setup.on_close = [this](net::Peer peer) { peers_.erase(peer); };
+    setup.on_tick = [this] { dismiss_the_silent(); };
+    return setup;
+}
+
+void Link::serve(core::Documents& documents) {
+    {
+        const std::scoped_lock lock(mutex_);
+        const auto end = inbox_.begin() + std::min(inbox_.size(), most_requests_a_frame);
+        std::move(inbox_.begin(), end, std::back_inserter(served_));
+        inbox_.erase(inbox_.begin(), end);
+    }
+    for (Request& request : served_) {
+        try {
+            apply(request.message, documents);
+        } catch (const core::BadInput& problem) {
+            request.refusal = problem.what();
+        }
+    }
+}
+
+void Link::publish(std::shared_ptr<const core::Documents> snapshot) {
+    const std::scoped_lock lock(mutex_);
+    std::ranges::move(served_, std::back_inserter(outbox_));
+    served_.clear();
+    if (std::exchange(newest_, std::move(snapshot)) == nullptr) server_.post([this] { flush(); });
+}
+
+void Link::welcome(net::Peer peer) {
+    peers_[peer].opened = std::chrono::steady_clock::now();
+    send(peer, Map{{"type", "hello"}, {"format", 1}, {"client", client_name_}});
+    send(peer, catalogue_);
+}
+
+void Link::hear(net::Peer peer, std::string_view bytes) {
+    PeerState& state = peers_.at(peer);
+    Value message;
+    try {
+        message = core::from_message_pack(bytes);
+        if (!state.greeted) {
+            state.greeted = message["type"].text() == "hello" && message["format"].integer() == 1;
+            if (state.greeted) return;
+            throw core::BadInput("the first message must be a hello with format 1");
+        }
+        check_shape(message);
+    } catch (const core::BadInput& problem) {
+        return send(peer, error(message["id"], "malformed", problem.what()));
+    }
+    std::unique_lock lock(mutex_);
+    if (state.unanswered < most_unanswered && inbox_.size() < 4 * most_unanswered) {
+        ++state.unanswered;
+        inbox_.push_back({peer, std::move(message)});
+    } else {
+        lock.unlock();
+        send(peer, error(message["id"], "busy", "too many requests are waiting for their answers"));
+    }
+}
+
+void Link::dismiss_the_silent() {
+    for (const auto& [peer, state] : peers_) {
+        if (state.greeted || std::chrono::steady_clock::now() - state.opened < net::Server::patience) continue;
+        server_.dismiss(peer, core::to_message_pack(error({}, "silent", "no hello came within 3 seconds")));
+    }
+}
+
+void Link::flush() {
+    std::unique_lock lock(mutex_);
+    const std::shared_ptr<const core::Documents> before = std::exchange(published_, std::move(newest_));
+    const std::vector<Request> requests = std::exchange(outbox_, {});
+    lock.unlock();
+
+    const core::Documents& now = *published_;
+    if (now["telemetry"]["loads"] != (*before)["telemetry"]["loads"]) {
+        if (Value catalogue = catalogue_of(now); catalogue != catalogue_) {
+            catalogue_ = std::move(catalogue);
+            for (const auto& [peer, state] : peers_) send(peer, catalogue_);
+        }
+    }
+    if (!peers_.empty()) {
+        for (const auto& [key, document] : now.all()) {
+            if (document != (*before)[key]) announce(key, document_message(key, document));
+        }
+        for (const auto& [key, document] : before->all()) {
+            if (!now.all().contains(key)) announce(key, Map{{"type", "removed"}, {"key", key}});
+        }
+    }
+    for (const Request& request : requests) answer(request);
+}
+
+void Link::announce(std::string_view key, const Value& message) {
+    const auto matches = [&](const std::string& prefix) { return key.starts_with(prefix); };
+    for (const auto& [peer, state] : peers_) {
+        if (std::ranges::any_of(state.prefixes, matches)) send(peer, message);
+    }
+}
+
+void Link::answer(const Request& request) {
+    const auto found = peers_.find(request.peer);
+    if (found == peers_.end()) return;
+    PeerState& state = found->second;
+    --state.unanswered;
+    const Value& id = request.message["id"];
+    if (!request.refusal.empty()) return send(request.peer, error(id, "refused", request.refusal));
+    if (request.message["type"].text() == "subscribe") {
+        if (state.prefixes.size() == most_subscriptions) {
+            return send(request.peer, error(id, "refused", "a peer may have at most 64 subscriptions"));
+        }
+        const std::string& prefix = *state.prefixes.emplace(request.message["prefix"].text()).first;
+        for (const auto& [key, document] : published_->all()) {
+            if (key.starts_with(prefix)) send(request.peer, document_message(key, document));
+        }
+    }
+    send(request.peer, Map{{"type", "ok"}, {"id", id}});
+}
+
+void Link::send(net::Peer peer, const Value& message) {
+    if (server_.backlog(peer) <= longest_backlog_bytes) return server_.send(peer, core::to_message_pack(message));
+    server_.dismiss(peer, core::to_message_pack(error({}, "slow", "over 1 MiB of messages went unread")));
+}
+
+}  // namespace fieldloom::live

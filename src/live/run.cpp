@@ -1,0 +1,104 @@
+#include "fieldloom/live/run.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "fieldloom/core/error.hpp"
+#include "fieldloom/core/log.hpp"
+#include "fieldloom/live/session.hpp"
+#include "fieldloom/live/watchdog.hpp"
+
+namespace fieldloom::live {
+namespace {
+
+namespace fs = std::filesystem;
+using Clock = std::chrono::steady_clock;
+using Seconds = std::chrono::duration<double>;
+
+constexpr double longest_step_s = 0.25;  // After a stall the world goes on from where it was.
+constexpr std::size_t frames_remembered = 4096;
+
+/// Replaces a built-in's name with its module, and returns the name to show.
+std::string find_client(RunOptions& options) {
+    const fs::path built_in = core::program_prefix() / "lib/fieldloom/clients" / (options.client + ".so");
+    if (options.client.find('/') == std::string::npos && fs::exists(built_in)) {
+        if (options.root.empty())
+            options.root = fs::canonical(core::program_prefix() / "share/fieldloom" / options.client);
+        return std::exchange(options.client, built_in);
+    }
+    if (options.client == "room") throw core::BadInput("the room has a command of its own: 'fieldloom room'");
+    if (fs::is_directory(options.client)) {
+        throw core::BadInput(
+            fmt::format("{} is a folder; 'fieldloom watch' builds and runs a project", options.client));
+    }
+    if (!fs::is_regular_file(options.client)) {
+        throw core::BadInput(
+            fmt::format("'{}' is neither a built-in client, such as aquarium, nor a file", options.client));
+    }
+    return (options.root.empty() ? fs::path(options.client) : options.root).filename();
+}
+
+void check_files(const RunOptions& options) {
+    std::vector<fs::path> named{fs::weakly_canonical(fs::absolute(options.client))};
+    for (const fs::path& given : {options.state, options.screenshot, options.sound}) {
+        if (given.empty()) continue;
+        const fs::path path = fs::weakly_canonical(fs::absolute(given));
+        if (std::ranges::count(named, path) > 0) throw core::BadInput(fmt::format("{} is named twice", given.string()));
+        if (fs::is_directory(path)) throw core::BadInput(fmt::format("{} is a folder", given.string()));
+        if (!fs::is_directory(path.parent_path())) {
+            throw core::BadInput(fmt::format("there is no folder {}", path.parent_path().string()));
+        }
+        named.push_back(path);
+    }
+}
+
+/// Headless with an end, time goes by in equal steps, as fast as it can. Otherwise it follows the wall clock.
+void play_out(Session& session, const RunOptions& options) {
+    const bool is_batch = options.headless && options.has_an_end();
+    const double period_s = 1 / options.fps.value_or(options.headless ? 60 : Window::refresh_hz());
+    const auto period = std::chrono::duration_cast<Clock::duration>(Seconds(period_s));
+    std::vector<double> costs_ms;
+    Clock::time_point due = Clock::now();
+    Clock::time_point last = due - period;
+    double played_s = 0;
+    std::int64_t frames = 0;
+    const auto is_done = [&] {
+        return frames == options.frames || (options.seconds && played_s + period_s / 2 > *options.seconds);
+    };
+    while (frames == 0 || !(is_done() || session.ended() || core::stop_requested())) {
+        if (!is_batch) std::this_thread::sleep_until(due);
+        const Clock::time_point now = Clock::now();
+        due = std::max(due + period, now);
+        const double passed_s = Seconds(now - std::exchange(last, now)).count();
+        const double step_s = is_batch ? period_s : std::min(passed_s, std::max(longest_step_s, period_s));
+        const double cost_ms = session.step(step_s);
+        if (costs_ms.size() < frames_remembered) costs_ms.emplace_back();
+        costs_ms[frames++ % frames_remembered] = cost_ms;
+        played_s += step_s;
+    }
+    const auto middle = costs_ms.begin() + std::ssize(costs_ms) / 2;
+    std::ranges::nth_element(costs_ms, middle);
+    core::log(core::Severity::note,
+              fmt::format("{} frames on {}; the median took {:.3f} ms", frames, session.device_name(), *middle));
+}
+
+}  // namespace
+
+core::ExitCode run(RunOptions options) {
+    const std::string name = find_client(options);
+    check_files(options);
+    if (options.state.empty() && !options.headless)
+        options.state = core::state_folder_of(options.client) / "state.msgpack";
+    core::catch_stop_signals();
+    std::optional<core::Channel> parent;
+    std::optional<Watchdog> watchdog;
+    if (options.watched) watchdog.emplace(parent.emplace(core::Descriptor(parent_descriptor)));
+
+    Session session(options, name, parent ? &*parent : nullptr);
+    play_out(session, options);
+    return session.finish();
+}
+
+}  // namespace fieldloom::live

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "fieldloom/core/command.hpp"
+#include "fieldloom/net/server.hpp"
+
+namespace fieldloom::live {
+
+/// An empty path means no such file.
+struct RunOptions {
+    std::string client;          ///< A built-in client's name, or a module's path.
+    std::filesystem::path root;  ///< Of its shaders and assets, if not where it was built.
+    bool headless = false;
+    int width = 1280;
+    int height = 720;
+    std::optional<double> fps;
+    std::optional<std::int64_t> frames;
+    std::optional<double> seconds;
+    std::filesystem::path state;
+    std::filesystem::path screenshot;
+    std::filesystem::path sound;
+    std::optional<net::ServerSetup> link;
+    bool validate = false;
+    /// `watch` started this process, and is on `parent_descriptor`. It sends "load PATH" and "notice TEXT".
+    bool watched = false;
+
+    bool has_an_end() const { return frames || seconds; }
+};
+
+/// Hosts a client until the frames or seconds are done, the window is closed or a signal asks it to stop.
+core::ExitCode run(RunOptions options);
+
+}  // namespace fieldloom::live

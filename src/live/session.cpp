@@ -1,0 +1,188 @@
+#include "fieldloom/live/session.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "fieldloom/core/error.hpp"
+#include "fieldloom/core/log.hpp"
+#include "fieldloom/live/host_documents.hpp"
+#include "fieldloom/live/watchdog.hpp"
+#include "fieldloom/render/distance_lowering.hpp"
+
+namespace fieldloom::live {
+namespace {
+
+constexpr double bank_interval_s = 0.08;  // Every fifth frame at 60 Hz, and every one that is slow.
+constexpr float grid_brightness = 0.25F;
+
+std::unique_ptr<Link> open_link(const RunOptions& options, const std::string& name, const core::Documents& documents) {
+    if (!options.link) return nullptr;
+    auto link =
+        std::make_unique<Link>(*options.link, as_field_text(name), std::make_shared<core::Documents>(documents));
+    core::log(core::Severity::note, "the link is at " + link->url());
+    return link;
+}
+
+std::unique_ptr<Window> open_window(const RunOptions& options, const std::string& name) {
+    if (options.headless) return nullptr;
+    host::add_fonts(core::program_prefix() / "share/fieldloom/fonts");
+    return std::make_unique<Window>(name + " - Fieldloom", glm::ivec2(options.width, options.height));
+}
+
+render::ViewSetup view_setup(const RunOptions& options) {
+    render::ViewSetup setup{.width = static_cast<std::uint32_t>(options.width),
+                            .height = static_cast<std::uint32_t>(options.height),
+                            .layout = render::PictureLayout::bgra};
+    if (!options.headless) setup.filter.bits |= static_cast<std::uint8_t>(evidence::Purpose::debug);
+    return setup;
+}
+
+}  // namespace
+
+Session::Session(const RunOptions& options, const std::string& name, core::Channel* parent)
+    : options_(options),
+      parent_(parent),
+      store_(options.state.empty() ? nullptr : std::make_unique<core::StateStore>(options.state)),
+      world_({options.client, options.root, parent}, store_ ? store_->resumed() : core::Value::Map(), notices_),
+      link_(open_link(options, name, world_.documents())),
+      window_(open_window(options, name)),
+      loop_(device_setup()),
+      view_(loop_.add_view(view_setup(options), {})),
+      picker_(loop_.device()),
+      speaker_(name, !options.headless, options.sound),
+      controls_([this](glm::ivec2 pixel) { return picker_.pick(view_, pixel); }),
+      input_{.size = {options.width, options.height}} {
+    add_distance_lowering();
+    if (window_) swapchain_.emplace(loop_.device(), [&](void* instance) { return window_->make_surface(instance); });
+    world_.documents().put("telemetry", {{"device", as_field_text(device_name())}, {"process", getpid()}});
+}
+
+gpu::DeviceSetup Session::device_setup() {
+    gpu::DeviceSetup setup;
+    if (window_) Window::prepare(setup);
+    if (options_.validate) {
+        setup.on_validation_message = [this](std::string_view message) {
+            ++validation_messages_;
+            core::log(core::Severity::error, message);
+        };
+    }
+    return setup;
+}
+
+void Session::add_distance_lowering() {
+    const auto on_compiled = [this](const std::string& path, const std::string& errors) {
+        if (!errors.empty()) core::log(core::Severity::error, errors);
+        notices_.show("shader " + path, errors);
+        ++shader_builds_;
+    };
+    loop_.renderer().add(render::make_distance_lowering(
+        loop_.device(), {.engine_shaders = core::program_prefix() / "share/fieldloom/shaders",
+                         .client_root = world_.root(),
+                         .waits_for_first = options_.has_an_end(),
+                         .on_compiled = on_compiled}));
+}
+
+double Session::step(double step_s) {
+    const auto began = std::chrono::steady_clock::now();
+    step_s_ = step_s;
+    hear_parent();
+    if (window_) input_ = window_->poll();
+    const glm::uvec2 size(input_.size);
+    const bool shows = !window_ || !window_->minimised();
+    std::chrono::duration<double, std::milli> taken{};
+    try {
+        const PhaseScope phase(Phase::drawing);
+        controls_.apply(input_, step_s, world_.documents());
+        if (shows) {
+            if (size != glm::uvec2(view_.setup().width, view_.setup().height)) view_.resize(size.x, size.y);
+            loop_.step(*this, world_.documents()["clock"]["time"].number(), tally_);
+        } else {
+            state(tally_.frames++, undrawn_frame_);
+        }
+        taken = std::chrono::steady_clock::now() - began;
+        if (shows && swapchain_) swapchain_->present(view_.targets().picture, {size.x, size.y}, view_.padded_size().x);
+    } catch (const core::Failure& problem) {
+        if (parent_ != nullptr) parent_->send("lost", problem.what());
+        throw;
+    }
+    world_.frame_drawn();
+    const int shader_builds = shader_builds_;  // Read first, so that a build is never counted before its notice.
+    world_.documents().put("telemetry", {{"frame", tally_.frames},
+                                         {"frame_ms", taken.count()},
+                                         {"size", core::Value::List{size.x, size.y}},
+                                         {"pointed", as_field_text(controls_.pointer().pointed)},
+                                         {"shader_builds", shader_builds},
+                                         {"problem", as_field_text(notices_.text())}});
+    return taken.count();
+}
+
+void Session::hear_parent() {
+    while (const auto message = parent_ != nullptr ? parent_->receive() : std::nullopt) {
+        if (message->word == "load") world_.request(message->rest);
+        if (message->word == "notice") notices_.show("build", message->rest);
+    }
+}
+
+void Session::state(std::uint64_t /*frame_number*/, evidence::Frame& frame) {
+    if (link_) link_->serve(world_.documents());
+    // Taken before the client's turn, so that nothing is ever kept of a turn that did not end.
+    const auto snapshot = std::make_shared<const core::Documents>(world_.documents());
+    if (link_) link_->publish(snapshot);
+    unbanked_s_ += step_s_;
+    if (store_ && unbanked_s_ >= bank_interval_s) {
+        store_->bank(snapshot);
+        unbanked_s_ = 0;
+    }
+
+    const sdk::Turn* turn = world_.play({step_s_, controls_.pointer()}, snapshot, frame);
+    const core::Documents& documents = world_.documents();
+    if (turn != nullptr) {
+        controls_.follow(*turn);
+        speaker_.play(turn->sound, documents["settings"]["mute"].boolean());
+        view_.set_glow(std::isfinite(turn->glow) ? std::max(turn->glow, 0.0F) : 0);
+    }
+    report_undrawn(frame);
+    const Orbit orbit = Orbit::read(documents);
+    view_.set_camera(orbit.camera());
+    if (documents["settings"]["grid"].boolean()) grid_.state(orbit, grid_brightness, frame);
+    if (window_) overlay_.state(input_, controls_, documents, notices_.text(), frame);
+}
+
+void Session::report_undrawn(const evidence::Frame& frame) {
+    const evidence::Plan& plan = planner_.plan(frame, view_.setup().filter, loop_.renderer().offers());
+    const auto describe = [&](const auto& refusal) {
+        return fmt::format("the claim '{}' is not drawn: {}", frame.claims[refusal.claim].id, name_of(refusal.reason));
+    };
+    notices_.raise("claims", !plan.rejected.empty()   ? describe(plan.rejected.front())
+                             : !plan.deferred.empty() ? describe(plan.deferred.front())
+                                                      : "");
+}
+
+bool Session::ended() const {
+    return (window_ && window_->closed()) || (parent_ != nullptr && parent_->closed()) ||
+           (options_.has_an_end() && world_.halted());
+}
+
+void Session::write_screenshot() {
+    const render::Picture picture = view_.read_back();
+    loop_.device().run();
+    assets::RgbaImage image{picture.width, picture.height};
+    for (std::size_t row = 0; row < picture.height; ++row) {
+        const std::uint8_t* pixel = picture.luma + row * picture.stride;
+        for (std::size_t column = 0; column < picture.width; ++column, pixel += 4) {
+            image.bytes.insert(image.bytes.end(), {pixel[2], pixel[1], pixel[0], 255});
+        }
+    }
+    assets::write_png(options_.screenshot, image);
+}
+
+core::ExitCode Session::finish() {
+    if (store_) store_->close(world_.documents());
+    speaker_.finish();
+    if (!options_.screenshot.empty()) write_screenshot();
+    if (validation_messages_ > 0) throw core::Failure("Vulkan's validation layer found faults");
+    return options_.has_an_end() && !notices_.text().empty() ? core::ExitCode::failed : core::ExitCode::done;
+}
+
+}  // namespace fieldloom::live

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <atomic>
+
+#include "fieldloom/core/state_store.hpp"
+#include "fieldloom/gpu/swapchain.hpp"
+#include "fieldloom/host/frame_loop.hpp"
+#include "fieldloom/live/link.hpp"
+#include "fieldloom/live/overlay.hpp"
+#include "fieldloom/live/run.hpp"
+#include "fieldloom/live/speaker.hpp"
+#include "fieldloom/live/window.hpp"
+#include "fieldloom/live/world.hpp"
+
+namespace fieldloom::live {
+
+/// One run of a client: it joins the world to the frame loop, the window, the link, the sound and the state file.
+class Session final : host::Client {
+public:
+    /// `options.client` is the module's path, and `parent` is null unless the run is watched.
+    Session(const RunOptions& options, const std::string& name, core::Channel* parent);
+
+    const std::string& device_name() const { return loop_.device_name(); }
+
+    /// Plays and shows one frame. Returns the milliseconds that took, not counting any wait for the display.
+    double step(double step_s);
+    bool ended() const;
+    /// Saves the state and writes the files.
+    core::ExitCode finish();
+
+private:
+    gpu::DeviceSetup device_setup();
+    void add_distance_lowering();
+    void hear_parent();
+    void state(std::uint64_t frame_number, evidence::Frame& frame) override;
+    void report_undrawn(const evidence::Frame& frame);
+    void write_screenshot();
+
+    const RunOptions& options_;
+    core::Channel* parent_;
+    Notices notices_;
+    std::atomic<int> validation_messages_ = 0;
+    std::atomic<int> shader_builds_ = 0;
+    std::unique_ptr<core::StateStore> store_;
+    World world_;
+    std::unique_ptr<Link> link_;
+    std::unique_ptr<Window> window_;
+    host::FrameLoop loop_;
+    render::View& view_;
+    render::Picker picker_;
+    std::optional<gpu::Swapchain> swapchain_;
+    Speaker speaker_;
+    Controls controls_;
+    Overlay overlay_;
+    Grid grid_;
+    Input input_;
+    double step_s_ = 0;
+    double unbanked_s_ = 0;
+    host::Tally tally_;
+    evidence::Planner planner_;
+    evidence::Frame undrawn_frame_;
+};
+
+}  // namespace fieldloom::live

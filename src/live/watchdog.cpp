@@ -1,0 +1,143 @@
+#include "fieldloom/live/watchdog.hpp"
+
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <fmt/core.h>
+#include <sys/socket.h>
+
+#include <array>
+#include <atomic>
+#include <condition_variable>
+#include <csignal>
+#include <cstring>
+#include <sstream>
+
+#include "fieldloom/core/error.hpp"
+
+namespace fieldloom::live {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct PhaseTraits {
+    std::string_view place;
+    int most_ticks;
+};
+
+// Limits count the watchdog's own ticks, so a suspended machine or a debugger's pause is no hang.
+constexpr auto tick = 100ms;
+constexpr std::array<PhaseTraits, 6> phases{{{"in the host", 0},
+                                             {"while the module was loading", 30},
+                                             {"in the client's constructor", 30},
+                                             {"in the client's frame", 9},
+                                             {"in the client's destructor", 9},
+                                             {"while drawing", 200}}};
+
+std::atomic<Phase> current_phase = Phase::hosting;
+std::atomic<const char*> current_module = "";
+std::atomic<std::uint64_t> phase_changes = 0;
+std::atomic<bool> hung = false;
+
+/// Sends "failed PHASE SIGNAL OFFSET...", and the module's path on a second line. SIGNAL is 0 for a hang.
+void report_and_die(int signal_number) {
+    std::array<void*, 48> stack{};
+    const int depth = backtrace(stack.data(), stack.size());
+    static std::array<char, 8192> report;
+    char* end =
+        fmt::format_to(report.data(), "failed {} {}", static_cast<int>(current_phase.load()), hung ? 0 : signal_number);
+    // This handler and the kernel's trampoline come first, then the failing instruction, then return addresses.
+    for (int level = 2; level < depth; ++level) {
+        Dl_info info{};
+        if (dladdr(stack[level], &info) == 0 || std::strcmp(info.dli_fname, current_module) != 0) continue;
+        const std::ptrdiff_t offset = static_cast<char*>(stack[level]) - static_cast<char*>(info.dli_fbase);
+        end = fmt::format_to(end, " {:#x}", offset - (level > 2 ? 1 : 0));
+    }
+    end = fmt::format_to_n(end, 4096, "\n{}", current_module.load()).out;
+    send(parent_descriptor, report.data(), end - report.data(), MSG_DONTWAIT | MSG_NOSIGNAL);
+    // A core dump of a process this size would take longer than the restart may.
+    _exit(128 + signal_number);
+}
+
+void catch_crashes() {
+    std::array<void*, 1> stack{};
+    backtrace(stack.data(), stack.size());  // The first call allocates, which a handler must not.
+    static std::array<char, 1 << 17> spare_stack;
+    const stack_t spare{.ss_sp = spare_stack.data(), .ss_size = spare_stack.size()};
+    sigaltstack(&spare, nullptr);
+    struct sigaction action {};
+    action.sa_handler = report_and_die;
+    action.sa_flags = SA_ONSTACK | SA_RESETHAND;
+    for (const int signal_number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP}) {
+        sigaction(signal_number, &action, nullptr);
+    }
+}
+
+void keep_watch(const std::stop_token& stop, const core::Channel& parent, pthread_t frame_thread) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any sleeper;
+    std::uint64_t seen = 0;
+    int ticks = 0;
+    while (!sleeper.wait_for(lock, stop, tick, [&] { return stop.stop_requested(); })) {
+        parent.send("beat");
+        const int limit = phases.at(static_cast<std::size_t>(current_phase.load())).most_ticks;
+        const std::uint64_t changes = phase_changes;
+        ticks = std::exchange(seen, changes) == changes ? ticks + 1 : 0;
+        if (limit > 0 && ticks >= limit) {
+            hung = true;
+            pthread_kill(frame_thread, SIGABRT);
+            return;  // If the signal does not end it, the silence will.
+        }
+    }
+}
+
+/// The innermost of the places that is in the client's own source.
+std::string source_line(const std::string& module, std::istream& offsets) {
+    const core::Descriptor output = core::memory_file();
+    core::ChildSetup setup{{"addr2line", "--inlines", "--exe", module}, {{output.get(), STDOUT_FILENO}}};
+    for (std::string offset; offsets >> offset;) setup.arguments.push_back(offset);
+    try {
+        core::Child(setup).wait(500ms);
+    } catch (const core::Failure&) {
+        return {};  // Without binutils the phase must do.
+    }
+    std::istringstream lines(core::contents_of(output));
+    for (std::string line; std::getline(lines, line);) {
+        const bool is_library = line.starts_with("/usr/include") || line.find("/include/fieldloom/") != line.npos;
+        if (!is_library && line.find('?') == line.npos) return ", at " + line.substr(0, line.find(" (discriminator"));
+    }
+    return {};
+}
+
+}  // namespace
+
+PhaseScope::PhaseScope(Phase phase, const char* module)
+    : outer_phase_(current_phase.exchange(phase)), outer_module_(current_module.exchange(module)) {
+    ++phase_changes;
+}
+
+PhaseScope::~PhaseScope() {
+    ++phase_changes;
+    current_phase = outer_phase_;
+    current_module = outer_module_;
+}
+
+Watchdog::Watchdog(const core::Channel& parent) : thread_(keep_watch, std::cref(parent), pthread_self()) {
+    catch_crashes();
+}
+
+Crash read_crash_report(const std::string& report) {
+    const std::size_t line_end = report.find('\n');
+    std::istringstream words(report.substr(0, line_end));
+    std::size_t phase = 0;
+    int signal_number = 0;
+    words >> phase >> signal_number;
+    phase = phase < phases.size() ? phase : 0;
+    const std::string module = report.substr(line_end + 1);
+    const char* signal_name = sigabbrev_np(signal_number);
+    return {static_cast<Phase>(phase),
+            fmt::format("{} {}{}", signal_name != nullptr ? fmt::format("crashed with SIG{}", signal_name) : "hung",
+                        phases.at(phase).place, module.empty() ? "" : source_line(module, words))};
+}
+
+}  // namespace fieldloom::live
