@@ -16,7 +16,7 @@ from pathlib import Path
 
 import soundfile as sf
 
-from bench import inputs
+from bench import inputs, live
 from bench.measure import HEADING, Result, Target, Usage, measure, table_lines
 from tests.shoots.make_shoot import Plan, make_shoot
 from tests.sync.make_takes import FFMPEG
@@ -134,7 +134,22 @@ def clips(bench: Bench) -> Result:
     return growth(bench, "sync", max(2, round(50 * bench.scale)), "clips", many_clips)
 
 
-ROWS = {row.__name__: row for row in (long, spectrum, cut, hours, mix, clips)}
+def reload(bench: Bench) -> Result:
+    """watch on a new project: saving C++ and GLSL while it runs"""
+    return live.measure_reloads(PROGRAM, bench.scratch)
+
+
+def recover(bench: Bench) -> Result:
+    """watch on a new project: from a late crash or hang to the last good slot's picture"""
+    return live.measure_recovery(PROGRAM, bench.scratch)
+
+
+def aquarium(_: Bench) -> Result:
+    """the aquarium's median frame, headless"""
+    return live.measure_aquarium(PROGRAM)
+
+
+ROWS = {row.__name__: row for row in (long, spectrum, cut, reload, recover, aquarium, hours, mix, clips)}
 
 
 def machine() -> str:

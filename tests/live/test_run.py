@@ -1,0 +1,173 @@
+"""`fieldloom run` without a window: pictures, sound, state and shader reloading."""
+
+import json
+import random
+import time
+
+import msgpack
+import numpy as np
+import pytest
+import soundfile as sf
+from PIL import Image
+
+from tests.live.hosts import save
+
+SMALL = ("--headless", "--size", "64x36")
+
+
+def pixels(path):
+    return np.asarray(Image.open(path).convert("RGB"), dtype=float)
+
+
+def write_state(path, documents):
+    typed = {key: {"type": key.split("/")[0], "version": 1} | fields for key, fields in documents.items()}
+    path.write_bytes(msgpack.packb({"format": 1, "generation": 1, "documents": typed}))
+
+
+@pytest.mark.parametrize(
+    ("size", "frames"), [("160x90", 4), pytest.param("640x360", 30, marks=pytest.mark.soak)], ids=["small", "full"]
+)
+def test_a_fresh_aquarium_gives_the_same_picture_twice(fieldloom, tmp_path, size, frames):
+    state = tmp_path / "s.msgpack"
+    for name, more in (("a.png", ["--validate"]), ("b.png", [])):
+        state.unlink(missing_ok=True)
+        options = ["--frames", frames, "--size", size, "--screenshot", tmp_path / name, "--state", state, *more]
+        fieldloom("run", "aquarium", "--headless", *options)
+    assert (tmp_path / "a.png").read_bytes() == (tmp_path / "b.png").read_bytes()
+    red, _, blue = np.moveaxis(pixels(tmp_path / "a.png"), 2, 0)
+    assert np.mean(blue > red) > 0.7, "water"
+    assert np.mean(red > blue + 60) > 0.002, "fish"
+
+    printed = json.loads(fieldloom("state", state).stdout)
+    assert printed == msgpack.unpackb(state.read_bytes())
+    assert printed["documents"]["clock"]["time"] == pytest.approx(frames / 60)
+    assert {"target", "yaw", "pitch", "distance"} < printed["documents"]["camera"].keys()
+
+
+def test_a_restart_goes_on_exactly_where_the_last_run_ended(fieldloom, tmp_path):
+    for state, name, frames in (("whole", "all", 8), ("parts", "first", 5), ("parts", "second", 3)):
+        files = ["--state", tmp_path / state, "--sound", tmp_path / f"{name}.wav"]
+        fieldloom("run", "aquarium", *SMALL, "--frames", frames, *files)
+    whole, parts = (msgpack.unpackb((tmp_path / name).read_bytes()) for name in ("whole", "parts"))
+    assert parts["documents"] == whole["documents"]
+    sound = {name: sf.read(tmp_path / f"{name}.wav")[0] for name in ("all", "first", "second")}
+    assert sound["all"].shape == (8 * 800, 2)
+    assert np.abs(sound["all"]).max() > 0.01
+    assert np.array_equal(np.concatenate([sound["first"], sound["second"]]), sound["all"])
+
+
+def test_one_signal_drives_a_bodys_voice_and_its_glow(fieldloom, tmp_path):
+    body = {"species": "drop", "position": [-1, 1, 0], "size": 1.5, "roam": 0, "pitch": 500, "color": [1, 0, 0]}
+    loudness, light = [], []
+    for start_s in (0, 1.5, 3, 4.5):
+        write_state(tmp_path / "s", {"body/a": body, "clock": {"time": start_s}, "camera": {"distance": 5}})
+        files = ["--state", tmp_path / "s", "--sound", tmp_path / "a.wav", "--screenshot", tmp_path / "a.png"]
+        fieldloom("run", "aquarium", *SMALL, "--frames", 1, "--fps", 20, *files)
+        sound, rate = sf.read(tmp_path / "a.wav")
+        assert np.argmax(np.abs(np.fft.rfft(sound[:, 0], rate))) == pytest.approx(500, abs=2)
+        assert sound[:, 0].std() > sound[:, 1].std(), "it is on the left"
+        loudness.append(sound.std())
+        light.append(pixels(tmp_path / "a.png")[:, :, 0].max(axis=0)[18:26].mean())
+    assert max(loudness) > 10 * min(loudness)
+    assert np.corrcoef(loudness, light)[0, 1] > 0.9
+
+
+def test_a_damaged_state_is_kept_and_the_last_good_one_used(fieldloom, pebble, tmp_path):
+    state = tmp_path / "s.msgpack"
+    write_state(state, {"camera": {"yaw": 77, "added_later": "kept"}})
+    fieldloom("run", pebble, *SMALL, "--frames", 1, "--state", state)
+    damaged = state.read_bytes()[:-9]
+    state.write_bytes(damaged)
+    assert "damaged" in fieldloom("state", state, expect=2).stderr
+    assert "last good state" in fieldloom("run", pebble, *SMALL, "--frames", 1, "--state", state).stderr
+    assert (tmp_path / "s.msgpack.damaged-1").read_bytes() == damaged
+    camera = msgpack.unpackb(state.read_bytes())["documents"]["camera"]
+    assert (camera["yaw"], camera["added_later"]) == (77, "kept")
+
+
+@pytest.mark.parametrize("kills", [5, pytest.param(200, marks=pytest.mark.soak)])
+def test_a_kill_while_saving_leaves_a_whole_state(start, pebble, tmp_path, kills):
+    state, partial = tmp_path / "s.msgpack", tmp_path / "s.msgpack.new"
+    ballast = "x" * 2_000_000  # Makes a save last long enough to be hit.
+    write_state(state, {"ballast": {"text": ballast}})
+    chance = random.Random(4)
+    generation = caught = 0
+    for _ in range(kills):
+        partial.unlink(missing_ok=True)
+        host = start("run", pebble, *SMALL, "--fps", 12, "--state", state)
+        for _ in range(chance.randint(1, 2)):
+            while partial.exists():
+                pass
+            while not partial.exists():
+                assert host.process.poll() is None, host.log
+        time.sleep(chance.choice([0, 0, chance.uniform(0, 0.002)]))
+        host.process.kill()
+        host.process.wait()
+        caught += partial.exists()
+        saved = msgpack.unpackb(state.read_bytes())
+        assert saved["documents"]["ballast"]["text"] == ballast
+        assert saved["generation"] >= generation
+        generation = saved["generation"]
+        assert "damaged" not in host.log
+    print(f"{caught} of {kills} kills fell inside a save")
+    assert caught > 0
+
+
+def test_a_bad_shader_edit_is_placed_and_leaves_the_last_good_one(start, pebble, project, tmp_path):
+    shader, included = project / "shaders/world.glsl", project / "shaders/tint.glsl"
+    host = start("run", pebble, *SMALL, "--root", project, "--screenshot", tmp_path / "a.png", "--validate")
+    peer = host.observe()
+    peer.until(lambda: peer.telemetry["shader_builds"] == 1)
+
+    tinted = '#include "tint.glsl"\n' + shader.read_text().replace("vec3(0.03, 0.045, 0.08) * (1 - clear)", "tint")
+    peer.until_more("shader_builds", lambda: save(shader, tinted))
+    assert f"{shader}:1: " in peer.telemetry["problem"]
+    peer.until_more("shader_builds", lambda: save(included, "\ufeffconst vec3 tint = vec3(0, 2, 0);\r\n"))
+    assert peer.telemetry["problem"] == ""
+    peer.until_more("shader_builds", lambda: save(included, "\n\nconst vec3 tint = purple;"))
+    assert peer.telemetry["problem"].startswith(f"{included}:3: 'purple'")
+    assert f"error: {included}:3: 'purple'" in host.log
+    peer.catch_up()
+    assert host.stop() == 0
+    red, green, _ = pixels(tmp_path / "a.png").mean(axis=(0, 1))
+    assert green > red + 60
+
+
+def test_a_run_with_an_end_fails_if_its_shader_does(fieldloom, pebble, project):
+    save(project / "shaders/world.glsl", "nonsense")
+    assert "world.glsl:" in fieldloom("run", pebble, *SMALL, "--root", project, "--frames", 1, expect=1).stderr
+
+
+def test_the_templates_shader_takes_time_texture_and_sliders(fieldloom, pebble, project, tmp_path):
+    def picture(documents):
+        write_state(tmp_path / "s", {"camera": {"distance": 5}} | documents)
+        files = ["--state", tmp_path / "s", "--screenshot", tmp_path / "a.png"]
+        fieldloom("run", pebble, *SMALL, "--root", project, "--frames", 1, *files)
+        return pixels(tmp_path / "a.png")
+
+    plain = picture({})
+    changed = [picture({"clock": {"time": 1}}), picture({"pebble": {"ripple": 1}})]
+    Image.new("L", (3, 5), 20).save(project / "assets/pattern.png")
+    assert all(np.abs(other - plain).max() > 30 for other in [*changed, picture({})])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["run", "goldfish"], "goldfish"),
+        (["run", "notes.txt", "--headless"], "notes.txt cannot be loaded"),
+        (["run", "aquarium", "--size", "640"], "--size"),
+        (["run", "aquarium", "--fps", "nan"], "--fps"),
+        (["run", "aquarium", "--screenshot", "notes.txt"], ".png"),
+        (["run", "aquarium", "--screenshot", "nowhere/a.png"], "nowhere"),
+        (["run", "aquarium", "--screenshot", "a.png", "--state", "./a.png"], "twice"),
+        (["state", "missing.msgpack"], "missing.msgpack"),
+        (["state", "notes.txt"], "notes.txt"),
+        (["new", "."], "empty"),
+        (["watch", "."], "CMakeLists.txt"),
+    ],
+)
+def test_bad_input_is_named_and_nothing_is_written(fieldloom, tmp_path, arguments, cause):
+    (tmp_path / "notes.txt").write_text("mine")
+    assert cause in fieldloom(*arguments, expect=2, cwd=tmp_path, env={"XDG_STATE_HOME": str(tmp_path)}).stderr
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("notes.txt", "mine")]

@@ -1,0 +1,178 @@
+"""The real window under Xvfb, with real input events, and real PipeWire."""
+
+import contextlib
+import os
+import shutil
+import struct
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile as sf
+
+from tests.live.hosts import save, until
+
+LEFT, MIDDLE, RIGHT, WHEEL_UP = 1, 2, 3, 4
+
+
+@contextlib.contextmanager
+def daemon(*command, **options):
+    process = subprocess.Popen([str(word) for word in command], stderr=subprocess.DEVNULL, **options)
+    try:
+        yield process
+    finally:
+        process.terminate()
+        process.wait()
+
+
+class Desktop:
+    def __init__(self, display, folder):
+        self.screen = folder / "Xvfb_screen0"
+        # Its own runtime folder keeps the host away from any real PipeWire.
+        self.env = {"DISPLAY": display, "XDG_RUNTIME_DIR": str(folder), "PIPEWIRE_RUNTIME_DIR": str(folder)}
+
+    def do(self, *words):
+        return subprocess.check_output(["xdotool", *map(str, words)], env=os.environ | self.env, text=True)
+
+    def drag(self, button, start, end):
+        self.do("mousemove", *start, "mousedown", button, "mousemove", *end, "mouseup", button)
+
+    def pixels(self):
+        """Xvfb keeps its screen in an XWD file: a header, a colour map, then rows of BGRX."""
+        data = self.screen.read_bytes()
+        header = struct.unpack(">25I", data[:100])
+        rows = np.frombuffer(data, np.uint8, header[5] * header[12], header[0] + 12 * header[19])
+        return rows.reshape(header[5], -1, 4)[:, :, 2::-1].astype(int)
+
+
+@pytest.fixture
+def desktop():
+    with tempfile.TemporaryDirectory() as folder:  # Short, because it holds sockets.
+        command = ["Xvfb", "-displayfd", 1, "-screen", 0, "640x480x24", "-nolisten", "tcp", "-fbdir", folder]
+        with daemon(*command, stdout=subprocess.PIPE, text=True) as server:
+            yield Desktop(":" + server.stdout.readline().strip(), Path(folder))
+
+
+def test_the_window_takes_input_and_survives_resizing_hiding_and_reloading(desktop, start, pebble, project, tmp_path):
+    module = shutil.copy(pebble, tmp_path / "client.so")
+    arguments = ["run", module, "--root", project, "--size", "480x300", "--fps", 20, "--validate"]
+    host = start(*arguments, env=desktop.env)
+    peer = host.observe()
+    documents = peer.documents
+    peer.until(lambda: peer.telemetry["shader_builds"] == 1)
+    window = desktop.do("search", "--name", "Fieldloom").strip()
+    desktop.do("windowmove", window, 0, 0, "windowfocus", window, "mousemove", 5, 290)
+    desktop.do("key", "Escape")
+    peer.until(lambda: documents["settings"]["panel"] == "")
+
+    # The pebble is 1.2 above the Grid's centre, which is 8 away and in the middle.
+    desktop.do("mousemove", 240, 97)
+    peer.until(lambda: peer.telemetry["pointed"] == "pebble")
+    peer.catch_up()
+    assert desktop.pixels()[67:92, 254:310].min(axis=2).max() > 200, "the label's text"
+    desktop.do("click", LEFT)
+    peer.until(lambda: documents["settings"]["panel"] == "pebble")
+    peer.catch_up()
+    red, _, blue = np.moveaxis(desktop.pixels(), 2, 0)
+    rows, columns = np.nonzero((blue > 220) & (red < 120))
+    track = (columns.min(), rows.min() + 2)
+    desktop.drag(LEFT, (track[0] + 20, track[1]), (track[0] + 129, track[1]))
+    peer.until(lambda: documents["pebble"]["ripple"] == pytest.approx(129 / 172, abs=0.02))
+    desktop.drag(LEFT, (240, 97), (140, 97))
+    peer.until(lambda: documents["pebble"]["position"][0] < -1)
+    desktop.do("mousemove", 141, 97)
+    peer.until(lambda: peer.telemetry["pointed"] == "pebble")
+    position = documents["pebble"]["position"]
+    assert documents["camera"]["yaw"] == 0
+
+    desktop.drag(MIDDLE, (400, 250), (350, 275))
+    peer.until(lambda: (documents["camera"]["yaw"], documents["camera"]["pitch"]) == pytest.approx((30, 40)))
+    desktop.do("click", "--repeat", 3, "--delay", 1, WHEEL_UP)
+    peer.until(lambda: documents["camera"]["distance"] == pytest.approx(8 / 1.125**3))
+    for pan in (
+        lambda: desktop.drag(RIGHT, (400, 250), (380, 250)),
+        lambda: desktop.do("key", "d"),
+        lambda: (
+            desktop.do("keydown", "shift"),
+            desktop.drag(LEFT, (400, 250), (380, 250)),
+            desktop.do("keyup", "shift"),
+        ),
+    ):
+        before = documents["camera"]["target"]
+        pan()
+        peer.until(lambda before=before: documents["camera"]["target"][0] > before[0])
+        peer.catch_up()
+    assert documents["pebble"]["position"] == position
+
+    for size in ([333, 201], [1, 1], [601, 411]):
+        desktop.do("windowsize", window, *size)
+        peer.until(lambda size=size: peer.telemetry["size"] == size)
+    desktop.do("windowunmap", window)
+    peer.catch_up(3)
+    desktop.do("windowmap", window)
+    peer.until_more("loads", lambda: save(module, pebble.read_bytes()))
+    peer.until_more("shader_builds", lambda: save(project / "shaders/world.glsl", "mistake"))
+    peer.catch_up(3)
+    assert desktop.do("search", "--name", "Fieldloom").strip() == window
+    screen = desktop.pixels()
+    assert screen[:411, :601].max(axis=2).min() > 0, "the picture fills the window"
+    assert np.mean(screen[14:36, 20:300, 0] > screen[14:36, 20:300, 2] + 15) > 0.9, "the error's red card"
+    assert host.stop() == 0, host.log
+
+    again = start(*arguments, env=desktop.env).observe()
+    assert again.documents["camera"] == documents["camera"]
+
+
+@pytest.fixture
+def pipewire(desktop):
+    """A private PipeWire whose one loudspeaker goes nowhere. Gives a function that records it for a second."""
+    folder = Path(desktop.env["XDG_RUNTIME_DIR"])
+    private = {"XDG_STATE_HOME": str(folder), "XDG_CONFIG_HOME": str(folder), "HOME": str(folder)}
+    bus = f"unix:path={folder}/bus"
+    env = os.environ | desktop.env | private | {"DBUS_SESSION_BUS_ADDRESS": bus, "DBUS_SYSTEM_BUS_ADDRESS": bus}
+    sink = "factory.name=support.null-audio-sink node.name=speaker media.class=Audio/Sink object.linger=true"
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(daemon("dbus-daemon", "--session", "--nofork", f"--address={bus}", env=env))
+        until((folder / "bus").exists, "D-Bus")
+        stack.enter_context(daemon("pipewire", env=env))
+        until((folder / "pipewire-0").exists, "PipeWire")
+        stack.enter_context(daemon("wireplumber", env=env))
+        subprocess.run(
+            ["pw-cli", "create-node", "adapter", f"{{ {sink} audio.position=[FL FR] }}"], env=env, check=True
+        )
+
+        def record():
+            path = folder / "heard.wav"
+            path.unlink(missing_ok=True)
+            with daemon("pw-record", "-P", "{ stream.capture.sink=true }", "--format", "f32", path, env=env):
+                until(lambda: path.exists() and path.stat().st_size > 8 * 48000, "a second of sound")
+            return sf.read(path)[0][:, 0]
+
+        yield record
+
+
+def test_voices_reach_pipewire_and_mute_is_remembered(desktop, pipewire, start):
+    arguments = ["run", "aquarium", "--size", "32x32", "--fps", 20]
+    host = start(*arguments, env=desktop.env)
+    peer = host.observe()
+    pitches = [document["pitch"] for key, document in peer.documents.items() if key.startswith("body/")]
+    heard = until(lambda: [sound for sound in [pipewire()] if sound.std() > 0.005], "the voices")[0]
+    loudest_hz = np.argmax(np.abs(np.fft.rfft(heard, 48000)))
+    assert min(abs(loudest_hz - pitch) for pitch in pitches) < 6
+
+    window = desktop.do("search", "--name", "Fieldloom").strip()
+    desktop.do("windowfocus", window, "key", "m")
+    peer = host.observe()
+    peer.until(lambda: peer.documents["settings"]["mute"])
+    assert host.stop() == 0
+    again = start(*arguments, env=desktop.env)
+    again.observe().catch_up(5)
+    assert "no sound" not in again.log
+    assert not pipewire().any()
+
+
+def test_without_a_display_run_says_what_to_do(fieldloom, tmp_path):
+    environment = {"DISPLAY": "", "WAYLAND_DISPLAY": "none", "XDG_STATE_HOME": str(tmp_path)}
+    assert "--headless" in fieldloom("run", "aquarium", expect=1, env=environment).stderr
