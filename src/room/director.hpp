@@ -2,7 +2,6 @@
 
 #include <optional>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "fieldloom/audio/mix/speech.hpp"
@@ -47,10 +46,6 @@ std::vector<Stretch> stretches_to_watch(std::span<const audio::Speech> speech, s
 /// Gives each talker the camera whose picture moves most while they speak, and finds the wide camera, which
 /// favours nobody. What `given` holds is kept, and its cameras and microphones are paired with nothing else.
 Pairing pair_cameras(std::span<const audio::Speech> speech, std::span<const CameraFootage> cameras, Pairing given);
-
-/// One line for each camera, such as "left.mp4 shows host.wav".
-std::string describe(const Pairing& pairing, std::span<const std::string> camera_names,
-                     std::span<const std::string> microphone_names);
 
 enum class CutReason {
     talker,     ///< The camera shows who speaks.

@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -110,7 +108,14 @@ View find_view(std::size_t index, const CameraFootage& camera,
         view.contrast = step;
         favoured = i;
     }
-    for (std::size_t i = 0; i < favoured; ++i) view.microphones.push_back(ranked[i].microphone);
+    // The person shown may happen to fidget through the little that another says, so a second talker must be surely
+    // nearer to the first than to those below the line.
+    for (std::size_t i = 0; i < favoured; ++i) {
+        const double at_least = ranked[i].mean - 2 * std::sqrt(ranked[i].variance_of_mean);
+        if (i > 0 && at_least < std::lerp(ranked[favoured].mean, ranked[0].mean, 0.6)) continue;
+        view.microphones.push_back(ranked[i].microphone);
+        view.contrast = ranked[i].mean - ranked[favoured].mean;
+    }
     return view;
 }
 
@@ -178,22 +183,6 @@ Pairing pair_cameras(std::span<const audio::Speech> speech, std::span<const Came
     }
     if (!pairing.wide && !views.empty()) pairing.wide = find_wide(views, pairing);
     return pairing;
-}
-
-std::string describe(const Pairing& pairing, std::span<const std::string> camera_names,
-                     std::span<const std::string> microphone_names) {
-    std::string text;
-    for (std::size_t camera = 0; camera < camera_names.size(); ++camera) {
-        std::string shown;
-        for (const Pairing::Shot& shot : pairing.shots) {
-            if (shot.camera != camera) continue;
-            shown += fmt::format("{}{}{}", shown.empty() ? "shows " : ", ", microphone_names[shot.microphone],
-                                 shot.given ? " (as given)" : "");
-        }
-        if (pairing.wide == camera) shown.insert(0, shown.empty() ? "is the wide shot" : "is the wide shot and ");
-        text += fmt::format("{} {}\n", camera_names[camera], shown.empty() ? "is spare" : shown);
-    }
-    return text;
 }
 
 }  // namespace fieldloom::room

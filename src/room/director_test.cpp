@@ -131,10 +131,18 @@ protected:
         return footage;
     }
 
+    /// For each camera, its talkers as letters and a star if it is the wide one.
     std::string pairing_of(const std::vector<CameraFootage>& cameras, const Pairing& given = {}) {
-        const std::vector<std::string> names{"w", "x", "y", "z"};
-        const std::vector<std::string> talkers{"a", "b", "c"};
-        return describe(pair_cameras(speech, cameras, given), std::span(names).first(cameras.size()), talkers);
+        const Pairing pairing = pair_cameras(speech, cameras, given);
+        std::string text;
+        for (std::size_t index = 0; index < cameras.size(); ++index) {
+            text += '[';
+            for (const Pairing::Shot& shot : pairing.shots) {
+                if (shot.camera == index) text += (shot.given ? "ABC" : "abc")[shot.microphone];
+            }
+            text += pairing.wide == index ? "*]" : "]";
+        }
+        return text;
     }
 
     std::mt19937 random{GetParam()};
@@ -144,18 +152,21 @@ protected:
 TEST_P(CameraPairing, FindsCloseUpsAndAWideShotThatIsNearerToOneTalker) {
     EXPECT_EQ(
         pairing_of({camera({0, 0, 2}, 100), camera({2, 1.2F, 1}), camera({2, 0, 0}), camera({0, 1.5F, 0}, 0.01F)}),
-        "w shows c\nx is the wide shot\ny shows a\nz shows b\n");
+        "[c][*][a][b]");
 }
 
 TEST_P(CameraPairing, GivesAGuestNoCameraAndDoesNotTakeASecondAngleForTheWideShot) {
     EXPECT_EQ(pairing_of({camera({5, 0, 0}), camera({0, 3, 0}), camera({2.5F, 0, 0}), camera({1.5F, 1.5F, 0})}),
-              "w shows a\nx shows b\ny is spare\nz is the wide shot\n");
+              "[a][b][][*]");
+}
+
+TEST_P(CameraPairing, DoesNotGiveAGuestTheCameraOfAListenerWhoFidgets) {
+    EXPECT_EQ(pairing_of({camera({5, 0, 1.5F}), camera({0, 3, 0}), camera({1.5F, 1.5F, 0})}), "[a][b][*]");
 }
 
 TEST_P(CameraPairing, SharesATwoShotAndKeepsWhatTheUserGave) {
-    EXPECT_EQ(pairing_of({camera({2, 2, 0}), camera({0, 0, 2})}), "w shows a, b\nx shows c\n");
-    EXPECT_EQ(pairing_of({camera({2, 0, 0}), camera({0, 2, 0}), camera({0, 0, 2})}, {{{1, 0, true}}, 1}),
-              "w shows b (as given)\nx is the wide shot\ny shows c\n");
+    EXPECT_EQ(pairing_of({camera({2, 2, 0}), camera({0, 0, 2})}), "[ab][c]");
+    EXPECT_EQ(pairing_of({camera({2, 0, 0}), camera({0, 2, 0}), camera({0, 0, 2})}, {{{1, 0, true}}, 1}), "[B][*][c]");
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, CameraPairing, testing::Range(0U, 5U));

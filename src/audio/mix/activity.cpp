@@ -207,17 +207,25 @@ std::vector<Activity> find_activity(std::span<const MixSource> sources, const Ca
             int sounding = 0;
             int voiced = 0;
             for (int tick = ticks.first; tick < ticks.end; ++tick) {
-                sounding += is_own(tick);
-                voiced += is_own(tick) && hearing.at(tick).voiced;
+                // At other times the pitch may be the bleed's.
+                if (evidence[i][tick - range.first] != Evidence::strong) continue;
+                ++sounding;
+                voiced += hearing.at(tick).voiced;
             }
-            found.push_back({cast.microphones[i], ticks, voiced >= std::max(4, sounding / 4)});
+            // Most speech is half voiced, and a hoarse voice a sixth.
+            found.push_back({cast.microphones[i], ticks, voiced >= std::max(3, sounding / 8)});
             if (found.back().spoken) std::fill_n(speaking.begin() + (ticks.first - range.first), ticks.size(), true);
         }
     }
+    const auto anyone_speaks = [&](Ticks ticks) {
+        const auto first = speaking.begin() + (ticks.within(range).first - range.first);
+        const auto end = first + ticks.within(range).size();
+        return std::find(first, end, true) != end;
+    };
     std::erase_if(found, [&](const Activity& activity) {
-        const Ticks near = activity.ticks.widened(longest_pause, longest_pause).within(range);
-        const auto first = speaking.begin() + (near.first - range.first);
-        return !activity.spoken && std::find(first, first + near.size(), true) != first + near.size();
+        const auto [first, end] = activity.ticks;
+        return !activity.spoken && anyone_speaks({first - longest_pause, first}) &&
+               anyone_speaks({end, end + longest_pause});
     });
     std::ranges::stable_sort(found, {}, [](const Activity& activity) { return activity.ticks.first; });
     allow_for_masking(found);

@@ -15,7 +15,7 @@ struct Activity {
 };
 
 /// What the members of a cast hear in `range` beyond each other's bleed, in order of start. A sound that is not speech
-/// is left out if someone else is speaking. Each tick is judged from its past.
+/// is left out if it falls in the middle of speech. Each tick is judged from its past.
 std::vector<Activity> find_activity(std::span<const MixSource> sources, const Cast& cast, Ticks range);
 
 /// What a call holds that is no repeat of `known`: the speech of a guest who has no recording of their own.

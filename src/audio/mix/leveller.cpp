@@ -12,6 +12,8 @@ constexpr int most_cut_db = 30;
 constexpr int level_count = most_boost_db + most_cut_db + 1;
 /// In squared decibels times seconds. A step there and back pays for 3 s that are 6 dB off.
 constexpr float step_cost = 55;
+/// A phrase counts as no quieter than this, so that the faint end of a sentence is never worth a step.
+constexpr float quietest_error_db = -7;
 
 /// The Viterbi path over whole decibels above `lowest_db`: the least squared error plus `step_cost` for each step.
 std::vector<int> fit_steps(std::span<const Phrase> phrases, float lowest_db) {
@@ -26,7 +28,7 @@ std::vector<int> fit_steps(std::span<const Phrase> phrases, float lowest_db) {
         Choice& choice = choices.emplace_back(Choice{cheapest()});
         const double after_step = cost[choice.best_before] + step_cost;
         for (int level = 0; level < level_count; ++level) {
-            const float error_db = phrase.loudness_db - (lowest_db + level);
+            const float error_db = std::max(quietest_error_db, phrase.loudness_db - (lowest_db + level));
             choice.stepped[level] = after_step < cost[level];
             cost[level] = std::min(cost[level], after_step) + phrase.weight_s * error_db * error_db;
         }

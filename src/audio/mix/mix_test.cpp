@@ -253,6 +253,11 @@ TEST(Leveller, StepsForAnotherTalkerButNotForOneLoudPhrase) {
     EXPECT_NEAR(steady[4], -40, 0.5);
 }
 
+TEST(Leveller, DoesNotRaiseTheFaintEndOfASentence) {
+    const std::vector<float> steady = steady_loudness_db(std::vector<Phrase>{{-30, 2}, {-52, 0.8F}, {-30, 2}});
+    EXPECT_EQ(steady[1], steady[0]);
+}
+
 TEST(Limiter, HoldsPeaksBetweenSamplesAndPassesTheRestUnchanged) {
     // At a quarter of the rate and this phase, every sample is 3 dB under the true peak.
     Signal tone(64 * Limiter::chunk * 8);

@@ -127,15 +127,17 @@ private:
         const Ticks inside = activity.ticks.within(scene);
         openings_.push_back({activity.microphone, open});
         activities_.push_back({activity.microphone, inside, activity.spoken});
-        // Across a short gap, a stand-in may be speaking for someone else.
-        if (activity.spoken && inside.size() > 0 && scene.size() > 2 * context_ticks) {
+        // Across a short gap, a stand-in may be carrying someone else: no news for the director, but a new level.
+        const bool standing_in = scene.size() <= 2 * context_ticks;
+        if (activity.spoken && inside.size() > 0 && !standing_in) {
             speech_.push_back({activity.microphone, inside.first * tick_s_, inside.end * tick_s_});
         }
 
         const Hearing& hearing = sources_[activity.microphone].hearing;
         Script& script = scripts_[activity.microphone];
         // A murmur of agreement or a cough keeps the gain of the speech around it.
-        const float weight = activity.spoken && activity.ticks.size() >= ticks_per_second ? 1 : 0.02F;
+        const bool sustained = activity.spoken && activity.ticks.size() >= ticks_per_second;
+        const float weight = sustained ? (standing_in ? 3 : 1) : 0.02F;
         for (const Ticks phrase : split_into_phrases(hearing, activity.ticks)) {
             const Ticks held = phrase.widened(phrase.first == activity.ticks.first ? lead_ticks : 0, 0).within(scene);
             if (held.size() <= 0 || (!script.starts.empty() && held.first <= script.starts.back())) continue;
