@@ -73,6 +73,13 @@ def test_silence_and_strangers_are_never_locked(sync, reference, tmp_path):
     ]
 
 
+def test_a_silent_reference_is_refused(fieldloom, reference, tmp_path):
+    silent = save(tmp_path / "silent.wav", np.zeros(5 * RATE))
+    done = fieldloom("sync", silent, reference, "--out", tmp_path / "out", expect=2)
+    assert f"{silent}: it is silent" in done.stderr
+    assert not (tmp_path / "out").exists()
+
+
 def test_writing_into_the_inputs_folder_overwrites_nothing(fieldloom, tmp_path):
     inputs = [save(tmp_path / name, heard(i, 8 + i)) for i, name in enumerate(["a.wav", "mix.wav", "b.flac"])]
     bystander = save(tmp_path / "b.wav", heard(0, 1, seed=2))

@@ -58,6 +58,11 @@ OutputFolder::OutputFolder(fs::path path, std::span<const Clip> clips) : path_(s
     }
 }
 
+OutputFolder::~OutputFolder() {
+    std::error_code not_empty;
+    if (created_) fs::remove(path_, not_empty);
+}
+
 void OutputFolder::require_space(double bytes) const {
     const auto available = static_cast<double>(fs::space(nearest_existing(path_)).available);
     if (bytes > available) {
@@ -66,9 +71,9 @@ void OutputFolder::require_space(double bytes) const {
     }
 }
 
-void OutputFolder::create() const {
+void OutputFolder::create() {
     std::error_code error;
-    fs::create_directories(path_, error);
+    created_ = fs::create_directories(path_, error);
     if (error) throw core::Failure(fmt::format("cannot create {}: {}", path_.string(), error.message()));
 }
 

@@ -15,12 +15,16 @@ class OutputFolder {
 public:
     /// Writes nothing. Throws BadInput if `path` cannot be a folder.
     OutputFolder(std::filesystem::path path, std::span<const Clip> clips);
+    /// Removes the folder if this run made it and left it empty.
+    ~OutputFolder();
+    OutputFolder(const OutputFolder&) = delete;
+    OutputFolder& operator=(const OutputFolder&) = delete;
 
     const std::filesystem::path& path() const { return path_; }
 
     /// Throws Failure, saying how much is missing, unless the disk has room for `bytes` more.
     void require_space(double bytes) const;
-    void create() const;
+    void create();
 
     /// A path for an output with a fixed name, such as "mix.wav". It is "mix-2.wav" if an input has that name.
     std::filesystem::path claim(std::string_view file_name);
@@ -32,6 +36,7 @@ private:
     bool is_input(const std::filesystem::path& file) const;
 
     std::filesystem::path path_;
+    bool created_ = false;
     std::vector<std::filesystem::path> inputs_;
     std::set<std::string> claimed_;  ///< In lower case, as cards and many shares ignore case.
 };

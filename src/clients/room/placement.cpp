@@ -9,6 +9,7 @@
 #include "fieldloom/clients/room/sources/clip_maps.hpp"
 #include "fieldloom/clients/room/sources/devices.hpp"
 #include "fieldloom/clients/room/sources/lane_reader.hpp"
+#include "fieldloom/clients/room/text.hpp"
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/progress.hpp"
 
@@ -19,6 +20,7 @@ namespace {
 struct Listened {
     std::unique_ptr<audio::AnalysisTrack> track;  ///< Null for a camera without sound.
     ChannelSurvey survey;
+    bool all_zero = true;
     std::vector<double> part_starts_s;  ///< In the take, with its end last.
     std::vector<std::vector<media::Stamp>> stamps;
 };
@@ -103,7 +105,9 @@ private:
         Listened heard{.survey = ChannelSurvey(channels.channels()), .part_starts_s = {0}};
         const audio::SampleSource source = [&](std::span<float> interleaved) {
             const std::size_t frames = channels.read(interleaved);
-            heard.survey.add(interleaved.first(frames * channels.channels()));
+            const std::span<const float> samples = interleaved.first(frames * channels.channels());
+            heard.survey.add(samples);
+            heard.all_zero = heard.all_zero && std::ranges::all_of(samples, [](float sample) { return sample == 0; });
             progress.advance(static_cast<double>(frames) / rate);
             return frames;
         };
@@ -171,6 +175,10 @@ private:
         if (chosen == found.end()) throw core::BadInput("none of the recordings holds any sound");
         const Take& reference_take = takes[input_takes[chosen - found.begin()]];
         result_.reference_clip = wishes_.reference.value_or(reference_take.first_clip());
+        if (listened_[reference_take.parts].all_zero) {
+            throw core::BadInput(printable(clips_[result_.reference_clip].input.native()) +
+                                 ": it is silent, and the reference must have sound");
+        }
         const double zero_s = chosen->map.reference_s(start_in_take_s(reference_take, result_.reference_clip));
         for (std::size_t i = 0; i < found.size(); ++i) {
             for (std::size_t& match : found[i].matches) match = takes[input_takes[match]].first_clip();
