@@ -65,9 +65,7 @@ public:
     struct Tables {
         VideoColour from;
         std::array<std::array<float, 3>, 3> to_bt709{};
-        std::vector<float> light;     ///< By signal.
-        std::vector<float> hlg_gain;  ///< By the fourth root of scene luminance.
-        std::vector<float> signal;    ///< By the square root of light.
+        std::vector<float> light;  ///< By signal.
     };
 
 private:

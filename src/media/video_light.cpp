@@ -32,23 +32,36 @@ HWY_INLINE Floats weigh(std::array<float, 3> weights, Floats red, Floats green, 
     return hn::MulAdd(all(weights[0]), red, hn::MulAdd(all(weights[1]), green, hn::Mul(all(weights[2]), blue)));
 }
 
-HWY_INLINE Floats look_up(const std::vector<float>& table, Floats at, float end) {
-    return hn::GatherIndex(Lanes(), table.data(),
-                           hn::NearestInt(hn::Mul(hn::Clamp(at, all(0), all(end)), all(table_steps / end))));
+HWY_INLINE Floats light_for(const std::vector<float>& table, Floats signal) {
+    const Floats step = hn::Mul(hn::Clamp(signal, all(0), all(headroom)), all(table_steps / headroom));
+    return hn::GatherIndex(Lanes(), table.data(), hn::NearestInt(step));
+}
+
+// A power as a polynomial in the fourth root, from its first degree up, costs far less than a gather. These are
+// least-squares fits; the first is good to a quarter of an 8-bit level.
+using Power = std::array<float, 5>;
+constexpr Power to_display{0.07325F, 1.56230F, -1.31786F, 1.00383F, -0.32198F};  // 1 / 2.4
+constexpr Power hlg_system{1.67532F, -1.88080F, 2.26223F, -1.37903F, 0.32355F};  // 1.2 - 1
+
+HWY_INLINE Floats raise(Floats base, const Power& power) {
+    const Floats root = hn::Sqrt(hn::Sqrt(base));
+    Floats sum = all(power.back());
+    for (int degree = 3; degree >= 0; --degree) sum = hn::MulAdd(sum, root, all(power[degree]));
+    return hn::Mul(sum, root);
 }
 
 /// From the source's R'G'B' to BT.709's.
 HWY_INLINE void regrade(const LightConverter::Tables& tables, Floats& red, Floats& green, Floats& blue) {
-    const Floats r = look_up(tables.light, red, headroom);
-    const Floats g = look_up(tables.light, green, headroom);
-    const Floats b = look_up(tables.light, blue, headroom);
+    const Floats r = light_for(tables.light, red);
+    const Floats g = light_for(tables.light, green);
+    const Floats b = light_for(tables.light, blue);
     red = weigh(tables.to_bt709[0], r, g, b);
     green = weigh(tables.to_bt709[1], r, g, b);
     blue = weigh(tables.to_bt709[2], r, g, b);
 
     Floats gain = all(1);
     if (tables.from.transfer == Transfer::hlg) {
-        gain = look_up(tables.hlg_gain, hn::Sqrt(hn::Sqrt(weigh({0.2627F, 0.6780F, 0.0593F}, r, g, b))), headroom);
+        gain = hn::Mul(all(peak), raise(weigh({0.2627F, 0.6780F, 0.0593F}, r, g, b), hlg_system));
     }
     if (tables.from.transfer != Transfer::sdr) {
         // The hyperbola leaves the knee with slope 1 and reaches 1 at the peak.
@@ -59,7 +72,7 @@ HWY_INLINE void regrade(const LightConverter::Tables& tables, Floats& red, Float
         gain = hn::Mul(gain, hn::Div(hn::MulAdd(all(knee), divisor, excess), hn::Mul(divisor, brightest)));
     }
     for (Floats* channel : {&red, &green, &blue}) {
-        *channel = look_up(tables.signal, hn::Sqrt(hn::ZeroIfNegative(hn::Mul(*channel, gain))), 1);
+        *channel = raise(hn::Clamp(hn::Mul(*channel, gain), all(0), all(1)), to_display);
     }
 }
 
@@ -73,7 +86,8 @@ void convert_rows(const LightConverter::Tables& tables, const RowPair<std::uint1
         const int count = std::min(block, rows.width / 2 - first);
         for (int x = 0; x < count; ++x) {
             for (int corner = 0; corner < 4; ++corner) {
-                planes[corner][x] = (rows.luma[corner / 2][2 * (first + x) + corner % 2] - 64) * (1.0F / 876);
+                const int code = rows.luma[corner / 2][2 * (first + x) + corner % 2];
+                planes[corner][x] = (code - 64) * (1.0F / 876);
             }
             planes[4][x] = (rows.cb[first + x] - 512) * (1.0F / 896);
             planes[5][x] = (rows.cr[first + x] - 512) * (1.0F / 896);
@@ -118,24 +132,14 @@ namespace fieldloom::media {
 namespace {
 
 using HWY_NAMESPACE::headroom;
-using HWY_NAMESPACE::peak;
 using HWY_NAMESPACE::table_steps;
 using HWY_NAMESPACE::white_nits;
 
 HWY_EXPORT(convert_rows);
 
-constexpr double display_gamma = 2.4;
-
-template <class Curve>
-std::vector<float> tabulate(double end, Curve curve) {
-    std::vector<float> table(table_steps + 1);
-    for (int step = 0; step <= table_steps; ++step) table[step] = curve(end * step / table_steps);
-    return table;
-}
-
 /// BT.2100's curves: scene light for HLG, and display light, with reference white at 1, for the others.
 double light_of(Transfer transfer, double signal) {
-    if (transfer == Transfer::sdr) return std::pow(signal, display_gamma);
+    if (transfer == Transfer::sdr) return std::pow(signal, 2.4);
     if (transfer == Transfer::hlg) {
         return signal <= 0.5 ? signal * signal / 3 : (std::exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12;
     }
@@ -156,12 +160,11 @@ std::array<std::array<float, 3>, 3> to_bt709(Gamut from) {
 
 }  // namespace
 
-LightConverter::LightConverter(const VideoColour& from)
-    : tables_{.from = from,
-              .to_bt709 = to_bt709(from.gamut),
-              .light = tabulate(headroom, [&](double signal) { return light_of(from.transfer, signal); }),
-              .hlg_gain = tabulate(headroom, [](double root) { return peak * std::pow(root, 4 * (1.2 - 1)); }),
-              .signal = tabulate(1, [](double root) { return std::pow(root, 2 / display_gamma); })} {}
+LightConverter::LightConverter(const VideoColour& from) : tables_{.from = from, .to_bt709 = to_bt709(from.gamut)} {
+    for (int step = 0; step <= table_steps; ++step) {
+        tables_.light.push_back(static_cast<float>(light_of(from.transfer, headroom * step / table_steps)));
+    }
+}
 
 void LightConverter::convert(const RowPair<std::uint16_t>& rows) const {
     HWY_DYNAMIC_DISPATCH(convert_rows)(tables_, rows);

@@ -30,7 +30,7 @@ void write_all(const std::filesystem::path& path, const Bytes& bytes) {
 }
 
 Bytes::iterator find_text(Bytes& bytes, std::string_view text) {
-    return std::ranges::search(bytes, text).begin();
+    return std::search(bytes.begin(), bytes.end(), text.begin(), text.end());
 }
 
 /// Of the worse of luma and chroma.
