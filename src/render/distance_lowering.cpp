@@ -14,7 +14,7 @@ constexpr std::uint32_t clear_layer_spirv[] = {
 #include "clear_layer.comp.inc"
 };
 
-struct BodyTexels {
+struct BodyRows {
     glm::vec3 center;
     float radius;
     glm::vec4 rotation;
@@ -35,11 +35,11 @@ struct WorldConstants {
     std::uint32_t backdrop_field;
 };
 
-BodyTexels texels_of(const evidence::Claim& claim, const std::vector<BodyTexels>& previous) {
+BodyRows rows_of(const evidence::Claim& claim, const std::vector<BodyRows>& previous) {
     const evidence::DistanceSettings& settings = claim.distance;
     const std::uint32_t field = evidence::field_id(claim.id);
     const glm::vec4 halves(field >> 16U, field & 0xFFFFU, 0, 0);
-    const auto before = std::ranges::find(previous, halves, &BodyTexels::field_halves);
+    const auto before = std::ranges::find(previous, halves, &BodyRows::field_halves);
     return {claim.center,
             glm::length(claim.size) / 2 + settings.blend,
             claim.rotation,
@@ -59,10 +59,10 @@ std::string_view path_of(const evidence::Resource& shader) {
 /// All that belongs to one shader file.
 struct World {
     std::unique_ptr<gpu::LiveKernel> kernel;
-    gpu::Buffer texels;
+    gpu::Buffer rows;
     double time_s = 0;
-    std::vector<BodyTexels> bodies;
-    std::vector<BodyTexels> previous_bodies;
+    std::vector<BodyRows> bodies;
+    std::vector<BodyRows> previous_bodies;
 };
 
 class DistanceLowering final : public Lowering {
@@ -91,15 +91,14 @@ public:
         if (std::exchange(world.time_s, draw.frame.time_s) != draw.frame.time_s) world.previous_bodies = world.bodies;
         world.bodies.clear();
         for (const evidence::Packet& packet : draw.packets.first(std::min(draw.packets.size(), most_bodies_a_shader))) {
-            world.bodies.push_back(texels_of(draw.frame.claims[packet.claim], world.previous_bodies));
+            world.bodies.push_back(rows_of(draw.frame.claims[packet.claim], world.previous_bodies));
         }
-        device_.upload(world.texels, 0, std::as_bytes(std::span(world.bodies)));
+        device_.upload(world.rows, 0, std::as_bytes(std::span(world.bodies)));
         const Resident* texture = texture_of(draw);
         device_.barrier();
         device_.dispatch(
             kernel, pixels,
-            {targets.constants, targets.candidates, targets.identities, world.texels,
-             texture ? texture->texels : white_},
+            {targets.constants, targets.candidates, targets.identities, world.rows, texture ? texture->texels : white_},
             WorldConstants{texture ? glm::uvec2(texture->extent.width, texture->extent.height) : glm::uvec2(1),
                            static_cast<float>(draw.frame.time_s), static_cast<std::uint32_t>(world.bodies.size()),
                            draw.layer, evidence::field_id(draw.claim.resource)});
@@ -139,11 +138,11 @@ private:
         if (const auto found = worlds_.find(path); found != worlds_.end()) return found->second;
         using enum gpu::Slot;
         World& world = worlds_[std::string(path)];
-        world.texels = device_.create_buffer({most_bodies_a_shader * sizeof(BodyTexels), gpu::Format::rgba32_float});
+        world.rows = device_.create_buffer({most_bodies_a_shader * sizeof(BodyRows)});
         world.kernel = std::make_unique<gpu::LiveKernel>(
             device_,
             gpu::ShaderSource{setup_.engine_shaders / "distance_main.glsl", {{"client", setup_.client_root / path}}},
-            gpu::KernelSetup{.slots = {uniform_buffer, storage_image, storage_image, texel_buffer, texel_buffer}},
+            gpu::KernelSetup{.slots = {uniform_buffer, storage_image, storage_image, uniform_buffer, texel_buffer}},
             [this, name = std::string(path)](const std::string& errors) { setup_.on_compiled(name, errors); });
         if (setup_.waits_for_first) world.kernel->wait_for_first();
         return world;

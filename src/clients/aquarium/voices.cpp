@@ -5,6 +5,7 @@
 #include <cmath>
 #include <complex>
 #include <numbers>
+#include <utility>
 
 namespace fieldloom::aquarium {
 namespace {
@@ -12,7 +13,9 @@ namespace {
 constexpr double turn_radians = 2 * std::numbers::pi;
 constexpr float loudness = 0.16F;
 constexpr float half_loud_distance = 8;
-constexpr std::int64_t samples_a_block = 64;  // The signal is slow, so within a block a line follows it.
+constexpr int samples_a_block = 64;  // The signal is slow, so within a block a line follows it.
+
+using Block = std::array<float, samples_a_block>;
 
 struct Timbre {
     double period_s;   ///< Between calls.
@@ -55,22 +58,33 @@ double sing(const Body& body, glm::vec3 place, double cycles, sdk::Turn& turn) {
     };
 
     const double cycles_a_sample = body.pitch_hz / sdk::sample_rate;
+    // Every block is the same few turns of the oscillator from another starting angle, which the compiler vectorises.
+    Block sines{};
+    Block cosines{};
     const std::complex<double> advance = std::polar(1.0, turn_radians * cycles_a_sample);
+    std::complex<double> turned = 1;
+    for (int at = 0; at < samples_a_block; ++at, turned *= advance) {
+        sines[at] = static_cast<float>(turned.imag());
+        cosines[at] = static_cast<float>(turned.real());
+    }
     std::complex<double> phasor = std::polar(1.0, turn_radians * cycles);
     const std::int64_t samples = std::ssize(turn.sound) / 2;
-    for (std::int64_t first = 0; first < samples; first += samples_a_block) {
-        float level = signal_at(first);
-        const float slope = (signal_at(first + samples_a_block) - level) / samples_a_block;
-        for (std::int64_t at = first; at < std::min(first + samples_a_block, samples); ++at) {
-            const auto sine = static_cast<float>(phasor.imag());
-            const auto cosine = static_cast<float>(phasor.real());
+    float next_level = signal_at(0);
+    for (std::int64_t first = 0; first < samples; first += samples_a_block, phasor *= turned) {
+        const float first_level = std::exchange(next_level, signal_at(first + samples_a_block));
+        const std::complex<float> start(phasor);
+        Block block;
+        for (int at = 0; at < samples_a_block; ++at) {
+            const float level = first_level + (next_level - first_level) * static_cast<float>(at) / samples_a_block;
+            const float sine = start.imag() * cosines[at] + start.real() * sines[at];
+            const float cosine = start.real() * cosines[at] - start.imag() * sines[at];
             // The second and third harmonics, which come up as the call does.
             const float overtones = sine * cosine + 0.25F * sine * (3 - 4 * sine * sine);
-            const float sample = level * (sine + level * timbre.brightness * overtones);
-            turn.sound[2 * at] += left * sample;
-            turn.sound[2 * at + 1] += right * sample;
-            phasor *= advance;
-            level += slope;
+            block[at] = level * (sine + level * timbre.brightness * overtones);
+        }
+        for (std::int64_t at = first; at < std::min(first + samples_a_block, samples); ++at) {
+            turn.sound[2 * at] += left * block[at - first];
+            turn.sound[2 * at + 1] += right * block[at - first];
         }
     }
     return std::fmod(cycles + cycles_a_sample * static_cast<double>(samples), 1);

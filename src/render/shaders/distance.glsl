@@ -1,6 +1,6 @@
 // What a client's signed-distance shader must define, and what it may use. docs/clients.md explains it.
 
-// One claim. It matches BodyTexels in distance_lowering.cpp.
+// One claim. It matches BodyRows in distance_lowering.cpp.
 struct Body {
     vec3 center;
     vec4 rotation;
@@ -34,7 +34,10 @@ float backdrop(vec3 origin, vec3 direction);  // The way to a floor or a wall th
 vec3 material(Surface surface);
 Medium medium(vec3 origin, vec3 direction, float path_length);  // The path is far_away if it meets nothing.
 
-layout(binding = 3) uniform samplerBuffer body_texels;
+const int rows_a_body = 8;
+
+// A GPU reads a uniform buffer many times faster than texels when neighbouring rays ask for the same body.
+layout(binding = 3) uniform Bodies { vec4 body_rows[64 * rows_a_body]; };
 layout(binding = 4) uniform samplerBuffer picture_texels;
 layout(push_constant) uniform World {
     ivec2 texture_size;
@@ -48,17 +51,15 @@ float time = world.time;  // In seconds.
 int body_count = world.body_count;
 ivec2 texture_size = world.texture_size;
 
-const int texels_a_body = 8;
-
-vec4 body_texel(int index, int texel) {
-    return texelFetch(body_texels, index * texels_a_body + texel);
+vec4 body_row(int index, int row) {
+    return body_rows[index * rows_a_body + row];
 }
 
 Body body_at(int index) {
-    vec4 extent = body_texel(index, 2);
-    vec4 look = body_texel(index, 3);
-    return Body(body_texel(index, 0).xyz, body_texel(index, 1), extent.xyz, extent.w, look.rgb, int(look.w),
-                body_texel(index, 4), body_texel(index, 5));
+    vec4 extent = body_row(index, 2);
+    vec4 look = body_row(index, 3);
+    return Body(body_row(index, 0).xyz, body_row(index, 1), extent.xyz, extent.w, look.rgb, int(look.w),
+                body_row(index, 4), body_row(index, 5));
 }
 
 // Turns a direction from the world's axes into the body's.

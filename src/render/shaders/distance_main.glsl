@@ -12,7 +12,7 @@ layout(local_size_x = 8, local_size_y = 8) in;
 layout(binding = 1, rgba32ui) writeonly uniform uimage2DArray candidates;
 layout(binding = 2, rg32ui) writeonly uniform uimage2DArray identities;
 
-const int most_trace_steps = 96;
+const int most_trace_steps = 80;
 const int most_shadow_steps = 20;
 const float widest_penumbra = 0.45;
 
@@ -35,7 +35,7 @@ int take_body(inout uvec2 bodies) {
 Near bodies_along(vec3 origin, vec3 direction, float reach, float margin) {
     uvec2 in_sphere = uvec2(0);
     for (int index = 0; index < body_count; ++index) {
-        vec4 sphere = body_texel(index, 0);
+        vec4 sphere = body_row(index, 0);
         vec3 offset = sphere.xyz - origin;
         offset -= direction * clamp(dot(offset, direction), 0, reach);
         if (dot(offset, offset) < (sphere.w + margin) * (sphere.w + margin)) in_sphere |= bit_of_body(index);
@@ -62,7 +62,8 @@ struct Union {
     vec3 color;
 };
 
-Union union_of(uvec2 bodies, vec3 position) {
+// A body whose box is farther off than `exact_within` is taken for its box.
+Union union_of(uvec2 bodies, vec3 position, float exact_within) {
     Union all_bodies = Union(far_away, 0, vec3(0));
     float blend = 0;
     while (bodies != uvec2(0)) {
@@ -70,7 +71,8 @@ Union union_of(uvec2 bodies, vec3 position) {
         Body body = body_at(index);
         vec3 local = turn_into(body, position - body.center);
         vec3 outside = abs(local) - body.half_size;
-        float gap = max(body_distance(body, local), max(max(outside.x, outside.y), outside.z));
+        float gap = max(max(outside.x, outside.y), outside.z);
+        if (gap < exact_within + body.blend) gap = max(gap, body_distance(body, local));
         float reach = min(blend, body.blend);
         float share = clamp(0.5 + 0.5 * (all_bodies.gap - gap) / (reach + 1e-6), 0, 1);
         blend = mix(blend, body.blend, share);
@@ -81,23 +83,23 @@ Union union_of(uvec2 bodies, vec3 position) {
 }
 
 float soft_shadow(vec3 position, vec3 direction, float spread) {
-    Near near = bodies_along(position, direction, far_away, widest_penumbra);
+    Near near = bodies_along(position, direction, far_away, 0.75 * widest_penumbra);
     float light = 1;
     float way = max(near.from, 0.03);
-    for (int taken = 0; taken < most_shadow_steps && way < near.to && light > -1; ++taken) {
-        float gap = union_of(near.bodies, position + way * direction).gap;
+    for (int taken = 0; taken < most_shadow_steps && way < near.to && light > -0.6; ++taken) {
         float penumbra = min(spread * way, widest_penumbra);
+        float gap = union_of(near.bodies, position + way * direction, penumbra + 0.1).gap;
         light = min(light, gap / penumbra);
-        way += max(gap, 0.35 * penumbra + 0.02);
+        way += max(gap, 0.5 * penumbra + 0.03);
     }
     return smoothstep(-0.6, 1, light);
 }
 
 float ambient_visibility(vec3 position, vec3 normal, float reach) {
-    uvec2 bodies = bodies_along(position, normal, reach, reach).bodies;
+    uvec2 bodies = bodies_along(position + reach * normal, normal, 0, reach).bodies;
     float open = 1;
-    for (float way = reach; way > 0.1 * reach && bodies != uvec2(0); way /= 3) {
-        open *= 0.55 + 0.45 * smoothstep(-0.3, 1, union_of(bodies, position + way * normal).gap / way);
+    for (float way = reach; way > 0.2 * reach && bodies != uvec2(0); way /= 4) {
+        open *= 0.45 + 0.55 * smoothstep(-0.3, 1, union_of(bodies, position + way * normal, way).gap / way);
     }
     return open;
 }
@@ -107,7 +109,7 @@ vec3 normal_of(uvec2 bodies, vec3 position, float spacing) {
     vec3 sum = vec3(0, 1e-12, 0);
     for (int corner = min(body_count, 0); corner < 4 && bodies != uvec2(0); ++corner) {
         vec3 offset = 2 * vec3((ivec3(9, 12, 10) >> corner) & 1) - 1;
-        sum += offset * union_of(bodies, position + spacing * offset).gap;
+        sum += offset * union_of(bodies, position + spacing * offset, far_away).gap;
     }
     return normalize(sum);
 }
@@ -126,7 +128,7 @@ void main() {
     float way = max(near.from, 0.01);
     Union found = Union(far_away, 0, vec3(0));
     for (int taken = 0; taken < most_trace_steps && way < near.to; ++taken) {
-        found = union_of(near.bodies, origin + way * direction);
+        found = union_of(near.bodies, origin + way * direction, 0.15 + way * pixel_angle);
         if (found.gap < way * pixel_angle) break;
         way += found.gap;
     }
@@ -146,8 +148,8 @@ void main() {
     if (way < far_away) radiance += between.transmittance * material(surface);
     radiance = mix(max(radiance, 0), vec3(0), isnan(radiance));
 
-    vec3 was_at = surface.position + (is_body ? body_texel(found.nearest, 6).xyz : vec3(0));
-    uvec2 halves = uvec2(body_texel(found.nearest, 7).xy);
+    vec3 was_at = surface.position + (is_body ? body_row(found.nearest, 6).xyz : vec3(0));
+    uvec2 halves = uvec2(body_row(found.nearest, 7).xy);
     Identity identity = Identity(is_body ? halves.x << 16 | halves.y : world.backdrop_field,
                                  project(view.previous_eye, was_at).xy - on_screen);
     float passing = way < far_away ? 0 : clamp(dot(between.transmittance, vec3(1)) / 3, 0, 1);

@@ -21,6 +21,11 @@ float noise(vec2 p) {
     return mix(mix(corners.x, corners.y, share.x), mix(corners.z, corners.w, share.x), share.y);
 }
 
+float noise(vec3 p) {
+    float level = floor(p.y);
+    return mix(noise(p.xz + 17 * level), noise(p.xz + 17 * level + 17), smoothstep(0, 1, p.y - level));
+}
+
 // Where the sunbeam through a point came in at the surface.
 vec2 entry_of(vec3 position) {
     return position.xz + to_sun.xz * ((surface_height - position.y) / to_sun.y);
@@ -46,37 +51,9 @@ vec3 caustics(vec3 position, float blur) {
     return mix(0.12 + 0.3 * inversesqrt(determinant * determinant + softness), vec3(0.65), min(blur, 1));
 }
 
-// Bright patches of the surface send down beams, each with a Gaussian profile. They repeat, and the copy nearest the
-// camera is the one that shows.
-const int beam_count = 36;
-const float beam_period = 20;
-
-struct Beam {
-    vec2 entry;
-    float radius;
-    float strength;
-};
-
-Beam beam_at(int index) {
-    vec3 chance = fract((index + 3) * vec3(0.7548777, 0.5698403, 0.381966));
-    vec2 home = entry_of(view.eye.position + 9 * view.eye.forward);
-    vec2 offset = beam_period * (fract(chance.xy - home / beam_period) - 0.5);
-    offset += 0.35 * vec2(wave(0.031 * time + 5 * chance.z), wave(0.023 * time + 3 * chance.x));
-    float flicker = 0.65 + 0.35 * wave(0.07 * time * (0.5 + chance.z) + 11 * chance.y);
-    float edge = smoothstep(0.5, 0.35, max(abs(offset.x), abs(offset.y)) / beam_period);
-    return Beam(home + offset, 0.09 + 0.5 * chance.z * chance.z * chance.z, flicker * edge);
-}
-
-// How much more sun than usual reaches a point.
+// Drifting patches where more sun than usual comes down.
 float sun_pool(vec3 position) {
-    vec2 entry = entry_of(position);
-    float light = 0;
-    for (int index = 0; index < beam_count; ++index) {
-        Beam beam = beam_at(index);
-        vec2 miss = (entry - beam.entry) / (0.6 + 2.2 * beam.radius);
-        light += beam.strength * exp(-dot(miss, miss));
-    }
-    return light;
+    return smoothstep(0.15, 0.95, noise(0.3 * entry_of(position) + vec2(0.05, 0.03) * time));
 }
 
 // The light of deep water, as seen in a direction.
@@ -90,19 +67,33 @@ float backdrop(vec3 origin, vec3 direction) {
     return direction.y < 0 ? (sand_height - origin.y) / direction.y : far_away;
 }
 
-// A ray crosses a Gaussian beam in closed form, so the shafts have no noise.
+// Bright patches of the surface send down beams with a Gaussian profile, which a ray crosses in closed form, so the
+// shafts have no noise. The beams repeat, and of each the copy nearest the middle of the view shows.
 float light_shafts(vec3 origin, vec3 direction, float path_length) {
+    const int beams = 36;
+    const float period = 20;
     vec2 start = entry_of(origin);
     vec2 heading = entry_of(origin + direction) - start;
     float slowness = 1 / (dot(heading, heading) + 0.01);
+    vec2 middle = entry_of(origin + 9 * view.eye.forward);
+    vec2 drift = 0.5 * vec2(wave(0.021 * time), wave(0.017 * time)) - middle;
     float light = 0;
-    for (int index = 0; index < beam_count; ++index) {
-        Beam beam = beam_at(index);
-        float way = dot(beam.entry - start, heading) * slowness;
-        vec2 miss = (start + way * heading - beam.entry) / beam.radius;
+    vec3 chance = vec3(0.5097554, 0.1396806, 0.763932);
+    for (int beam = 0; beam < beams; ++beam) {
+        chance += vec3(0.7548777, 0.5698403, 0.381966);
+        chance -= step(1, chance);
+        vec2 offset = period * (fract(chance.xy + drift / period) - 0.5);
+        float way = dot(middle + offset - start, heading) * slowness;
+        vec2 miss = start + way * heading - middle - offset;
+        float radius = 0.09 + 0.5 * chance.z * chance.z * chance.z;
+        if (dot(miss, miss) > 7 * radius * radius || way < 1 || way > path_length + 1.5) continue;
+
         float depth = surface_height - origin.y - way * direction.y;
-        float seen = smoothstep(-1.5, 1.5, path_length - way) * smoothstep(1, 6, way) * smoothstep(-1, 1, depth);
-        light += beam.strength * seen * (0.45 + beam.radius) * exp(-dot(miss, miss) - 0.45 * abs(depth) - 0.04 * abs(way));
+        float flicker = 0.65 + 0.35 * wave(0.07 * time * (0.5 + chance.z) + 11 * chance.y);
+        float seen = smoothstep(-1.5, 1.5, path_length - way) * smoothstep(1, 6, way) * smoothstep(-1, 1, depth) *
+                     (1 - smoothstep(0.35, 0.5, max(abs(offset.x), abs(offset.y)) / period));
+        light += flicker * seen * (0.45 + radius) *
+                 exp(-dot(miss, miss) / (radius * radius) - 0.45 * abs(depth) - 0.04 * way);
     }
     return light * sqrt(slowness);
 }
@@ -113,6 +104,7 @@ vec3 halos(vec3 origin, vec3 direction, float path_length) {
     for (int index = 0; index < body_count; ++index) {
         Body body = body_at(index);
         float strength = body.shape == jelly ? 1 : body.shape == drop ? 0.5 : body.shape == anemone ? 0.35 : 0;
+        if (strength == 0) continue;
         vec3 offset = body.center + vec3(0, body.shape == jelly ? 0.8 * size_of(body) : 0, 0) - origin;
         float along = dot(offset, direction);
         float miss = (dot(offset, offset) - along * along) / (size_of(body) * size_of(body));
@@ -122,7 +114,7 @@ vec3 halos(vec3 origin, vec3 direction, float path_length) {
     return 0.4 * light;
 }
 
-// Specks that drift down, one to a cell, on a few spheres' worth of samples along the ray.
+// Specks that drift down, one to a cell, looked for at a few points along the ray.
 float marine_snow(vec3 origin, vec3 direction, float path_length) {
     float light = 0;
     origin += vec3(0.03, 0.05, 0.01) * time;
