@@ -1,5 +1,7 @@
 #version 460
 #extension GL_GOOGLE_include_directive : require
+#extension GL_KHR_shader_subgroup_arithmetic : require
+#extension GL_KHR_shader_subgroup_ballot : require
 // Sphere-traces the bodies that share a client's shader (Hart 1996). It is compiled at run time, with that shader.
 // A ray asks only those bodies whose boxes it passes through; they are the set bits of a `Near`.
 
@@ -12,8 +14,8 @@ layout(local_size_x = 8, local_size_y = 8) in;
 layout(binding = 1, rgba32ui) writeonly uniform uimage2DArray candidates;
 layout(binding = 2, rg32ui) writeonly uniform uimage2DArray identities;
 
-const int most_trace_steps = 80;
-const int most_shadow_steps = 20;
+const int most_trace_steps = 64;
+const int most_shadow_steps = 16;
 const float widest_penumbra = 0.45;
 
 struct Near {
@@ -32,14 +34,33 @@ int take_body(inout uvec2 bodies) {
     return index;
 }
 
-Near bodies_along(vec3 origin, vec3 direction, float reach, float margin) {
-    uvec2 in_sphere = uvec2(0);
-    for (int index = 0; index < body_count; ++index) {
+// Mesa 22's lavapipe aborts on a broadcast of floats, and sees through a plain cast, but not this one.
+vec3 first_lanes(vec3 value) {
+    return uintBitsToFloat(subgroupBroadcastFirst(floatBitsToUint(value) | uint(body_count >> 31)));
+}
+
+// Those whose bounding spheres are near any ray of the subgroup. The rays are much alike, so they share out the bodies
+// and ask about one cone that holds them all.
+uvec2 bodies_around(vec3 origin, vec3 direction, float reach, float margin) {
+    vec3 apex = first_lanes(origin);
+    vec3 axis = first_lanes(direction);
+    vec3 cone = vec3(distance(origin, apex) + margin, distance(direction, axis), reach);
+    cone = uintBitsToFloat(subgroupMax(floatBitsToUint(cone)));  // One instruction, for what is not negative.
+    uvec4 lanes = subgroupBallot(true);
+    int stride = int(subgroupBallotBitCount(lanes));
+    uvec2 bodies = uvec2(0);
+    for (int index = int(subgroupBallotExclusiveBitCount(lanes)); index < body_count; index += stride) {
         vec4 sphere = body_row(index, 0);
-        vec3 offset = sphere.xyz - origin;
-        offset -= direction * clamp(dot(offset, direction), 0, reach);
-        if (dot(offset, offset) < (sphere.w + margin) * (sphere.w + margin)) in_sphere |= bit_of_body(index);
+        vec3 offset = sphere.xyz - apex;
+        float radius = sphere.w + cone.x;
+        radius += cone.y * min(length(offset) + radius, cone.z);
+        if (distance(offset, axis * clamp(dot(offset, axis), 0, cone.z)) < radius) bodies |= bit_of_body(index);
     }
+    return subgroupOr(bodies);
+}
+
+Near bodies_along(vec3 origin, vec3 direction, float reach, float margin) {
+    uvec2 in_sphere = bodies_around(origin, direction, reach, margin);
     Near near = Near(uvec2(0), reach, 0);
     while (in_sphere != uvec2(0)) {
         int index = take_body(in_sphere);
@@ -96,12 +117,9 @@ float soft_shadow(vec3 position, vec3 direction, float spread) {
 }
 
 float ambient_visibility(vec3 position, vec3 normal, float reach) {
-    uvec2 bodies = bodies_along(position + reach * normal, normal, 0, reach).bodies;
-    float open = 1;
-    for (float way = reach; way > 0.2 * reach && bodies != uvec2(0); way /= 4) {
-        open *= 0.45 + 0.55 * smoothstep(-0.3, 1, union_of(bodies, position + way * normal, way).gap / way);
-    }
-    return open;
+    float way = reach / 2;
+    vec3 probe = position + way * normal;
+    return 0.2 + 0.8 * smoothstep(-0.6, 1, union_of(bodies_around(probe, normal, 0, way), probe, way).gap / way);
 }
 
 // From the four corners of a tetrahedron, in a loop so that the client's function is not copied four times.

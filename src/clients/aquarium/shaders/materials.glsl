@@ -114,7 +114,7 @@ vec3 material(Surface surface) {
     float facing = dot(normal, to_sun);
     bool is_clear = range < 35;  // Farther off, the haze hides any shadow.
     float shade = facing <= 0 ? 0 : is_clear ? soft_shadow(lifted, to_sun, 0.11) : 1;
-    float open = is_clear ? ambient_visibility(lifted, surface.normal, 0.6) : 1;
+    float open = is_clear ? ambient_visibility(lifted, surface.normal, 0.7) : 1;
 
     float footprint = range / (view.eye.focal_px * max(dot(surface.normal, surface.to_eye), 0.02));
     float pool = 0.6 + 2.4 * sun_pool(surface.position);

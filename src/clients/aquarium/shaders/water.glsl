@@ -7,9 +7,8 @@ const float surface_height = 9;
 const float sand_height = -0.12;
 
 vec3 scramble(vec3 p) {
-    p = fract(p * vec3(0.1731, 0.2393, 0.3119));
-    p += dot(p, p.zxy + 19.19);
-    return fract((p.xyz + p.yzx) * p.zxy);
+    float seed = fract(dot(p, vec3(0.8191725, 0.6710436, 0.5497005)));
+    return fract(seed * (seed + 3) * vec3(171.3, 239.7, 311.9));
 }
 
 float noise(vec2 p) {
@@ -118,10 +117,11 @@ vec3 halos(vec3 origin, vec3 direction, float path_length) {
 float marine_snow(vec3 origin, vec3 direction, float path_length) {
     float light = 0;
     origin += vec3(0.03, 0.05, 0.01) * time;
-    for (float way = 1.5; way < min(path_length, 9); way += 1) {
-        vec3 cell = floor(origin + way * direction);
+    const float side = 1.2;
+    for (float way = 2; way < min(path_length, 7); way += side) {
+        vec3 cell = floor((origin + way * direction) / side);
         vec3 chance = scramble(cell);
-        vec3 offset = cell + 0.1 + 0.8 * chance - origin;
+        vec3 offset = side * (cell + 0.1 + 0.8 * chance) - origin;
         float along = dot(offset, direction);
         float miss = length(offset - along * direction) / (0.004 + 0.0011 * along);
         light += max(1 - miss * miss, 0) * chance.x / (1 + 0.5 * along);
@@ -132,7 +132,7 @@ float marine_snow(vec3 origin, vec3 direction, float path_length) {
 // The surface from below: ripples that let the sky through.
 vec3 ceiling(vec3 origin, vec3 direction, float path_length) {
     float way = (surface_height - origin.y) / max(direction.y, 1e-3);
-    if (way < 0 || way > path_length) return vec3(0);
+    if (way < 0 || way > min(path_length, 45)) return vec3(0);
     vec2 entry = origin.xz + way * direction.xz;
     float ripples = noise(0.9 * entry + 2.5 * noise(0.5 * entry + 0.2 * time) - 0.25 * time);
     return vec3(1.4, 1.9, 1.9) * pow(ripples, 4) * exp(-1.9 * extinction * way);
