@@ -9,9 +9,11 @@
 #include <utility>
 
 #include "fieldloom/core/error.hpp"
+#include "fieldloom/core/state_store.hpp"
 #include "fieldloom/develop/builder.hpp"
 #include "fieldloom/develop/records.hpp"
 #include "fieldloom/develop/supervisor.hpp"
+#include "fieldloom/live/trial.hpp"
 
 namespace fieldloom::develop {
 namespace {
@@ -75,6 +77,7 @@ class Watch {
 public:
     Watch(const WatchOptions& options, const fs::path& project, const fs::path& home)
         : project_(project),
+          state_(options.state),
           journal_(home / "log"),
           slots_(home / "slots"),
           watcher_(project),
@@ -132,13 +135,31 @@ private:
         }
         const Slots::Slot slot = slots_.add(result.module, project_, tried_.shaders);
         journal_.say(fmt::format("{}note: built slot {} in {:.3f} s", output, slot, result.seconds));
-        const bool assets_are_new = std::exchange(hosted_assets_, tried_.assets) != tried_.assets;
+        const bool restart = engine_is_new_ || hosted_assets_ != tried_.assets;
+        // A new host would try it too, but by then the old one and its window would be gone.
+        if (const std::string fault = restart ? live::try_module(slots_.module_of(slot), project_, saved()) : "";
+            !fault.empty()) {
+            const std::string text = fmt::format("slot {} is refused: it {}", slot, fault);
+            journal_.say("error: " + text);
+            return supervisor_.show(text);
+        }
+        hosted_assets_ = tried_.assets;
+        engine_is_new_ = false;
         supervisor_.show("");
-        supervisor_.offer(slot, std::exchange(engine_is_new_, false) || assets_are_new);
+        supervisor_.offer(slot, restart);
+    }
+
+    core::Value::Map saved() const {
+        try {
+            return core::read_state(state_)["documents"].map();
+        } catch (const core::BadInput&) {
+            return {};  // Missing or damaged, which is for the host to deal with.
+        }
     }
 
     fs::path prefix_ = core::program_prefix();
     fs::path project_;
+    fs::path state_;
     Journal journal_;
     Slots slots_;
     SourceWatcher watcher_;
@@ -167,8 +188,8 @@ core::ExitCode watch(const WatchOptions& options) {
     core::catch_stop_signals();
 
     WatchOptions complete = options;
-    complete.host_options.push_back("--state=" +
-                                    (options.state.empty() ? home / "state.msgpack" : options.state).string());
+    if (complete.state.empty()) complete.state = home / "state.msgpack";
+    complete.host_options.push_back("--state=" + complete.state.string());
     return Watch(complete, project, home).run();
 }
 

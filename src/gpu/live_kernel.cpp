@@ -29,7 +29,13 @@ void LiveKernel::wait_for_first() {
     changed_.wait(lock, [&] { return tried_; });
 }
 
-LiveKernel::Files LiveKernel::compile() {
+bool LiveKernel::retire() {
+    const std::scoped_lock lock(mutex_);
+    thread_.request_stop();
+    return ended_;
+}
+
+LiveKernel::Files LiveKernel::compile(const std::stop_token& stop) {
     Compilation compilation = compile_shader(source_);
     if (!compilation.spirv.empty()) {
         try {
@@ -40,15 +46,15 @@ LiveKernel::Files LiveKernel::compile() {
             compilation.errors = problem.what();
         }
     }
-    listener_(compilation.errors);
     const std::scoped_lock lock(mutex_);
+    if (!stop.stop_requested()) listener_(compilation.errors);
     tried_ = true;
     changed_.notify_all();
     return std::move(compilation.files);
 }
 
 void LiveKernel::follow(const std::stop_token& stop) {
-    Files compiled = compile();
+    Files compiled = compile(stop);
     Files seen = compiled;
     while (!stop.stop_requested()) {
         std::this_thread::sleep_for(look_interval);
@@ -57,8 +63,9 @@ void LiveKernel::follow(const std::stop_token& stop) {
             const core::FileStamp now = core::stamp_of(path);
             if (std::exchange(stamp, now) != now) settled = false;
         }
-        if (settled && seen != compiled) seen = compiled = compile();
+        if (settled && seen != compiled) seen = compiled = compile(stop);
     }
+    ended_ = true;
 }
 
 }  // namespace fieldloom::gpu

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
@@ -22,12 +23,14 @@ public:
     Kernel current();
     /// Until the first compilation has ended, well or badly.
     void wait_for_first();
+    /// Silences the listener and lets the thread end. True once it has, when the destructor will not wait either.
+    bool retire();
 
 private:
     using Files = decltype(Compilation::files);
 
     void follow(const std::stop_token& stop);
-    Files compile();
+    Files compile(const std::stop_token& stop);
 
     Device& device_;
     ShaderSource source_;
@@ -37,6 +40,7 @@ private:
     std::condition_variable_any changed_;
     Kernel kernel_;
     bool tried_ = false;
+    std::atomic<bool> ended_ = false;
     std::jthread thread_;
 };
 

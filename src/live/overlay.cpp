@@ -123,7 +123,8 @@ void Overlay::show_panel(const Panel& panel) {
     place(text(panel.title, 15, frame.size.x - 28 * scale_), frame.corner + scale_ * glm::vec2(14, 9), ink);
     for (const Slider& slider : panel.sliders) {
         const Box& row = slider.row;
-        Entry& value = text(fmt::format("{:.3g}", slider.value), 12, row.size.x / 3);
+        Entry& value = text(fmt::format(fmt::runtime(std::abs(slider.value) < 100 ? "{:.3g}" : "{:.0f}"), slider.value),
+                            12, row.size.x / 3);
         place(text(slider.field.name, 12, row.size.x * 0.6F), row.corner, faint_ink);
         place(value, row.corner + glm::vec2(row.size.x - size_of(value.second.coverage).x, 0), ink);
         const glm::vec2 track = row.corner + glm::vec2(0, 23 * scale_);

@@ -27,6 +27,7 @@ std::unique_ptr<Link> open_link(const RunOptions& options, const std::string& na
 std::unique_ptr<Window> open_window(const RunOptions& options, const std::string& name) {
     if (options.headless) return nullptr;
     host::add_fonts(core::program_prefix() / "share/fieldloom/fonts");
+    host::set_text("0", 12, 12);  // Loads the font now, rather than in some later frame.
     return std::make_unique<Window>(name + " - Fieldloom", glm::ivec2(options.width, options.height));
 }
 
@@ -36,6 +37,12 @@ render::ViewSetup view_setup(const RunOptions& options) {
                             .layout = render::PictureLayout::bgra};
     if (!options.headless) setup.filter.bits |= static_cast<std::uint8_t>(evidence::Purpose::debug);
     return setup;
+}
+
+/// A long path would push the message out of the window.
+std::string without(const std::string& folder, std::string text) {
+    for (std::size_t at = 0; (at = text.find(folder, at)) != std::string::npos;) text.erase(at, folder.size());
+    return text;
 }
 
 }  // namespace
@@ -146,7 +153,7 @@ void Session::state(std::uint64_t /*frame_number*/, evidence::Frame& frame) {
     const Orbit orbit = Orbit::read(documents);
     view_.set_camera(orbit.camera());
     if (documents["settings"]["grid"].boolean()) grid_.state(orbit, grid_brightness, frame);
-    if (window_) overlay_.state(input_, controls_, documents, notices_.text(), frame);
+    if (window_) overlay_.state(input_, controls_, documents, without(world_.root() / "", notices_.text()), frame);
 }
 
 void Session::report_undrawn(const evidence::Frame& frame) {
@@ -165,6 +172,10 @@ bool Session::ended() const {
 }
 
 void Session::write_screenshot() {
+    if (world_.textures().has_read(options_.screenshot)) {
+        throw core::BadInput(
+            fmt::format("--screenshot: {} is one of the client's textures", options_.screenshot.string()));
+    }
     const render::Picture picture = view_.read_back();
     loop_.device().run();
     assets::RgbaImage image{picture.width, picture.height};

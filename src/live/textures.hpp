@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <map>
 
@@ -24,6 +25,12 @@ public:
     }
 
     bool holds(evidence::Key key) const { return images_.contains(key); }
+
+    bool has_read(const std::filesystem::path& file) const {
+        return std::filesystem::exists(file) && std::ranges::any_of(images_, [&](const auto& image) {
+                   return std::filesystem::equivalent(root_ / image.first, file);
+               });
+    }
 
 private:
     std::filesystem::path root_;

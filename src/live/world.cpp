@@ -13,7 +13,7 @@ World::World(const WorldSetup& setup, const core::Value::Map& saved, Notices& no
     try {
         if (!first.fault.empty()) throw core::BadInput(first.fault);
         auto module = std::make_unique<Module>(*first.file);
-        root_ = setup.root.empty() ? module->entry().root : setup.root;
+        root_ = std::filesystem::absolute(setup.root.empty() ? module->entry().root : setup.root).lexically_normal();
         instance_ = std::make_unique<Instance>(std::move(module), saved, textures_.emplace(root_));
     } catch (const core::BadInput& problem) {
         if (parent_ != nullptr) parent_->send("refused", setup.module.string());

@@ -22,6 +22,7 @@ public:
     World(const WorldSetup& setup, const core::Value::Map& saved, Notices& notices);
 
     const std::filesystem::path& root() const { return root_; }
+    const Textures& textures() const { return *textures_; }
     /// The reference lasts until play() is next called.
     core::Documents& documents() { return instance_->documents(); }
     void request(const std::filesystem::path& module) { reloader_.request(module); }

@@ -119,6 +119,7 @@ private:
     }
 
     void forget_undeclared(const evidence::Frame& frame) {
+        std::erase_if(retired_, [](const auto& kernel) { return kernel->retire(); });
         for (auto entry = worlds_.begin(); entry != worlds_.end();) {
             const std::string& path = entry->first;
             const bool declared = std::ranges::any_of(frame.resources, [&](const evidence::Resource& resource) {
@@ -127,7 +128,7 @@ private:
             if (declared) {
                 ++entry;
             } else {
-                entry->second.kernel.reset();
+                retired_.emplace_back(std::move(entry->second.kernel))->retire();
                 setup_.on_compiled(path, "");
                 entry = worlds_.erase(entry);
             }
@@ -153,6 +154,7 @@ private:
     gpu::Kernel clear_;
     gpu::Buffer white_;
     std::map<std::string, World, std::less<>> worlds_;
+    std::vector<std::unique_ptr<gpu::LiveKernel>> retired_;  ///< They may be in the middle of compiling.
 };
 
 }  // namespace

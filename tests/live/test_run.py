@@ -151,6 +151,13 @@ def test_the_templates_shader_takes_time_texture_and_sliders(fieldloom, pebble, 
     assert all(np.abs(other - plain).max() > 30 for other in [*changed, picture({})])
 
 
+def test_a_screenshot_never_replaces_a_texture(fieldloom, pebble, project):
+    texture = project / "assets/pattern.png"
+    before = texture.read_bytes()
+    fieldloom("run", pebble, *SMALL, "--root", project, "--frames", 1, "--screenshot", texture, expect=2)
+    assert texture.read_bytes() == before
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

@@ -89,14 +89,18 @@ def test_edits_reload_in_the_same_host_and_mistakes_cost_nothing(start, fieldloo
     assert (peer.documents["pebble"]["label"], peer.telemetry["problem"]) == ("third", "")
     assert peer.telemetry["process"] == host
 
-    for slot in (4, 5):
-        save(project / f"assets/{slot}.txt", "new")
+    pattern = (project / "assets/pattern.png").read_bytes()
+    save(project / "assets/pattern.png", pattern[:40])
+    watch.expect("slot 4 is refused: .*pattern.png")
+    peer.catch_up()
+    for slot in (5, 6):
+        save(project / "assets/pattern.png", pattern + bytes(slot))
         watch.expect(f"running slot {slot}")
     peer = watch.observe()
     assert peer.telemetry["process"] != host
     assert peer.documents["camera"]["yaw"] == 12
     slots = home_of(tmp_path) / "slots"
-    until(lambda: sorted(path.name for path in slots.iterdir()) == ["3", "4", "5", "good"], "old slots to go")
+    until(lambda: sorted(path.name for path in slots.iterdir()) == ["3", "5", "6", "good"], "old slots to go")
 
     environment = {"XDG_STATE_HOME": str(tmp_path / "state")}
     assert "already" in fieldloom("watch", project, "--headless", expect=2, env=environment).stderr
@@ -108,7 +112,7 @@ def test_edits_reload_in_the_same_host_and_mistakes_cost_nothing(start, fieldloo
 
     save(client, broken)
     reopened = start("watch", project, *SMALL, "--reopen")
-    reopened.expect("running slot 5")
+    reopened.expect("running slot 6")
     assert reopened.observe().documents["camera"]["yaw"] == 12
     assert "buil" not in reopened.log.replace(str(tmp_path), "")
 

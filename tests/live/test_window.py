@@ -1,6 +1,7 @@
 """The real window under Xvfb, with real input events, and real PipeWire."""
 
 import contextlib
+import ctypes
 import os
 import shutil
 import struct
@@ -38,6 +39,17 @@ class Desktop:
 
     def drag(self, button, start, end):
         self.do("mousemove", *start, "mousedown", button, "mousemove", *end, "mouseup", button)
+
+    def set_minimised(self, window, minimised):
+        """As a window manager would: ICCCM's WM_STATE, and the window unmapped."""
+        xlib = ctypes.CDLL("libX11.so.6")
+        xlib.XOpenDisplay.restype = ctypes.c_void_p
+        display = ctypes.c_void_p(xlib.XOpenDisplay(self.env["DISPLAY"].encode()))
+        atom = ctypes.c_ulong(xlib.XInternAtom(display, b"WM_STATE", 0))
+        state = (ctypes.c_long * 2)(3 if minimised else 1, 0)
+        xlib.XChangeProperty(display, ctypes.c_ulong(int(window)), atom, atom, 32, 0, state, 2)
+        xlib.XCloseDisplay(display)
+        self.do("windowunmap" if minimised else "windowmap", window)
 
     def pixels(self):
         """Xvfb keeps its screen in an XWD file: a header, a colour map, then rows of BGRX."""
@@ -109,10 +121,9 @@ def test_the_window_takes_input_and_survives_resizing_hiding_and_reloading(deskt
     for size in ([333, 201], [1, 1], [601, 411]):
         desktop.do("windowsize", window, *size)
         peer.until(lambda size=size: peer.telemetry["size"] == size)
-    desktop.do("windowunmap", window)
-    peer.catch_up(3)
-    desktop.do("windowmap", window)
+    desktop.set_minimised(window, True)
     peer.until_more("loads", lambda: save(module, pebble.read_bytes()))
+    desktop.set_minimised(window, False)
     peer.until_more("shader_builds", lambda: save(project / "shaders/world.glsl", "mistake"))
     peer.catch_up(3)
     assert desktop.do("search", "--name", "Fieldloom").strip() == window
