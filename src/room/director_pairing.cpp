@@ -85,7 +85,8 @@ std::vector<Response> measure_responses(const CameraFootage& camera,
 struct View {
     std::size_t camera = 0;
     std::vector<std::size_t> microphones;
-    double contrast = 0;  ///< The logarithm of how much more it moves for them than for anyone else.
+    std::size_t favoured = 0;  ///< Those, and the ones that it may show.
+    double contrast = 0;       ///< The logarithm of how much more it moves for the first of them than for the rest.
     double recorded_s = 0;
 
     bool shows(std::size_t microphone) const { return std::ranges::count(microphones, microphone) > 0; }
@@ -101,11 +102,12 @@ View find_view(std::size_t index, const CameraFootage& camera,
     std::vector<Response> ranked = measure_responses(camera, solos);
     std::ranges::sort(ranked, std::greater{}, &Response::mean);
     std::size_t favoured = 0;
+    double widest = least_contrast;
     for (std::size_t i = 1; i < ranked.size(); ++i) {
         const double step = ranked[i - 1].mean - ranked[i].mean;
         const double chance = std::sqrt(ranked[i - 1].variance_of_mean + ranked[i].variance_of_mean);
-        if (step < std::max({view.contrast, least_contrast, least_deviations * chance})) continue;
-        view.contrast = step;
+        if (step < std::max(widest, least_deviations * chance)) continue;
+        widest = step;
         favoured = i;
     }
     // The person shown may happen to fidget through the little that another says, so a second talker must be surely
@@ -114,8 +116,9 @@ View find_view(std::size_t index, const CameraFootage& camera,
         const double at_least = ranked[i].mean - 2 * std::sqrt(ranked[i].variance_of_mean);
         if (i > 0 && at_least < std::lerp(ranked[favoured].mean, ranked[0].mean, 0.6)) continue;
         view.microphones.push_back(ranked[i].microphone);
-        view.contrast = ranked[i].mean - ranked[favoured].mean;
     }
+    view.favoured = favoured;
+    if (favoured > 0) view.contrast = ranked[0].mean - ranked[favoured].mean;
     return view;
 }
 
@@ -131,7 +134,7 @@ std::optional<std::size_t> find_wide(std::span<const View> views, const Pairing&
     std::tuple<bool, bool, double, double> best;
     for (const View& view : views) {
         const bool spare = !is_paired(pairing, view.camera);
-        const bool is_close_up = view.microphones.size() == 1 && 2 * view.contrast > sharpest;
+        const bool is_close_up = view.favoured == 1 && view.contrast > 0.6 * sharpest;
         const bool shows_all =
             view.microphones.size() > 1 &&
             std::ranges::all_of(pairing.shots, [&](const Pairing::Shot& shot) { return view.shows(shot.microphone); });
@@ -172,7 +175,7 @@ Pairing pair_cameras(std::span<const audio::Speech> speech, std::span<const Came
     }
     // The tightest shot of a talker comes first. A weak favourite may be chance, or the nearest person in a wide shot.
     std::ranges::stable_sort(views, std::greater{}, [](const View& view) {
-        return view.contrast / static_cast<double>(std::max<std::size_t>(1, view.microphones.size()));
+        return view.contrast / static_cast<double>(std::max<std::size_t>(1, view.favoured));
     });
     Pairing pairing = std::move(given);
     for (const auto& [microphone, stretches] : solos) {

@@ -164,6 +164,10 @@ TEST_P(CameraPairing, DoesNotGiveAGuestTheCameraOfAListenerWhoFidgets) {
     EXPECT_EQ(pairing_of({camera({5, 0, 1.5F}), camera({0, 3, 0}), camera({1.5F, 1.5F, 0})}), "[a][b][*]");
 }
 
+TEST_P(CameraPairing, FindsAWideShotInWhichOneTalkerHardlyMoves) {
+    EXPECT_EQ(pairing_of({camera({3, 0, 0}), camera({0, 3, 0}), camera({3, 1.3F, 0})}), "[a][b][*]");
+}
+
 TEST_P(CameraPairing, SharesATwoShotAndKeepsWhatTheUserGave) {
     EXPECT_EQ(pairing_of({camera({2, 2, 0}), camera({0, 0, 2})}), "[ab][c]");
     EXPECT_EQ(pairing_of({camera({2, 0, 0}), camera({0, 2, 0}), camera({0, 0, 2})}, {{{1, 0, true}}, 1}), "[B][*][c]");

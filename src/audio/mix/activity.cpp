@@ -213,7 +213,7 @@ std::vector<Activity> find_activity(std::span<const MixSource> sources, const Ca
                 voiced += hearing.at(tick).voiced;
             }
             // Most speech is half voiced, and a hoarse voice a sixth.
-            found.push_back({cast.microphones[i], ticks, voiced >= std::max(3, sounding / 8)});
+            found.push_back({cast.microphones[i], ticks, voiced >= std::max(5, sounding / 8)});
             if (found.back().spoken) std::fill_n(speaking.begin() + (ticks.first - range.first), ticks.size(), true);
         }
     }

@@ -13,6 +13,8 @@ namespace {
 constexpr float talker_db = -18.3F;
 /// A microphone opens this long before its talker is certain, and closes this long after.
 constexpr int lead_ticks = 5;
+/// Closing for less would flutter, and lose words that lie under another voice.
+constexpr int shortest_closing_ticks = 45;
 /// A scene is judged with this much of the sound around it, so that a stand-in for a moment has the right level.
 constexpr int context_ticks = 75;
 
@@ -179,7 +181,8 @@ private:
         std::vector<Ticks> merged;
         for (const Opening& opening : openings_) {
             if (opening.microphone != microphone) continue;
-            if (merged.empty() || opening.ticks.first > merged.back().end) merged.push_back(opening.ticks);
+            if (merged.empty() || opening.ticks.first > merged.back().end + shortest_closing_ticks)
+                merged.push_back(opening.ticks);
             merged.back().end = std::max(merged.back().end, opening.ticks.end);
         }
         return merged;
