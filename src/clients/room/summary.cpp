@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "fieldloom/clients/room/explain.hpp"
@@ -13,6 +14,11 @@ namespace fieldloom::clients::room {
 namespace {
 
 using Row = Table::Row;
+
+/// Never "-0.00".
+std::string signed_text(double value, int decimals) {
+    return fmt::format("{:+.{}f}", std::abs(value) < 0.5 * std::pow(10, -decimals) ? 0 : value, decimals);
+}
 
 std::string framing_text(const Shoot& shoot, const Framing& framing) {
     if (framing.wide) return "wide";
@@ -85,8 +91,8 @@ Table sync_table(const Shoot& shoot) {
         Row& row = rows.emplace_back(Row{clip.name, std::string(status_word(clip))});
         if (!clip.placed()) continue;
         const audio::TimeMap& map = clip.placement.map;
-        row.insert(row.end(), {fmt::format("{:+.6f}", map.start_s()), fmt::format("{:+.2f}", map.drift_ppm()),
-                               dropout_summary(clip), fmt::format("{:.2f}", clip.placement.confidence),
+        row.insert(row.end(), {signed_text(map.start_s(), 6), signed_text(map.drift_ppm(), 2), dropout_summary(clip),
+                               fmt::format("{:.2f}", clip.placement.confidence),
                                clip.stem ? shoot.stems[*clip.stem].path.filename().string() : "", remark(shoot, clip)});
     }
     return {rows, "<<>><><<"};

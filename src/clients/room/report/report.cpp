@@ -51,7 +51,13 @@ std::string folded(std::string_view what, const Table& table) {
 std::string troubles(const Shoot& shoot) {
     std::string items;
     const auto add = [&](const std::string& name, const std::string& text) {
-        items += fmt::format("<li><b>{}</b>{}</li>\n", escape_markup(name), escape_markup(text));
+        std::string html = escape_markup(text);
+        // A line must not break between an option's dashes and its name.
+        constexpr std::string_view option = "--offset";
+        if (const auto at = html.find(option); at != std::string::npos) {
+            html.replace(at, option.size(), fmt::format("<code>{}</code>", option));
+        }
+        items += fmt::format("<li><b>{}</b>{}</li>\n", escape_markup(name), html);
     };
     for (const Clip& clip : shoot.clips) {
         if (!clip.placed()) add(clip.name, " is unmatched. " + why_unmatched(shoot, clip));

@@ -24,6 +24,7 @@ section { margin-top: 16px; padding: 18px 20px; background: var(--card); border:
           border-radius: 8px; overflow-x: auto }
 section.trouble { border-left: 4px solid var(--bad) }
 ul { margin: 6px 0 0; padding-left: 20px } li { margin: 4px 0; overflow-wrap: anywhere }
+code { font: inherit; white-space: nowrap }
 summary { margin-top: 10px; cursor: pointer; color: var(--soft) }
 table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: 5px 16px 5px 0; text-align: left; border-top: 1px solid var(--line) }
