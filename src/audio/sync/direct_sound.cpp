@@ -2,22 +2,156 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
-#include <cstdlib>
-#include <atomic>
-#include <string>
-#include <unistd.h>
+#include <numbers>
+#include <numeric>
+#include <vector>
 
 #include "fieldloom/audio/sync/statistics.hpp"
 
 namespace fieldloom::audio {
+namespace {
+
+using Spectrum = std::vector<std::complex<double>>;
+
+/// Responses are drawn at twice the analysis rate, so that a peak's height does not depend on where it falls.
+constexpr int oversampling = 2;
+constexpr double lags_per_s = oversampling * analysis_rate;
+/// Ripple in the magnitude quicker than this is an echo. Slower ripple is a microphone's colour, whose phase
+/// cannot be known.
+constexpr double shortest_echo_s = 0.6e-3;
+constexpr double longest_echo_s = 0.3;
+constexpr double longest_loud_echo_s = 0.03;
+/// A peak this high beside the tallest may be the direct sound.
+constexpr float rival_height = 0.3F;
+/// A leading edge is good to 0.1 ms, in lags.
+constexpr int edge_error = 5;
+
+double omega_of(std::size_t bin) {
+    return 2 * std::numbers::pi * static_cast<double>(bin) / frame_size;
+}
+
+std::vector<float> response_of(const Spectrum& spectrum) {
+    RealFft fft(oversampling * frame_size);
+    std::ranges::fill(fft.bins(), Complex{});
+    std::ranges::transform(spectrum, fft.bins().begin(), [](auto bin) { return Complex(bin); });
+    fft.inverse();
+    return {fft.samples().begin(), fft.samples().end()};
+}
+
+/// An echo in B alone shows at its lag with the sign of its reflection, and one in A with the other sign.
+/// The scale is such that the height is the ratio of the weaker arrival to the stronger.
+std::vector<float> cepstrum_of(const Transfer& transfer) {
+    Spectrum log_gain(bin_count);
+    for (std::size_t i = 0; i < bin_count; ++i) {
+        log_gain[i] = std::log((transfer.b_power[i] + 1e-12) / (transfer.a_power[i] + 1e-12)) / (2 * bin_count);
+    }
+    const auto edge = std::reduce(log_gain.end() - band_size, log_gain.end()) / static_cast<double>(band_size);
+    for (auto& value : log_gain) value -= edge;
+    return response_of(log_gain);
+}
+
+/// The unit phase that is left when the echoes' minimum phase, which their ripple implies, is taken out.
+/// Echoes weaker than the direct sound vanish; louder ones leave an all-pass that starts with the direct sound.
+Spectrum without_echoes(const Transfer& transfer, const std::vector<float>& cepstrum) {
+    RealFft fft(cepstrum.size());
+    for (std::size_t i = 0; i < cepstrum.size(); ++i) {
+        const double lag_s = static_cast<double>(i) / lags_per_s;
+        const double fade = lag_s < longest_echo_s ? std::clamp(2 * lag_s / shortest_echo_s - 1, 0.0, 1.0) : 0;
+        fft.samples()[i] = static_cast<float>(cepstrum[i] * fade * 2 * bin_count / static_cast<double>(cepstrum.size()));
+    }
+    fft.forward();
+    Spectrum phase(bin_count);
+    for (std::size_t i = 0; i < bin_count; ++i) {
+        phase[i] = std::polar(1.0, double{std::atan2(transfer.phase.im[i], transfer.phase.re[i]) - fft.bins()[i].imag()});
+    }
+    return phase;
+}
+
+/// Each bin's phase is in doubt by its noise, which the summed weights measure, and by what remains of the echoes.
+std::vector<double> bin_weights(const Transfer& transfer, double echo_variance) {
+    constexpr double taper_bins = 12 * band_size;
+    std::vector<double> weights(bin_count);
+    for (std::size_t i = 0; i < bin_count; ++i) {
+        const double precision = std::hypot(transfer.phase.re[i], transfer.phase.im[i]);
+        weights[i] = std::min(1.0, (bin_count - i) / taper_bins) * precision / (1 + echo_variance * precision / 2);
+    }
+    return weights;
+}
+
+int tallest_between(const std::vector<float>& response, int first, int last) {
+    int best = first;
+    for (int lag = first; lag <= last; ++lag) {
+        if (std::abs(at_lag(response, lag)) > std::abs(at_lag(response, best))) best = lag;
+    }
+    return best;
+}
+
+/// If the tallest peak is a loud echo, the direct sound is a peak that the cepstrum pairs with it: before it for
+/// an echo in B, after it for one in A.
+int before_loud_echo(const std::vector<float>& response, const std::vector<float>& cepstrum, int tallest) {
+    int best = tallest;
+    float best_ratio = rival_height;
+    for (int gap = shortest_echo_s * lags_per_s * 0.75; gap < longest_loud_echo_s * lags_per_s; ++gap) {
+        const int lag = cepstrum[gap] > 0 ? tallest - gap : tallest + gap;
+        const float ratio = at_lag(response, lag) / at_lag(response, tallest);
+        if (ratio > best_ratio && std::abs(cepstrum[gap]) > 0.3F * ratio) std::tie(best, best_ratio) = std::pair{lag, ratio};
+    }
+    return best;
+}
+
+/// Slides to the top of the peak at `delay`, in samples, and weighs the bins anew by how well they agree with it.
+double refine(const Transfer& transfer, const Spectrum& phase, double delay, double sign, double echo_variance) {
+    constexpr std::size_t stretch = 8 * band_size;
+    std::vector<double> agreement(bin_count / stretch, 1);
+    for (int round = 0; round < 8; ++round) {
+        const std::vector<double> weights = bin_weights(transfer, echo_variance);
+        double pull = 0;
+        double stiffness = 0;
+        double scatter = 0;
+        double total = 1e-30;
+        for (std::size_t first = 0; first < bin_count; first += stretch) {
+            double along = 0;
+            double all = 1e-30;
+            for (std::size_t i = first; i < first + stretch; ++i) {
+                const double omega = omega_of(i);
+                const std::complex<double> aligned = sign * phase[i] * std::polar(1.0, omega * delay);
+                const double noise = 1 / (std::hypot(transfer.phase.re[i], transfer.phase.im[i]) + 1e-9);
+                pull += agreement[first / stretch] * weights[i] * omega * aligned.imag();
+                stiffness += agreement[first / stretch] * weights[i] * omega * omega * aligned.real();
+                scatter += weights[i] * omega * omega * (2 - 2 * aligned.real() - noise);
+                total += weights[i] * omega * omega;
+                along += weights[i] * aligned.real();
+                all += weights[i];
+            }
+            const double coherence = std::max(0.0, along / all);
+            if (round >= 3) agreement[first / stretch] = coherence / (1.05 - coherence * coherence);
+        }
+        if (stiffness <= 0) break;
+        delay -= std::clamp(pull / stiffness, -0.5, 0.5);
+        echo_variance = std::max(1e-7, scatter / total);
+    }
+    return delay;
+}
+
+/// What chance ripple of the response around a peak does to its position, at the peak's usual width.
+double sigma_of_peak(const std::vector<float>& response, int peak) {
+    constexpr int near = 1e-3 * lags_per_s;
+    constexpr int far = 10 * near;
+    constexpr double usual_radians_per_s = 2 * std::numbers::pi * 5000;
+    double power = 0;
+    for (int gap = near; gap < far; ++gap) {
+        power += std::pow(at_lag(response, peak - gap), 2) + std::pow(at_lag(response, peak + gap), 2);
+    }
+    return std::sqrt(power / (2 * (far - near))) / (std::abs(at_lag(response, peak)) + 1e-30) / usual_radians_per_s + 1e-9;
+}
+
+}  // namespace
 
 void Transfer::add(const CrossSpectrum& aligned, const CrossFrame& frame, const Bands& frame_weight) {
     accumulate(phase.re, 1, frame_weight, aligned.re);
     accumulate(phase.im, 1, frame_weight, aligned.im);
     accumulate(a_power, 1, frame_weight, frame.a_power);
     accumulate(b_power, 1, frame_weight, frame.b_power);
-    std::ranges::transform(weight, frame_weight, weight.begin(), std::plus{});
 }
 
 void Transfer::add(const Transfer& other) {
@@ -27,16 +161,36 @@ void Transfer::add(const Transfer& other) {
     accumulate(phase.im, 1, ones, other.phase.im);
     accumulate(a_power, 1, ones, other.a_power);
     accumulate(b_power, 1, ones, other.b_power);
-    std::ranges::transform(weight, other.weight, weight.begin(), std::plus{});
 }
 
-DirectSound find_direct_sound(const Transfer& transfer) {
-    RealFft fft(frame_size);
-    std::ranges::fill(fft.bins(), Complex{});
-    for (std::size_t i = 0; i < bin_count; ++i) fft.bins()[i] = Complex(transfer.phase.re[i], transfer.phase.im[i]) / (transfer.weight[i / band_size] + 1e-9F);
-    fft.inverse();
-    for (float& x : fft.samples()) x = std::abs(x);
-    return {highest_lag(fft.samples(), 2000) / analysis_rate, 1e-6};
+DirectSound find_direct_sound(const Transfer& transfer, std::optional<double> leading_edge_s) {
+    constexpr double usual_echo_variance = 0.5;
+    const std::vector<float> cepstrum = cepstrum_of(transfer);
+    const Spectrum phase = without_echoes(transfer, cepstrum);
+    Spectrum weighted(bin_count);
+    std::ranges::transform(phase, bin_weights(transfer, usual_echo_variance), weighted.begin(), std::multiplies{});
+    const std::vector<float> response = response_of(weighted);
+
+    const int reach = static_cast<int>(response.size() / 4);
+    int peak = before_loud_echo(response, cepstrum, tallest_between(response, -reach, reach));
+    if (leading_edge_s) {
+        // Phones that limit and filter leave a thicket of peaks. The edge then picks one, or else stands in for it.
+        const int edge = static_cast<int>(std::lround(*leading_edge_s * lags_per_s));
+        const auto beside_peak = [&](int first, int last) {
+            return std::abs(at_lag(response, tallest_between(response, first, last)) / at_lag(response, peak));
+        };
+        const int gap = std::abs(edge - peak);
+        const bool in_doubt = gap > 3 * edge_error ? beside_peak(edge - 2 * edge_error, edge + 2 * edge_error) > rival_height
+                                                   : std::max(beside_peak(-reach, peak - 3 * edge_error),
+                                                              beside_peak(peak + 3 * edge_error, reach)) > 0.5F;
+        if (gap > edge_error && in_doubt) {
+            peak = tallest_between(response, edge - 2 * edge_error, edge + 2 * edge_error);
+            if (2 * std::abs(edge - peak) > edge_error) return {*leading_edge_s, edge_error / lags_per_s};
+        }
+    }
+    const double sign = at_lag(response, peak) < 0 ? -1 : 1;
+    return {refine(transfer, phase, 1.0 * peak / oversampling, sign, usual_echo_variance) / analysis_rate,
+            sigma_of_peak(response, peak)};
 }
 
 }  // namespace fieldloom::audio

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "fieldloom/audio/sync/cross_spectrum.hpp"
 
 namespace fieldloom::audio {
@@ -9,7 +11,6 @@ struct Transfer {
     CrossSpectrum phase;
     Bins a_power{};
     Bins b_power{};
-    Bands weight{};
 
     void add(const CrossSpectrum& aligned, const CrossFrame& frame, const Bands& frame_weight);
     void add(const Transfer& other);
@@ -21,6 +22,7 @@ struct DirectSound {
 };
 
 /// Finds the sound that came straight from the talker to both microphones, even where an echo is louder.
-DirectSound find_direct_sound(const Transfer& transfer);
+/// `leading_edge_s` is a rough, independent reading of the same delay, where the sound gave one.
+DirectSound find_direct_sound(const Transfer& transfer, std::optional<double> leading_edge_s);
 
 }  // namespace fieldloom::audio

@@ -90,17 +90,25 @@ bool is_refuted(const Trial& rival, const TrackPair& rival_pair, const Trial& be
     std::vector<float> all;
     for (const Delay& delay : best.survey.delays) all.push_back(delay.information);
     const float usual = quantile(all, 0.5);
-    float best_total = 0;
-    float rival_total = 0;
+    float total = 0;
+    float lead = 0;
+    float lead_squared = 0;
+    float frames = 0;
     int contradictions = 0;
     for (const Delay& delay : best.survey.delays) {
         if (!rival_pair.holds(rival.seed.lock.at(delay.a_s))) continue;
         const float information = rival_information[std::llround(delay.a_s / hop_s)];
-        best_total += delay.information;
-        rival_total += information;
+        total += delay.information;
+        lead += delay.information - information;
+        lead_squared += (delay.information - information) * (delay.information - information);
+        ++frames;
         contradictions += delay.information > 0.5F * usual && delay.information > 4 * information ? 1 : 0;
     }
-    return rival_total < 0.75F * best_total || contradictions >= 4;
+    if (lead > 0.25F * total || contradictions >= 4) return true;
+    // Under a loud loop the part that does not repeat gives only a small lead, but gives it in every frame.
+    const float scatter = std::sqrt(std::max(0.0F, lead_squared - lead * lead / frames));
+    if (getenv("FL_DEBUG")) fprintf(stderr, "rival lag %.2f frames %.0f lead %.3f t %.1f\n", rival.seed.lock.lag_s, frames, lead / total, lead / scatter);
+    return frames >= 16 && lead > 0.03F * total && lead > 5 * scatter;
 }
 
 float total_information(const Trial& trial) {

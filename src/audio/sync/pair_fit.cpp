@@ -16,6 +16,7 @@ constexpr double most_wander_under_sway = 4e-14;
 constexpr double least_wander = 1e-20;
 /// In nats. A curve must beat the line by this much, because a false bend ruins any extrapolation.
 constexpr double evidence_for_a_curve = 12;
+constexpr double shortest_curve_s = 20;
 /// A talker's position stays alike for some 30 s, so that many frames count as one.
 constexpr double frames_per_sway = 30 / hop_s;
 constexpr double least_sway_s = 10e-6;
@@ -52,6 +53,7 @@ public:
 
     /// The wander with the most evidence, up to `highest`.
     double choose(double highest) {
+        if (delays_.back().a_s - delays_.front().a_s < shortest_curve_s) return 0;
         double best = 0;
         double best_evidence = solve(0).log_evidence + evidence_for_a_curve;
         double previous = -std::numeric_limits<double>::infinity();

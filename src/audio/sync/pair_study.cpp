@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "fieldloom/audio/sync/leading_edge.hpp"
 #include "fieldloom/audio/sync/lock_search.hpp"
 #include "fieldloom/audio/sync/splice.hpp"
 
@@ -183,12 +184,12 @@ std::optional<PairStudy> study_pair(const TrackPair& pair, const Seed& seed) {
     study.direct.resize(survey.paths.size(), {0, 1});
     for (const auto& [id, tally] : second.tallies) {
         moving[id] = tally.judged < frames_to_judge_stillness || tally.restlessness > restless * tally.judged;
-        study.direct[id] = find_direct_sound(tally.transfer);
+        study.direct[id] = find_direct_sound(tally.transfer, compare_leading_edges(pair, study.delays, id));
     }
     study.fit = fit_pair(study.delays, moving);
     for (std::size_t i = 0; i < study.steps.size(); ++i) study.steps[i].size_s = study.fit.step_s(i + 1);
     if (getenv("FL_DEBUG")) {
-        for (const auto& [id, tally] : second.tallies) fprintf(stderr, "  path %zu frames %d judged %d restless %.3f direct %.3f us sigma %.3f\n", id, survey.paths[id]->frames(), tally.judged, tally.restlessness / (tally.judged + 1e-9), study.direct[id].delay_s * 1e6, study.direct[id].sigma_s * 1e6);
+        for (const auto& [id, tally] : second.tallies) fprintf(stderr, "  path %zu frames %d judged %d restless %.3f direct %.3f us sigma %.3f edge %.0f\n", id, survey.paths[id]->frames(), tally.judged, tally.restlessness / (tally.judged + 1e-9), study.direct[id].delay_s * 1e6, study.direct[id].sigma_s * 1e6, compare_leading_edges(pair, study.delays, id).value_or(NAN)*1e6);
         for (auto& s : study.steps) fprintf(stderr, "  step %.4f at %.3f (%.2f..%.2f)\n", s.size_s, s.splice_s, s.last_before_s, s.first_after_s);
         fprintf(stderr, "  fit: %zu delays wander %g knot %g swaying %d sigma %.4f us\n", study.delays.size(), study.fit.wander.variance, study.fit.wander.knot_s, study.fit.swaying, study.fit.clock.sigma_s * 1e6);
     }
