@@ -79,9 +79,10 @@ std::optional<double> inserted_silence_end_s(const Signal& signal, double near_s
 
 class Judge {
 public:
-    Judge(std::span<const SyncInput> inputs, std::span<const Link> links) : inputs_(inputs), links_(links) {
+    Judge(std::span<const SyncInput> inputs, std::span<const Link> links, std::vector<bool> known_calls)
+        : inputs_(inputs), links_(links) {
         blame_.cuts.resize(inputs.size());
-        blame_.relayed.resize(inputs.size());
+        blame_.relayed = std::move(known_calls);
         blame_.loose.resize(links.size());
         for (const Link& link : links) blame_.free_steps.emplace_back(link.study.steps.size());
     }
@@ -145,8 +146,8 @@ private:
         std::vector<OpenStep> open;
         for (std::size_t i = 0; i < link.study.steps.size(); ++i) {
             const Step& step = link.study.steps[i];
-            const double from_s = step.last_before_s - hop_s;
-            const double to_s = step.first_after_s + hop_s;
+            const double from_s = step.earliest_s;
+            const double to_s = step.latest_s;
             const auto b_s = [&](double a_s, std::size_t epoch) { return link.study.fit.lock_at(a_s, epoch).b_s(); };
             OpenStep rest{i, step.size_s, {link.a, from_s, to_s, step.splice_s},
                           {link.b, b_s(from_s, i), b_s(to_s, i + 1), b_s(step.splice_s, i)}};
@@ -179,12 +180,15 @@ private:
 
     /// Whether the link's delay itself jumps, with nothing lost by either device.
     bool is_elastic(std::size_t index, const std::vector<OpenStep>& steps) const {
+        const Link& link = links_[index];
+        if (!steps.empty() && (blame_.relayed[link.a] || blame_.relayed[link.b])) return true;
         const Swing swing = swing_of(steps);
         const bool call_sized = !steps.empty() && are_call_sized(steps);
         if (call_sized && steps.size() >= 6 && swing.travel_s > 3 * swing.range_s) return true;
         if (!steps.empty() && swing.range_s < widest_path_range_s && swing.travel_s > 1.9 * swing.range_s) return false;
         const auto unlikely_loss = [&](const OpenStep& step) {
-            const bool over_a_call = call_sized && narrowband(step.gainer().input) && !narrowband(step.loser().input);
+            const bool thinner = narrowband(step.gainer().input) && !narrowband(step.loser().input);
+            const bool over_a_call = call_sized && (thinner || link.study.steps[step.index].replayed);
             return over_a_call || (has_alibi(step.loser(), index) && !inserted_end_s(step));
         };
         const auto unlikely = std::ranges::count_if(steps, unlikely_loss);
@@ -207,7 +211,7 @@ private:
         // A call is the narrower in band, is in more such links, or else is the one that carries both sides.
         const auto suspicion = [&](std::size_t input) {
             const auto involves = [&](std::size_t i) { return links_[i].a == input || links_[i].b == input; };
-            return std::tuple{narrowband(input), std::ranges::count_if(elastic, involves),
+            return std::tuple{bool{blame_.relayed[input]}, narrowband(input), std::ranges::count_if(elastic, involves),
                               frames_with_sound(link, input == link.a)};
         };
         const std::size_t call = suspicion(link.a) > suspicion(link.b) ? link.a : link.b;
@@ -233,7 +237,9 @@ private:
 }  // namespace
 
 Blame blame_steps(std::span<const SyncInput> inputs, std::span<const Link> links, std::optional<std::size_t> reference) {
-    return Judge(inputs, links).decide(reference);
+    // One link can give a call away while another, with only a jump or two, looks like a dropout.
+    const Blame first = Judge(inputs, links, std::vector<bool>(inputs.size())).decide(reference);
+    return Judge(inputs, links, first.relayed).decide(reference);
 }
 
 }  // namespace fieldloom::audio

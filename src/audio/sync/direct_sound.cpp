@@ -42,8 +42,18 @@ std::vector<float> response_of(const Spectrum& spectrum) {
 /// The scale is such that the height is the ratio of the weaker arrival to the stronger.
 std::vector<float> cepstrum_of(const Transfer& transfer) {
     Spectrum log_gain(bin_count);
+    std::vector<double> band_means(band_count);
     for (std::size_t i = 0; i < bin_count; ++i) {
-        log_gain[i] = std::log((transfer.b_power[i] + 1e-12) / (transfer.a_power[i] + 1e-12)) / (2 * bin_count);
+        log_gain[i] = std::log((transfer.b_power[i] + 1e-12) / (transfer.a_power[i] + 1e-12)) / 2;
+        band_means[i / band_size] += log_gain[i].real() / band_size;
+    }
+    // Past the end of one device's band there is a cliff, which is no echo, and then ripple that is only the other's.
+    constexpr std::size_t speech_bands = 32;
+    constexpr double widest_colour = 2;  // In nepers: 17 dB.
+    const double middle = quantile(std::vector(band_means.begin(), band_means.begin() + speech_bands), 0.5);
+    for (std::size_t i = 0; i < bin_count; ++i) {
+        const double beyond = std::abs(band_means[i / band_size] - middle) / widest_colour;
+        log_gain[i] = (log_gain[i] - middle) * std::clamp(2 - beyond, 0.0, 1.0) / double{bin_count};
     }
     const auto edge = std::reduce(log_gain.end() - band_size, log_gain.end()) / static_cast<double>(band_size);
     for (auto& value : log_gain) value -= edge;

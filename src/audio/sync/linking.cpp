@@ -51,7 +51,8 @@ public:
             if (std::ranges::none_of(span_members, covers)) span_members.push_back(input);
             progress.advance(0.9);
         }
-        for (const std::size_t input : order_) {
+        for (auto shortest = order_.rbegin(); shortest != order_.rend(); ++shortest) {
+            const std::size_t input = *shortest;
             const bool in_majority = 2 * groups_.size_of(input) > std::ssize(order_);
             if (!in_majority) search(input, order_, thorough_probes);
             progress.advance(0.1);
@@ -115,7 +116,10 @@ private:
     void search(std::size_t input, std::vector<std::size_t> others, std::size_t probe_count) {
         const std::vector<Probe> probes = choose_probes(track(input).outline(), 0, duration_s(input), probe_count);
         for (auto probe = probes.begin(); probe != probes.end();) {
-            std::erase_if(others, [&](std::size_t other) { return groups_.together(input, other); });
+            // To find one's sound in an ambiguous clip would be to guess its place from the other side.
+            std::erase_if(others, [&](std::size_t other) {
+                return groups_.together(input, other) || (!ambiguities_[other].empty() && groups_.size_of(other) == 1);
+            });
             if (others.empty()) return;
             std::vector<Target> targets;
             targets.reserve(others.size());

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "fieldloom/audio/sync/seed.hpp"
 #include "fieldloom/audio/sync/statistics.hpp"
@@ -79,13 +80,16 @@ bool holds_up(const Survey& survey) {
     return survey.agreed >= 3 && survey.agreement() >= 0.4;
 }
 
+/// A trial that jumped has left its own place, perhaps for another's.
+bool keeps_to(const Seed& seed, const Lock& lock) {
+    return std::abs(lock.lag_s - seed.lock.at(lock.a_s).lag_s) < 0.05;
+}
+
 /// Whether `rival` explains the source clearly worse than `best` does, over the frames that both reach.
 bool is_refuted(const Trial& rival, const TrackPair& rival_pair, const Trial& best) {
     std::map<std::int64_t, float> rival_information;
     for (const Delay& delay : rival.survey.delays) {
-        // A rival that jumped has left its claim, perhaps for the best one's.
-        const bool own = std::abs(delay.lag_s - rival.seed.lock.at(delay.a_s).lag_s) < 0.05;
-        if (own) rival_information[std::llround(delay.a_s / hop_s)] = delay.information;
+        if (keeps_to(rival.seed, {delay.a_s, delay.lag_s})) rival_information[std::llround(delay.a_s / hop_s)] = delay.information;
     }
     std::vector<float> all;
     for (const Delay& delay : best.survey.delays) all.push_back(delay.information);
@@ -114,7 +118,7 @@ bool is_refuted(const Trial& rival, const TrackPair& rival_pair, const Trial& be
 float total_information(const Trial& trial) {
     float total = 0;
     for (const Delay& delay : trial.survey.delays) {
-        total += std::abs(delay.lag_s - trial.seed.lock.at(delay.a_s).lag_s) < 0.05 ? delay.information : 0;
+        total += keeps_to(trial.seed, {delay.a_s, delay.lag_s}) ? delay.information : 0;
     }
     return total;
 }
@@ -133,15 +137,27 @@ std::vector<Fit> find_fits(const AnalysisTrack& source, const Probe& probe, std:
     std::erase_if(trials, [](const Trial& trial) { return !holds_up(trial.survey); });
     if (trials.empty()) return {};
 
-    const Trial& best = *std::ranges::max_element(trials, {}, total_information);
-    std::vector<Fit> fits{{best.target, best.seed}};
-    for (const Trial& rival : trials) {
-        const bool same_place = rival.target == best.target &&
-                                std::abs(rival.seed.lock.at(best.seed.lock.a_s).lag_s - best.seed.lock.lag_s) < 0.05;
-        const bool excludes_best = !same_place && targets[rival.target].device == targets[best.target].device;
-        if (excludes_best && !is_refuted(rival, pair_of(rival), best)) fits.push_back({rival.target, rival.seed});
+    // Each device's best place, and those of its other places that fit as well.
+    std::ranges::stable_sort(trials, std::greater{}, total_information);
+    std::vector<Fit> unique;
+    std::vector<Fit> ambiguous;
+    std::set<std::size_t> devices;
+    for (const Trial& best : trials) {
+        if (!devices.insert(targets[best.target].device).second) continue;
+        std::vector<Fit> fits{{best.target, best.seed}};
+        bool saw_rivals = false;
+        for (const Trial& rival : trials) {
+            const bool same_place = rival.target == best.target && keeps_to(best.seed, rival.seed.lock);
+            if (same_place || targets[rival.target].device != targets[best.target].device) continue;
+            saw_rivals = true;
+            if (!is_refuted(rival, pair_of(rival), best)) fits.push_back({rival.target, rival.seed});
+        }
+        if (fits.size() == 1 && saw_rivals) return fits;
+        auto& kept = fits.size() == 1 ? unique : ambiguous;
+        if (kept.empty()) kept = fits;
     }
-    return fits;
+    // A device that recorded only one of two equal places cannot settle which it was.
+    return ambiguous.empty() ? unique : ambiguous;
 }
 
 Survey survey_whole(const TrackPair& pair, const Seed& seed) {

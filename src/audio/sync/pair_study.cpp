@@ -65,9 +65,12 @@ std::vector<Step> find_steps(const TrackPair& pair, const Survey& survey, const 
     std::vector<Step> steps(delays.back().epoch);
     tbb::parallel_for(std::size_t{0}, steps.size(), [&](std::size_t epoch) {
         const auto after = std::ranges::upper_bound(delays, epoch, {}, &Delay::epoch);
-        steps[epoch] = {fit.step_s(epoch + 1), find_splice(pair, side_of(after[-1]), side_of(*after)), after[-1].a_s,
-                        after->a_s};
+        const double size_s = fit.step_s(epoch + 1);
+        const Splice splice = find_splice(pair, side_of(after[-1]), side_of(*after));
+        steps[epoch] = {size_s, splice.a_s, std::min(after[-1].a_s, splice.a_s) - hop_s,
+                        std::max(after->a_s, splice.a_s + std::max(0.0, -size_s)) + hop_s, splice.replayed};
     });
+    for (std::size_t i = 1; i < steps.size(); ++i) steps[i].splice_s = std::max(steps[i].splice_s, steps[i - 1].splice_s + 0.01);
     return steps;
 }
 
@@ -180,17 +183,18 @@ std::optional<PairStudy> study_pair(const TrackPair& pair, const Seed& seed) {
                          [&](const Delay& delay) { return !seen[delay.epoch]; });
     std::ranges::sort(study.delays, {}, [](const Delay& delay) { return std::pair{delay.epoch, delay.a_s}; });
 
+    const auto least_judged = std::clamp<std::ptrdiff_t>(std::ssize(study.delays) / 2, 3, frames_to_judge_stillness);
     std::vector<bool> moving(survey.paths.size(), true);
     study.direct.resize(survey.paths.size(), {0, 1});
     for (const auto& [id, tally] : second.tallies) {
-        moving[id] = tally.judged < frames_to_judge_stillness || tally.restlessness > restless * tally.judged;
+        moving[id] = tally.judged < least_judged || tally.restlessness > restless * tally.judged;
         study.direct[id] = find_direct_sound(tally.transfer, compare_leading_edges(pair, study.delays, id));
     }
     study.fit = fit_pair(study.delays, moving);
     for (std::size_t i = 0; i < study.steps.size(); ++i) study.steps[i].size_s = study.fit.step_s(i + 1);
     if (getenv("FL_DEBUG")) {
         for (const auto& [id, tally] : second.tallies) fprintf(stderr, "  path %zu frames %d judged %d restless %.3f direct %.3f us sigma %.3f edge %.0f\n", id, survey.paths[id]->frames(), tally.judged, tally.restlessness / (tally.judged + 1e-9), study.direct[id].delay_s * 1e6, study.direct[id].sigma_s * 1e6, compare_leading_edges(pair, study.delays, id).value_or(NAN)*1e6);
-        for (auto& s : study.steps) fprintf(stderr, "  step %.4f at %.3f (%.2f..%.2f)\n", s.size_s, s.splice_s, s.last_before_s, s.first_after_s);
+        for (auto& s : study.steps) fprintf(stderr, "  step %.4f at %.3f (%.2f..%.2f) replay %d\n", s.size_s, s.splice_s, s.earliest_s, s.latest_s, s.replayed);
         fprintf(stderr, "  fit: %zu delays wander %g knot %g swaying %d sigma %.4f us\n", study.delays.size(), study.fit.wander.variance, study.fit.wander.knot_s, study.fit.swaying, study.fit.clock.sigma_s * 1e6);
     }
     if (const char* dump = getenv("FL_DUMP")) {

@@ -12,8 +12,9 @@ namespace fieldloom::audio {
 struct Step {
     double size_s = 0;    ///< Negative when B lost time, positive when A did.
     double splice_s = 0;  ///< Until here the earlier lag holds.
-    double last_before_s = 0;
-    double first_after_s = 0;
+    double earliest_s = 0;  ///< It cannot have been outside these two.
+    double latest_s = 0;
+    bool replayed = false;
 };
 
 /// All that two recordings tell of each other.

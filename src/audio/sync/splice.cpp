@@ -53,20 +53,34 @@ std::vector<double> running_agreement(const TrackPair& pair, const SpliceSide& s
 
 }  // namespace
 
-double find_splice(const TrackPair& pair, const SpliceSide& before, const SpliceSide& after) {
-    const std::int64_t first_frame = std::llround(before.lock.a_s / hop_s) - 1;
-    const std::int64_t frames = std::llround(after.lock.a_s / hop_s) + 2 - first_frame;
+Splice find_splice(const TrackPair& pair, const SpliceSide& before, const SpliceSide& after) {
+    // A held vowel can keep a frame or two matching at the wrong lag.
+    constexpr std::int64_t margin_frames = 3;
+    const std::int64_t first_frame = std::llround(before.lock.a_s / hop_s) - margin_frames;
+    const std::int64_t frames = std::llround(after.lock.a_s / hop_s) + margin_frames + 1 - first_frame;
     const std::vector<double> old_lag = running_agreement(pair, before, first_frame, frames);
     const std::vector<double> new_lag = running_agreement(pair, after, first_frame, frames);
 
-    const double missed_s = std::max(0.0, before.lock.at(after.lock.a_s).lag_s - after.lock.lag_s);
-    const std::int64_t missed = std::llround(missed_s / cell_s);
+    const std::int64_t step = std::llround((after.lock.lag_s - before.lock.at(after.lock.a_s).lag_s) / cell_s);
+    const std::int64_t missed = std::max<std::int64_t>(0, -step);
     std::int64_t best = cells_per_hop;
     const auto score = [&](std::int64_t cell) { return old_lag[cell] - new_lag[cell + missed]; };
     for (std::int64_t cell = best; cell + missed + cells_per_hop < std::ssize(old_lag); ++cell) {
         if (score(cell) > score(best)) best = cell;
     }
-    return static_cast<double>(first_frame - 1) * hop_s + static_cast<double>(best + 1) * cell_s;
+
+    // In a replay the two lags hold at once, for as long as the step.
+    const auto over = [](const std::vector<double>& running, std::int64_t first, std::int64_t cells) {
+        const auto at = [&](std::int64_t cell) { return running[std::clamp<std::int64_t>(cell, 0, std::ssize(running) - 1)]; };
+        return at(first + cells) - at(first);
+    };
+    const std::int64_t length = std::abs(step);
+    const double surplus = over(old_lag, best, length) + over(new_lag, best + missed - length, length);
+    const double usual_per_cell = (old_lag[best] + over(new_lag, best + missed, std::ssize(new_lag))) /
+                                  static_cast<double>(std::ssize(old_lag) - missed);
+    constexpr double shortest_replay_s = 0.05;  // Echoes blur anything shorter.
+    return {static_cast<double>(first_frame - 1) * hop_s + static_cast<double>(best + 1) * cell_s,
+            length * cell_s > shortest_replay_s && surplus > 0.7 * usual_per_cell * static_cast<double>(length)};
 }
 
 }  // namespace fieldloom::audio
