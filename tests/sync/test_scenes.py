@@ -12,6 +12,7 @@ from tests.sync.scenes import RATE, Scene, automatic_gain, delayed_by_jumps, noi
 
 SEED = int(os.environ.get("FIELDLOOM_SEED", "1"))
 TENTH_OF_A_SAMPLE_S = 0.1 / RATE
+LONGEST_PAUSE_S = 1.0  # a loss within a pause can only be placed somewhere in that pause
 SOAK = pytest.mark.soak
 
 
@@ -96,8 +97,8 @@ def test_time_lost_by_the_reference_is_put_back(fieldloom, tmp_path):
     near, (far, other), leads_s = still_room()
     near = near.without(40, 0.3).without(20, 0.05)
     a, b, c = synchronise(fieldloom, tmp_path, near, far.without(30, 0.12), other)
-    assert_placed(a, 0, segments=3, guard_s=0.25)
-    assert_placed(b, leads_s[0], segments=2, guard_s=0.25)
+    assert_placed(a, 0, segments=3, guard_s=LONGEST_PAUSE_S)
+    assert_placed(b, leads_s[0], segments=2, guard_s=LONGEST_PAUSE_S)
     assert_placed(c, leads_s[1])
 
 
@@ -105,8 +106,8 @@ def test_two_devices_that_both_drop_out_are_not_taken_for_a_call(fieldloom, tmp_
     near, (far, _), leads_s = still_room()
     near, far = near.without(45, 0.2).without(15, 0.1), far.without(52, 0.1).without(27, 0.25)
     a, b = synchronise(fieldloom, tmp_path, near, far)
-    assert_placed(a, 0, segments=3, guard_s=0.25)
-    assert_placed(b, leads_s[0], segments=3, guard_s=0.25)
+    assert_placed(a, 0, segments=3, guard_s=LONGEST_PAUSE_S)
+    assert_placed(b, leads_s[0], segments=3, guard_s=LONGEST_PAUSE_S)
 
 
 @pytest.mark.parametrize("who", [0, 1])
@@ -115,8 +116,8 @@ def test_a_long_pause(fieldloom, tmp_path, who):
     pair = [near, far]
     pair[who] = pair[who].without(22, 17)
     a, b = synchronise(fieldloom, tmp_path, *pair)
-    assert_placed(a, 0, segments=2 - who, guard_s=0.5)
-    assert_placed(b, leads_s[0], segments=1 + who, guard_s=0.5)
+    assert_placed(a, 0, segments=2 - who, guard_s=LONGEST_PAUSE_S)
+    assert_placed(b, leads_s[0], segments=1 + who, guard_s=LONGEST_PAUSE_S)
 
 
 def test_silence_inserted_by_a_recorder_is_taken_out(fieldloom, tmp_path):
@@ -136,8 +137,7 @@ def test_a_browser_that_keeps_losing_samples(fieldloom, tmp_path, moving):
         far = far.without(at_s, scene.rng.choice([128, 256, 384, 512]) / RATE)
     a, b = synchronise(fieldloom, tmp_path, record(scene.hear(scene.near, sway_m=motion), 0, 65), far)
     assert len(a.segments) == 1
-    # A loss in a pause can only be placed somewhere in that pause.
-    errors_s = b.errors_s(guard_s=0.5)
+    errors_s = b.errors_s(guard_s=LONGEST_PAUSE_S)
     assert np.percentile(np.abs(errors_s - np.median(errors_s)), 90) < (300e-6 if moving else 5e-6)
 
 

@@ -12,7 +12,7 @@
 namespace fieldloom::audio {
 namespace {
 
-/// The variance of a band's coherence between unrelated sounds: the window makes bins alike in pairs.
+/// The variance of a band's coherence between unrelated sounds, allowing for bins that the window makes alike.
 constexpr float chance_variance = 1.0F / band_size;
 /// A fingerprint forgets over this many frames, some 45 s of sound.
 constexpr int memory_frames = 128;
@@ -46,7 +46,7 @@ float significance(const BandSums& sums, const Bands& norm, const Bands& path_no
 
 AcousticPath::AcousticPath(bool inverted) {
     sum_.re.fill(inverted ? -0.3F : 0.3F);
-    for (std::size_t band = 0; band < band_count; ++band) usual_coherence_[band] = 0.2F / (1 + band / 40.0F);
+    for (std::size_t band = 0; band < band_count; ++band) usual_coherence_[band] = 0.2F / (1 + band / 80.0F);
     update_norm();
 }
 
@@ -70,7 +70,7 @@ Bands AcousticPath::band_scale() const {
 float AcousticPath::level_db(const CrossFrame& frame) const {
     float sum = 0;
     float weight = 0;
-    for (std::size_t band = 2; band < band_count; band += 4) {
+    for (std::size_t band = 4; band < band_count; band += 8) {
         sum += usual_coherence_[band] * std::log10(frame.level_ratio[band]);
         weight += usual_coherence_[band];
     }
@@ -140,16 +140,28 @@ PathMatch AcousticPath::measure(const CrossFrame& frame, double delay, CrossSpec
 }
 
 bool AcousticPath::is_kept_by(const CrossFrame& frame, const CrossSpectrum& aligned, const PathMatch& match) const {
+    const float usual = std::inner_product(usual_coherence_.begin(), usual_coherence_.end(), usual_coherence_.begin(), 0.0F) /
+                        std::reduce(usual_coherence_.begin(), usual_coherence_.end());
+    if (match.coherence < 0.35F * usual) return false;
+
     RealFft& fft = frame_fft();
-    std::ranges::fill(fft.bins(), Complex{});
-    const Bands scale = band_scale();
-    for (std::size_t i = 0; i < bin_count; ++i) fft.bins()[i] = Complex(sum_.re[i], sum_.im[i]) * scale[i / band_size];
-    fft.inverse();
-    const auto response = fft.samples();
+    const auto response_of = [&](const CrossSpectrum& spectrum, const Bands& scale) {
+        std::ranges::fill(fft.bins(), Complex{});
+        for (std::size_t i = 0; i < bin_count; ++i) fft.bins()[i] = Complex(spectrum.re[i], spectrum.im[i]) * scale[i / band_size];
+        fft.inverse();
+        return fft.samples();
+    };
+    const auto tallest = [](std::span<const float> response) {
+        return std::ranges::max_element(response, {}, [](float x) { return std::abs(x); }) - response.begin();
+    };
+    const std::ptrdiff_t frames_direct = tallest(response_of(aligned, usual_coherence_));
+    const std::span<float> response = response_of(sum_, band_scale());
     const auto energy = [&] { return std::inner_product(response.begin(), response.end(), response.begin(), 0.0F); };
     const float whole = energy();
-    const auto direct = std::ranges::max_element(response, {}, [](float x) { return std::abs(x); }) - response.begin();
-    for (int lag = -sway_reach; lag <= sway_reach; ++lag) response[(direct + lag) & (frame_size - 1)] = 0;
+    // Another talker's direct sound could also be lying on one of this path's strong echoes.
+    for (const std::ptrdiff_t direct : {tallest(response), frames_direct}) {
+        for (int lag = -sway_reach; lag <= sway_reach; ++lag) response[(direct + lag) & (frame_size - 1)] = 0;
+    }
     // A wire or a dead room has no echoes to ask; there a talker who moved would at least change the balance.
     const float echo_share = energy() / whole;
     if (echo_share < 0.15F && match.coherence > 0.5F) return std::abs(level_db(frame) - usual_level_db_) < 1.5F;
@@ -164,11 +176,17 @@ bool AcousticPath::is_kept_by(const CrossFrame& frame, const CrossSpectrum& alig
     Bands norm;
     std::ranges::transform(power, norm.begin(), [](float sum) { return std::sqrt(sum) + 1e-6F; });
     const float from_echoes = significance(sum_products(aligned, *echoes), frame.norm, norm, norm);
-    return from_echoes > std::max(5.0F, 0.6F * std::sqrt(echo_share) * match.significance);
+    return from_echoes > std::max(5.0F, 0.25F * std::sqrt(echo_share) * match.significance);
 }
 
 float AcousticPath::restlessness(const CrossSpectrum& earlier, const CrossSpectrum& later) const {
     return stray_correlation(earlier, later, sum_, band_scale());
+}
+
+AcousticPath AcousticPath::delayed(double samples) const {
+    AcousticPath copy = *this;
+    remove_delay(sum_, -samples, copy.sum_);
+    return copy;
 }
 
 void AcousticPath::learn(const CrossFrame& aligned, const PathMatch& match) {
@@ -192,6 +210,11 @@ BestPath match_paths(std::span<const AcousticPath* const> paths, const CrossFram
     const auto highest = std::ranges::max_element(peaks, {}, &AcousticPath::Peak::height);
     BestPath best{static_cast<std::size_t>(highest - peaks.begin())};
     best.match = paths[best.index]->measure(frame, highest->delay, aligned);
+    // Any misalignment passes for noise and skews the weights, so a precise frame is measured again.
+    if (best.match.found() && std::abs(best.match.delay - highest->delay) > 10 * best.match.sigma) {
+        best.match = paths[best.index]->measure(frame, best.match.delay, aligned);
+    }
+    if (best.match.found()) remove_delay(frame.phase, best.match.delay, aligned);
     const float clear = std::max(0.3F * highest->height, 4.5F * std::sqrt(band_count * chance_variance));
     best.alike = static_cast<int>(std::ranges::count_if(peaks, [&](const auto& peak) { return peak.height > clear; }));
     return best;

@@ -51,6 +51,9 @@ public:
     /// Near 0 for a still talker, and up to 1.
     float restlessness(const CrossSpectrum& earlier, const CrossSpectrum& later) const;
 
+    /// The same path for frames that are `samples` later.
+    AcousticPath delayed(double samples) const;
+
     void learn(const CrossFrame& aligned, const PathMatch& match);
 
     int frames() const { return frames_; }
@@ -69,7 +72,7 @@ private:
     int frames_ = 0;
 };
 
-/// The path that fits a frame best near the frame's own lag.
+/// The path that fits a frame best near the frame's own lag. If it is found, `aligned` holds the frame moved onto it.
 struct BestPath {
     std::size_t index = 0;
     PathMatch match;

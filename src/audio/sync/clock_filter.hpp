@@ -13,6 +13,8 @@ public:
 
     Lock predict(double a_s) const;
     double lag_sigma_s(double a_s) const;
+    /// Whether the measurements jitter as only a moving talker makes them.
+    bool sees_sway() const { return jitter_variance_ > 15e-6 * 15e-6; }
 
     void update(double a_s, double lag_s, double sigma_s);
     /// Moves the lag and keeps the rate, as a dropout does.

@@ -13,6 +13,9 @@ namespace {
 constexpr double rate_sigma = 1e-4;
 /// It matters only where no path was heard on both sides of a step.
 constexpr double step_sigma_s = 5e-3;
+/// Clocks follow the temperature, so a bend lasts. That carries the curve over pauses and a little past its ends.
+constexpr double bend_persistence = 0.92;
+constexpr int knots_past_each_end = 3;
 
 struct KnotPosition {
     std::size_t knot;
@@ -73,10 +76,12 @@ std::vector<ClockCurve> blank_curves(std::span<const ClockModel> models, std::sp
         curves[i].segment_offsets_s.resize(models[i].steps_s.size() + 1);
         const double length_s = spans[i].second - spans[i].first;
         if (models[i].fixed || length_s < 1) continue;
-        const double pieces = models[i].wander.variance > 0 ? std::ceil(length_s / models[i].wander.knot_s) : 1;
-        curves[i].first_s = spans[i].first;
+        const bool bends = models[i].wander.variance > 0;
+        const double pieces = bends ? std::ceil(length_s / models[i].wander.knot_s) : 1;
+        const int beyond = bends ? knots_past_each_end : 0;
         curves[i].knot_s = length_s / pieces;
-        curves[i].knots_s.resize(static_cast<std::size_t>(pieces) + 1);
+        curves[i].first_s = spans[i].first - beyond * curves[i].knot_s;
+        curves[i].knots_s.resize(static_cast<std::size_t>(pieces) + 1 + 2 * beyond);
     }
     return curves;
 }
@@ -90,9 +95,13 @@ void add_priors(const ClockModel& model, const ClockCurve& curve, const Layout& 
     if (model.fixed) return;
     rows.emplace_back(Row{.sigma = rate_sigma * curve.knot_s}).add(layout.knot(1), 1);
     for (std::size_t i = 2; i < curve.knots_s.size(); ++i) {
-        Row& row = rows.emplace_back(Row{.sigma = std::sqrt(model.wander.variance * std::pow(curve.knot_s, 3))});
-        row.add(layout.knot(i - 2), 1);
-        row.add(layout.knot(i - 1), -2);
+        // Each bend, less the part of the last bend that persists.
+        const double kept = i > 2 ? bend_persistence : 0;
+        const double sigma_s = std::sqrt(model.wander.variance * std::pow(curve.knot_s, 3) * (1 - kept * kept));
+        Row& row = rows.emplace_back(Row{.sigma = sigma_s});
+        if (i > 2) row.add(layout.knot(i - 3), -kept);
+        row.add(layout.knot(i - 2), 1 + 2 * kept);
+        row.add(layout.knot(i - 1), -2 - kept);
         row.add(layout.knot(i), 1);
     }
 }

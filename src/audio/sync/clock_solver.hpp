@@ -50,8 +50,8 @@ struct ClockSolution {
     double log_evidence = 0;          ///< Comparable between models of the same ties.
 };
 
-/// Solves for all clocks and path constants at once, by sparse least squares. Each rate is a random walk, so this
-/// is the Kalman smoother's answer.
+/// Solves for all clocks and path constants at once, by sparse least squares. Each rate is a smoothed random
+/// walk, so this is a Kalman smoother's answer.
 ClockSolution solve_clocks(std::span<const ClockModel> models, std::span<const Tie> ties);
 
 /// A measurement of one clock's offset less another's.

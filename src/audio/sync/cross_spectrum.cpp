@@ -39,8 +39,10 @@ HWY_INLINE void times_conjugate(const CrossSpectrum& x, const CrossSpectrum& y, 
                     re, im);
 }
 
-void make_cross_frame(std::span<const Complex> a, std::span<const Complex> b, CrossFrame& frame) {
+void make_cross_frame(std::span<const Complex> a, std::span<const Complex> b, Emphasis emphasis, CrossFrame& frame) {
     constexpr float tiny = 1e-17F;
+    const Vector saturation = hn::Set(tag, emphasis == Emphasis::even ? 1 : 1.0F / 16);
+    const Vector knee = hn::Set(tag, emphasis == Emphasis::even ? 0.25F : 1);
     for (std::size_t band = 0; band < band_count; ++band) {
         const std::size_t first = band * band_size;
         Vector a_sum = hn::Zero(tag);
@@ -64,7 +66,7 @@ void make_cross_frame(std::span<const Complex> a, std::span<const Complex> b, Cr
         for (std::size_t i = first; i < first + band_size; i += hn::Lanes(tag)) {
             Vector re = hn::Mul(hn::Load(tag, &frame.phase.re[i]), scale);
             Vector im = hn::Mul(hn::Load(tag, &frame.phase.im[i]), scale);
-            const Vector limit = hn::ApproximateReciprocalSqrt(hn::Add(squared(re, im), hn::Set(tag, 0.25F)));
+            const Vector limit = hn::ApproximateReciprocalSqrt(hn::MulAdd(squared(re, im), saturation, knee));
             re = hn::Mul(re, limit);
             im = hn::Mul(im, limit);
             hn::Store(re, tag, &frame.phase.re[i]);
@@ -167,8 +169,8 @@ HWY_EXPORT(write_products);
 HWY_EXPORT(stray_correlation);
 HWY_EXPORT(accumulate);
 
-void make_cross_frame(std::span<const Complex> a, std::span<const Complex> b, CrossFrame& frame) {
-    HWY_DYNAMIC_DISPATCH(make_cross_frame)(a, b, frame);
+void make_cross_frame(std::span<const Complex> a, std::span<const Complex> b, Emphasis emphasis, CrossFrame& frame) {
+    HWY_DYNAMIC_DISPATCH(make_cross_frame)(a, b, emphasis, frame);
 }
 
 void remove_delay(const CrossSpectrum& in, double samples, CrossSpectrum& out) {

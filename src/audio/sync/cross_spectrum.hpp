@@ -14,9 +14,9 @@ inline constexpr std::size_t frame_size = 16384;
 inline constexpr double frame_s = frame_size / analysis_rate;
 inline constexpr double hop_s = frame_s / 2;
 
-/// Levels, noise and weights are judged for bands of 94 Hz, up to 10.5 kHz.
-inline constexpr std::size_t band_size = 64;
-inline constexpr std::size_t band_count = 112;
+/// Levels, noise and weights are judged for bands of 47 Hz, up to 9.75 kHz, where the resampler is still flat.
+inline constexpr std::size_t band_size = 32;
+inline constexpr std::size_t band_count = 208;
 inline constexpr std::size_t bin_count = band_size * band_count;
 
 using Bands = std::array<float, band_count>;
@@ -30,7 +30,7 @@ struct CrossSpectrum {
 
 /// Two devices' spectra for the same moment.
 struct CrossFrame {
-    /// Of magnitude near 1 where a bin is strong for its band, and fading to 0 where it is weak.
+    /// Of magnitude near 1 at its band's mean power; see Emphasis.
     CrossSpectrum phase;
     alignas(64) Bins a_power;  ///< Both are divided by the geometric mean of the two devices' band levels.
     alignas(64) Bins b_power;
@@ -45,7 +45,13 @@ struct BandSums {
     Bands im_squared;
 };
 
-void make_cross_frame(std::span<const Complex> a, std::span<const Complex> b, CrossFrame& frame);
+/// How much more a strong bin counts than a middling one.
+enum class Emphasis {
+    even,    ///< Hardly more, so that a few tones cannot fake a match. For finding.
+    strong,  ///< Up to four times, since its phase is surer. For measuring.
+};
+
+void make_cross_frame(std::span<const Complex> a, std::span<const Complex> b, Emphasis emphasis, CrossFrame& frame);
 
 /// Takes `samples` of delay out of `in`. `out` may be `in`.
 void remove_delay(const CrossSpectrum& in, double samples, CrossSpectrum& out);

@@ -154,7 +154,7 @@ private:
             const double known_s = lost_within(rest.a) - lost_within(rest.b);
             rest.size_s -= known_s;
             // Over a long silence a clock may have wandered this far, and a talker further.
-            const double doubt_s = 0.5e-3 + (link.study.fit.swaying ? 20e-6 : 3e-6) * (to_s - from_s);
+            const double doubt_s = link.study.fit.swaying ? 1.8e-3 + 20e-6 * (to_s - from_s) : 0.5e-3 + 3e-6 * (to_s - from_s);
             if (std::abs(rest.size_s) > doubt_s + 2e-3 * std::abs(known_s)) {
                 open.push_back(rest);
             } else if (known_s == 0) {

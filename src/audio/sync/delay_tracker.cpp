@@ -10,6 +10,7 @@ constexpr std::size_t most_paths = 16;
 /// A talker who never sits still would otherwise start a path with every sentence.
 constexpr int most_paths_per_seat = 3;
 constexpr int settled_frames = 8;
+constexpr double absence_s = 3;
 /// No change of seat moves a delay further: it is 8.5 m of air.
 constexpr double longest_path_change_s = 0.025;
 /// A wide search tries thousands of delays, so chance reaches higher than it does nearby.
@@ -19,8 +20,7 @@ constexpr float significant_anywhere = 6.5F;
 
 DelayTracker::DelayTracker(const Signal& a, const Signal& b, const Seed& seed)
     : a_(&a), b_(&b), comparer_(a, b), filter_(seed.lock) {
-    paths_.push_back(std::make_unique<AcousticPath>(seed.inverted));
-    list_paths();
+    add_path(AcousticPath(seed.inverted));
 }
 
 void DelayTracker::restart(const Lock& lock, std::optional<std::size_t> epoch) {
@@ -33,7 +33,13 @@ void DelayTracker::restart(const Lock& lock, std::optional<std::size_t> epoch) {
     previous_->usable = before_previous_->usable = false;
 }
 
-void DelayTracker::list_paths() {
+void DelayTracker::add_path(const AcousticPath& path) {
+    if (live_paths_.size() == most_paths) {
+        const auto least_heard = std::ranges::min_element(live_paths_, {}, &AcousticPath::frames);
+        paths_[live_ids_[least_heard - live_paths_.begin()]] = nullptr;
+    }
+    paths_.push_back(std::make_unique<AcousticPath>(path));
+    last_heard_s_.push_back(last_step_s_);
     live_paths_.clear();
     live_ids_.clear();
     for (std::size_t id = 0; id < paths_.size(); ++id) {
@@ -72,12 +78,7 @@ std::optional<Delay> DelayTracker::step(double a_s) {
     if (suspected_) {
         now_->usable = false;
     } else if (is_new_path(best)) {
-        if (live_paths_.size() == most_paths) {
-            paths_[live_ids_[std::ranges::min_element(live_paths_, {}, &AcousticPath::frames) - live_paths_.begin()]] =
-                nullptr;
-        }
-        paths_.push_back(std::make_unique<AcousticPath>(before_previous_->frame));
-        list_paths();
+        add_path(AcousticPath(before_previous_->frame));
         previous_->usable = false;
         best = hear(a_s);
     }
@@ -86,6 +87,7 @@ std::optional<Delay> DelayTracker::step(double a_s) {
         delay = {a_s, lag_s, best.match.sigma / analysis_rate, live_ids_[best.index], epoch_, best.match.information};
         filter_.update(a_s, lag_s, delay->sigma_s);
         now_->path = delay->path;
+        last_heard_s_[delay->path] = a_s;
         usual_coherence_ += 0.1F * (best.match.coherence - usual_coherence_);
         misses_ = 0;
     } else if (!suspected_ && trusted_frames_ > 0) {
@@ -93,7 +95,9 @@ std::optional<Delay> DelayTracker::step(double a_s) {
         now_->match.weight.fill(0.3F);
         now_->match.band_coherence.fill(0.1F);
     }
+    last_step_s_ = a_s;
     if (now_->path && trusted_frames_ > 0) --trusted_frames_;
+    if (getenv("FL_TRACE")) fprintf(stderr, "%.2f lag %.5f path %zu Z %.1f coh %.2f susp %.4f ep %zu n %zu\n", a_s, filter_.predict(a_s).lag_s, live_ids_[best.index], best.match.significance, best.match.coherence, suspected_ ? suspected_->by_s : 0.0, epoch_, paths_.size());
     remember();
     return delay;
 }
@@ -132,15 +136,17 @@ DelayTracker::Jump DelayTracker::find_jump(const Lock& lock, double tried_s, con
     const CrossFrame& frame = comparer_.compare({lock.a_s, lock.lag_s + tried_s, lock.rate});
     const double doubt_s = 3 * filter_.lag_sigma_s(lock.a_s);
     Jump best;
-    for (const AcousticPath* path : live_paths_) {
+    const double least_s = (filter_.sees_sway() ? 2 : 1) * AcousticPath::sway_reach / analysis_rate;
+    for (const std::size_t id : live_ids_) {
+        const AcousticPath* path = paths_[id].get();
         const PathMatch match = path->measure(frame, path->search(frame), *trial_);
         const double by_s = tried_s + match.delay / analysis_rate;
         const bool stands_out = match.significance > std::max({significant_anywhere, best.significance}) &&
                                 match.significance > 1.5F * unmoved.significance;
-        if (!stands_out || std::abs(by_s) * analysis_rate < AcousticPath::sway_reach) continue;
+        if (!stands_out || std::abs(by_s) < least_s) continue;
         if (std::abs(by_s) > longest_path_change_s || std::abs(by_s) < doubt_s ||
             path->is_kept_by(frame, *trial_, match)) {
-            best = {by_s, match.significance};
+            best = {by_s, match.significance, id};
         }
     }
     return best;
@@ -164,11 +170,24 @@ void DelayTracker::look_for_jump(double a_s, const PathMatch& unmoved) {
 bool DelayTracker::confirm_jump(double a_s, const PathMatch& unmoved) {
     if (!suspected_) return false;
     const double by_s = suspected_->by_s;
+    const std::size_t path = suspected_->path;
     suspected_.reset();
     const Lock lock = filter_.predict(a_s);
     const CrossFrame& frame = comparer_.compare({a_s, lock.lag_s + by_s, lock.rate});
     const PathMatch moved = match_paths(live_paths_, frame, *trial_).match;
     if (moved.significance < std::max(significant_anywhere, 1.5F * unmoved.significance)) return false;
+
+    // A device that keeps losing samples may lose some just as a new talker begins, and that talker's path is then
+    // formed off by as much. It shows when they return, as a jump against the run of the others.
+    if (std::abs(by_s) < longest_path_change_s) {
+        const int sign = (a_s > last_step_s_) == (by_s > 0) ? 1 : -1;
+        const bool returning = std::abs(a_s - last_heard_s_[path]) > absence_s;
+        if (returning && sign * small_jumps_ <= -2) {
+            add_path(paths_[path]->delayed(by_s * analysis_rate));
+            return true;
+        }
+        small_jumps_ += sign;
+    }
     filter_.jump(by_s + moved.delay / analysis_rate);
     epoch_ = epochs_++;
     before_previous_->usable = false;

@@ -57,9 +57,10 @@ private:
     struct Jump {
         double by_s = 0;
         float significance = 0;
+        std::size_t path = 0;
     };
 
-    void list_paths();
+    void add_path(const AcousticPath& path);
     BestPath hear(double a_s);
     bool confirm_jump(double a_s, const PathMatch& unmoved);
     Jump find_jump(const Lock& lock, double tried_s, const PathMatch& unmoved);
@@ -79,6 +80,9 @@ private:
     std::unique_ptr<Heard> before_previous_ = std::make_unique<Heard>();
     std::unique_ptr<CrossSpectrum> trial_ = std::make_unique<CrossSpectrum>();
     std::optional<Jump> suspected_;
+    std::vector<double> last_heard_s_;  ///< By path.
+    int small_jumps_ = 0;               ///< Rises in the lag less falls, as time runs forwards.
+    double last_step_s_ = 0;
     std::size_t epoch_ = 0;
     std::size_t epochs_ = 1;
     float usual_coherence_ = 0;

@@ -48,7 +48,7 @@ std::vector<float> cepstrum_of(const Transfer& transfer) {
         band_means[i / band_size] += log_gain[i].real() / band_size;
     }
     // Past the end of one device's band there is a cliff, which is no echo, and then ripple that is only the other's.
-    constexpr std::size_t speech_bands = 32;
+    constexpr std::size_t speech_bands = band_count * 2 / 7;
     constexpr double widest_colour = 2;  // In nepers: 17 dB.
     const double middle = quantile(std::vector(band_means.begin(), band_means.begin() + speech_bands), 0.5);
     for (std::size_t i = 0; i < bin_count; ++i) {
@@ -79,7 +79,7 @@ Spectrum without_echoes(const Transfer& transfer, const std::vector<float>& ceps
 
 /// Each bin's phase is in doubt by its noise, which the summed weights measure, and by what remains of the echoes.
 std::vector<double> bin_weights(const Transfer& transfer, double echo_variance) {
-    constexpr double taper_bins = 12 * band_size;
+    constexpr double taper_bins = 768;
     std::vector<double> weights(bin_count);
     for (std::size_t i = 0; i < bin_count; ++i) {
         const double precision = std::hypot(transfer.phase.re[i], transfer.phase.im[i]);
@@ -104,14 +104,14 @@ int before_loud_echo(const std::vector<float>& response, const std::vector<float
     for (int gap = shortest_echo_s * lags_per_s * 0.75; gap < longest_loud_echo_s * lags_per_s; ++gap) {
         const int lag = cepstrum[gap] > 0 ? tallest - gap : tallest + gap;
         const float ratio = at_lag(response, lag) / at_lag(response, tallest);
-        if (ratio > best_ratio && std::abs(cepstrum[gap]) > 0.3F * ratio) std::tie(best, best_ratio) = std::pair{lag, ratio};
+        if (ratio > best_ratio && std::abs(cepstrum[gap]) > 0.5F * ratio) std::tie(best, best_ratio) = std::pair{lag, ratio};
     }
     return best;
 }
 
 /// Slides to the top of the peak at `delay`, in samples, and weighs the bins anew by how well they agree with it.
 double refine(const Transfer& transfer, const Spectrum& phase, double delay, double sign, double echo_variance) {
-    constexpr std::size_t stretch = 8 * band_size;
+    constexpr std::size_t stretch = 512;
     std::vector<double> agreement(bin_count / stretch, 1);
     for (int round = 0; round < 8; ++round) {
         const std::vector<double> weights = bin_weights(transfer, echo_variance);
@@ -152,7 +152,10 @@ double sigma_of_peak(const std::vector<float>& response, int peak) {
     for (int gap = near; gap < far; ++gap) {
         power += std::pow(at_lag(response, peak - gap), 2) + std::pow(at_lag(response, peak + gap), 2);
     }
-    return std::sqrt(power / (2 * (far - near))) / (std::abs(at_lag(response, peak)) + 1e-30) / usual_radians_per_s + 1e-9;
+    const double ripple = std::sqrt(power / (2 * (far - near))) / (std::abs(at_lag(response, peak)) + 1e-30);
+    // Weak ripple is nearly all minimum phase, whose pull on the peak has been taken out.
+    constexpr double strong_ripple = 0.1;
+    return ripple * std::clamp(ripple / strong_ripple, 0.15, 1.0) / usual_radians_per_s + 1e-9;
 }
 
 }  // namespace
@@ -183,6 +186,7 @@ DirectSound find_direct_sound(const Transfer& transfer, std::optional<double> le
 
     const int reach = static_cast<int>(response.size() / 4);
     int peak = before_loud_echo(response, cepstrum, tallest_between(response, -reach, reach));
+    if (getenv("FL_DEBUG")) { int t = tallest_between(response, -reach, reach); if (t != peak) fprintf(stderr, "LOUD %d ratio %.2f cep %.2f\n", peak - t, at_lag(response, peak) / at_lag(response, t), cepstrum[std::abs(peak - t)]); }
     if (leading_edge_s) {
         // Phones that limit and filter leave a thicket of peaks. The edge then picks one, or else stands in for it.
         const int edge = static_cast<int>(std::lround(*leading_edge_s * lags_per_s));

@@ -21,7 +21,7 @@ struct Lock {
 /// Cuts the same moment out of two devices, with B resampled onto A's clock. For one thread at a time.
 class FrameComparer {
 public:
-    FrameComparer(const Signal& a, const Signal& b);
+    FrameComparer(const Signal& a, const Signal& b, Emphasis emphasis = Emphasis::even);
 
     /// The frame centred on `lock.a_s`, which must fall on a sample. Valid until the next call.
     const CrossFrame& compare(const Lock& lock);
@@ -33,9 +33,9 @@ public:
 private:
     const Signal* a_;
     const Signal* b_;
+    Emphasis emphasis_;
     RealFft a_fft_{frame_size};
     RealFft b_fft_{frame_size};
-    std::span<const float> window_ = hann_window(frame_size);
     std::vector<float> b_samples_;
     std::unique_ptr<CrossFrame> frame_ = std::make_unique<CrossFrame>();
 };

@@ -162,7 +162,7 @@ std::vector<FittedMap> fit_jointly(std::span<const SyncInput> inputs, std::span<
         const double duration_s = inputs[i].track->duration_s();
         // Doubt in the rate grows on past the measured part.
         const double measured_s = curve.knot_s * static_cast<double>(curve.knots_s.size() - 1);
-        const double reach = 2 * std::max(curve.first_s, duration_s - curve.first_s - measured_s) / measured_s + 1;
+        const double reach = 2 * std::max({0.0, curve.first_s, duration_s - curve.first_s - measured_s}) / measured_s + 1;
         fitted[i] = {draw_map(curve, offsets[i].value_s, blame.cuts[i], duration_s),
                      i == reference ? 0 : std::hypot(curve.sigma_s * reach, offsets[i].sigma_s)};
     }

@@ -77,7 +77,7 @@ Seed seed_for(const TrackPair& pair, const Probe& probe, const Resemblance& foun
 
 /// The same voice saying other words can match for a moment, but not for most of what both heard.
 bool holds_up(const Survey& survey) {
-    return survey.agreed >= 3 && survey.agreement() >= 0.4;
+    return survey.delays.size() >= 3 && survey.agreement() >= 0.4;
 }
 
 /// A trial that jumped has left its own place, perhaps for another's.
@@ -96,7 +96,7 @@ bool is_refuted(const Trial& rival, const TrackPair& rival_pair, const Trial& be
     const float usual = quantile(all, 0.5);
     float total = 0;
     float lead = 0;
-    float lead_squared = 0;
+    float wins_over_losses = 0;
     float frames = 0;
     int contradictions = 0;
     for (const Delay& delay : best.survey.delays) {
@@ -104,15 +104,14 @@ bool is_refuted(const Trial& rival, const TrackPair& rival_pair, const Trial& be
         const float information = rival_information[std::llround(delay.a_s / hop_s)];
         total += delay.information;
         lead += delay.information - information;
-        lead_squared += (delay.information - information) * (delay.information - information);
+        wins_over_losses += delay.information > information ? 1 : -1;
         ++frames;
         contradictions += delay.information > 0.5F * usual && delay.information > 4 * information ? 1 : 0;
     }
+    if (getenv("FL_DEBUG")) fprintf(stderr, "rival lag %.2f best %.2f frames %.0f lead %.3f wins %.0f contra %d\n", rival.seed.lock.lag_s, best.seed.lock.lag_s, frames, lead / total, wins_over_losses, contradictions);
     if (lead > 0.25F * total || contradictions >= 4) return true;
     // Under a loud loop the part that does not repeat gives only a small lead, but gives it in every frame.
-    const float scatter = std::sqrt(std::max(0.0F, lead_squared - lead * lead / frames));
-    if (getenv("FL_DEBUG")) fprintf(stderr, "rival lag %.2f frames %.0f lead %.3f t %.1f\n", rival.seed.lock.lag_s, frames, lead / total, lead / scatter);
-    return frames >= 16 && lead > 0.03F * total && lead > 5 * scatter;
+    return lead > 0.03F * total && wins_over_losses > 4.2F * std::sqrt(frames);
 }
 
 float total_information(const Trial& trial) {

@@ -115,7 +115,7 @@ std::vector<Resemblance> OutlineIndex::search(const ProbePattern& pattern) const
         std::ranges::fill(sum, Complex{});
         for (std::size_t band = 0; band < Outline::bands; ++band) {
             const std::size_t at = band * block_bins;
-            for (std::size_t i = 0; i < block_bins; ++i) sum[i] += block[at + i] * std::conj(pattern.spectra[at + i]);
+            for (std::size_t i = 0; i < block_bins; ++i) sum[i] += times_conjugate(block[at + i], pattern.spectra[at + i]);
         }
         fft.inverse();
         for (const float product : fft.samples().first(block_hop)) {

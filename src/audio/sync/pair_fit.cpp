@@ -90,7 +90,7 @@ private:
         const double length_s = delays_.back().a_s - delays_.front().a_s + hop_s;
         double weight_per_s = 0;
         for (const Tie& tie : ties_) weight_per_s += 1 / (tie.sigma_s * tie.sigma_s * length_s);
-        const double knot_s = variance > 0 ? 0.7 / std::pow(variance * weight_per_s, 0.25) : length_s;
+        const double knot_s = variance > 0 ? 0.45 / std::pow(variance * weight_per_s, 0.25) : length_s;
         models_[0].wander = {variance, std::clamp(knot_s, std::min(1.0, length_s / 4), length_s / 4)};
         return solve_clocks(models_, ties_);
     }
@@ -139,7 +139,8 @@ PairFit fit_pair(std::span<const Delay> delays, const std::vector<bool>& moving)
         });
         const double misfit = Fitter::spread(fitter.weigh(sigmas_s, most_wander), sigmas_s);
         const double variance = fitter.choose(10 * most_wander);
-        if (variance <= 2 * most_wander && misfit < 3) return fitter.finish(variance, false);
+        const bool steady = misfit < 3 && quantile(sigmas_s, 0.25) < least_sway_s;
+        if (steady && variance <= 2 * most_wander) return fitter.finish(variance, false);
     }
 
     std::ranges::fill(sigmas_s, with_sway(0, 10 * least_sway_s));

@@ -24,7 +24,7 @@ constexpr int frames_to_judge_stillness = 10;
 /// A shared jingle or a repeated phrase matches for a while, amid much sound that does not.
 bool is_one_scene(const Survey& survey) {
     constexpr double convincing_s = 30;
-    return survey.agreed >= 3 && survey.agreement() >= (survey.agreed * hop_s > convincing_s ? 0.1 : 0.3);
+    return survey.delays.size() >= 3 && survey.agreement() >= (survey.agreed * hop_s > convincing_s ? 0.1 : 0.3);
 }
 
 /// Joins epochs that a fit shows to be one, and drops brief visits to another lag.
@@ -55,12 +55,10 @@ PairFit fit_epochs(std::vector<Delay>& delays, const std::vector<bool>& moving) 
     return merge_epochs(delays, fit) ? fit_pair(delays, moving) : fit;
 }
 
-std::vector<Step> find_steps(const TrackPair& pair, const Survey& survey, const PairFit& fit,
-                             const AcousticPath& fallback) {
+std::vector<Step> find_steps(const TrackPair& pair, const Survey& survey, const PairFit& fit) {
     const std::vector<Delay>& delays = survey.delays;
     const auto side_of = [&](const Delay& delay) {
-        const AcousticPath* path = survey.paths[delay.path].get();
-        return SpliceSide{fit.lock_at(delay.a_s, delay.epoch), path != nullptr ? path : &fallback};
+        return SpliceSide{fit.lock_at(delay.a_s, delay.epoch), survey.paths[delay.path].get()};
     };
     std::vector<Step> steps(delays.back().epoch);
     tbb::parallel_for(std::size_t{0}, steps.size(), [&](std::size_t epoch) {
@@ -96,7 +94,7 @@ public:
 
     void operator()(const tbb::blocked_range<std::int64_t>& frames) {
         const TrackPair& pair = setup_->pair;
-        FrameComparer comparer(*pair.a, *pair.b);
+        FrameComparer comparer(*pair.a, *pair.b, Emphasis::strong);
         std::vector<CrossSpectrum> aligned(3);
         for (std::int64_t i = frames.begin(); i < frames.end(); ++i) {
             const double a_s = static_cast<double>(i) * hop_s;
@@ -108,7 +106,6 @@ public:
             CrossSpectrum& now = aligned[i % 3];
             const BestPath best = match_paths(setup_->paths, frame, now);
             if (!best.match.found()) continue;
-            remove_delay(frame.phase, best.match.delay, now);
 
             const std::size_t id = setup_->path_ids[best.index];
             PathTally& tally = tallies[id];
@@ -159,14 +156,12 @@ std::optional<PairStudy> study_pair(const TrackPair& pair, const Seed& seed) {
 
     PairStudy study{.agreement = survey.agreement()};
     Remeasure::Setup setup{pair, &rough, &study.steps};
-    int most_frames = 0;
-    for (const auto& path : survey.paths) most_frames = std::max(most_frames, path ? path->frames() : 0);
     for (std::size_t id = 0; id < survey.paths.size(); ++id) {
-        if (!survey.paths[id] || survey.paths[id]->frames() < std::min(6, most_frames)) continue;
+        if (!survey.paths[id]) continue;
         setup.paths.push_back(survey.paths[id].get());
         setup.path_ids.push_back(id);
     }
-    study.steps = find_steps(pair, survey, rough, *setup.paths.front());
+    study.steps = find_steps(pair, survey, rough);
 
     Remeasure second(setup);
     const double first_s = std::max(0.0, -survey.delays.front().lag_s - 1);

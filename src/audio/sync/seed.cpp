@@ -63,7 +63,7 @@ Seed find_seed(const Signal& a, const Signal& b, double from_s, double to_s, dou
     std::vector<float> rows(count * row_size);
     for (std::size_t i = 0; i < count; ++i) {
         std::ranges::fill(fft.bins(), Complex{});
-        for (std::size_t k = 1; k < used_bins; ++k) fft.bins()[k] = b_frames[i][k] * std::conj(a_frames[i][k]);
+        for (std::size_t k = 1; k < used_bins; ++k) fft.bins()[k] = times_conjugate(b_frames[i][k], a_frames[i][k]);
         fft.inverse();
         std::ranges::rotate_copy(fft.samples(), fft.samples().begin() + row_size / 2, &rows[i * row_size]);
     }

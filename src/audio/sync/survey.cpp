@@ -9,6 +9,9 @@ namespace {
 
 constexpr int misses_before_search = 10;
 constexpr int misses_between_searches = 200;
+constexpr double longest_rewind_s = 15;
+/// Two held vowels can agree for a moment at any lag, and start a path that is never heard again.
+constexpr int frames_of_a_real_path = 6;
 
 class Walk {
 public:
@@ -33,8 +36,11 @@ public:
             if (plan_.find_again && (misses >= next_search || (ended && misses >= 3))) {
                 next_search = misses + std::min(2 * misses, misses_between_searches);
                 if (const auto lock = plan_.find_again(last, now); lock && is_ahead(*lock, last, now, direction)) {
-                    tracker_.restart(last = *lock);
-                    frame = std::llround(lock->a_s / hop_s) - direction;
+                    // The new lock may hold from well before the place where it was found.
+                    const double room_s = std::min(direction * (lock->a_s - last.a_s), direction * (lock->b_s() - last.b_s()));
+                    last = lock->at(lock->a_s - direction * std::min(room_s - hop_s, longest_rewind_s));
+                    tracker_.restart(last);
+                    frame = std::llround(last.a_s / hop_s) - direction;
                     continue;
                 }
             }
@@ -83,6 +89,14 @@ Survey survey(const TrackPair& pair, const Seed& seed, const SurveyPlan& plan) {
     tracker.restart(walk.run(first, 1), 0);
     walk.run(first - 1, -1);
 
+    result.paths = tracker.take_paths();
+    const auto frames_of = [](const auto& path) { return path ? path->frames() : 0; };
+    const int least = std::min(frames_of_a_real_path, frames_of(*std::ranges::max_element(result.paths, {}, frames_of)));
+    for (auto& path : result.paths) {
+        if (path && path->frames() < least) path = nullptr;
+    }
+    std::erase_if(result.delays, [&](const Delay& delay) { return !result.paths[delay.path]; });
+
     std::ranges::sort(result.delays, {}, &Delay::a_s);
     std::size_t epoch = 0;
     std::size_t previous = result.delays.empty() ? 0 : result.delays.front().epoch;
@@ -90,7 +104,6 @@ Survey survey(const TrackPair& pair, const Seed& seed, const SurveyPlan& plan) {
         if (std::exchange(previous, delay.epoch) != delay.epoch) ++epoch;
         delay.epoch = epoch;
     }
-    result.paths = tracker.take_paths();
     return result;
 }
 
