@@ -58,7 +58,8 @@ AcousticPath::AcousticPath(const CrossFrame& frame) : AcousticPath(false) {
 }
 
 void AcousticPath::update_norm() {
-    std::ranges::transform(sum_products(sum_, sum_).re, norm_.begin(), [](float sum) { return std::sqrt(sum) + 1e-3F; });
+    std::ranges::transform(sum_products(sum_, sum_).re, norm_.begin(),
+                           [](float sum) { return std::sqrt(sum) + 1e-3F; });
 }
 
 Bands AcousticPath::band_scale() const {
@@ -140,14 +141,16 @@ PathMatch AcousticPath::measure(const CrossFrame& frame, double delay, CrossSpec
 }
 
 bool AcousticPath::is_kept_by(const CrossFrame& frame, const CrossSpectrum& aligned, const PathMatch& match) const {
-    const float usual = std::inner_product(usual_coherence_.begin(), usual_coherence_.end(), usual_coherence_.begin(), 0.0F) /
-                        std::reduce(usual_coherence_.begin(), usual_coherence_.end());
+    const float usual =
+        std::inner_product(usual_coherence_.begin(), usual_coherence_.end(), usual_coherence_.begin(), 0.0F) /
+        std::reduce(usual_coherence_.begin(), usual_coherence_.end());
     if (match.coherence < 0.35F * usual) return false;
 
     RealFft& fft = frame_fft();
     const auto response_of = [&](const CrossSpectrum& spectrum, const Bands& scale) {
         std::ranges::fill(fft.bins(), Complex{});
-        for (std::size_t i = 0; i < bin_count; ++i) fft.bins()[i] = Complex(spectrum.re[i], spectrum.im[i]) * scale[i / band_size];
+        for (std::size_t i = 0; i < bin_count; ++i)
+            fft.bins()[i] = Complex(spectrum.re[i], spectrum.im[i]) * scale[i / band_size];
         fft.inverse();
         return fft.samples();
     };

@@ -197,13 +197,15 @@ ClockSolution solve_clocks(std::span<const ClockModel> models, std::span<const T
     solution.log_evidence = -factors.vectorD().array().log().sum() / 2;
     for (std::size_t r = 0; r < rows.size(); ++r) {
         const double misfit = rows[r].misfit(x);
-        solution.log_evidence -= std::pow(misfit / rows[r].sigma, 2) / 2 + (r < ties.size() ? 0 : std::log(rows[r].sigma));
+        solution.log_evidence -=
+            std::pow(misfit / rows[r].sigma, 2) / 2 + (r < ties.size() ? 0 : std::log(rows[r].sigma));
         if (r < ties.size()) solution.residuals_s.push_back(misfit);
     }
     std::copy_n(x.data(), solution.constants_s.size(), solution.constants_s.begin());
     for (std::size_t i = 0; i < models.size(); ++i) {
         ClockCurve& curve = solution.curves[i];
-        for (std::size_t k = 1; k < curve.segment_offsets_s.size(); ++k) curve.segment_offsets_s[k] = x[layouts[i].segment(k)];
+        for (std::size_t k = 1; k < curve.segment_offsets_s.size(); ++k)
+            curve.segment_offsets_s[k] = x[layouts[i].segment(k)];
         if (models[i].fixed) continue;
         for (std::size_t k = 1; k < curve.knots_s.size(); ++k) curve.knots_s[k] = x[layouts[i].knot(k)];
         curve.sigma_s = sigma_of(layouts[i].knot(curve.knots_s.size() - 1), factors) / 2;

@@ -96,7 +96,8 @@ void remove_delay(const CrossSpectrum& in, double samples, CrossSpectrum& out) {
         const Vector turn_im = hn::Set(tag, static_cast<float>(turn.imag()));
         for (std::size_t i = 0; i < band_size; i += hn::Lanes(tag)) {
             Vector re, im;
-            times_conjugate(hn::Load(tag, &in.re[first + i]), hn::Load(tag, &in.im[first + i]), turn_re, turn_im, re, im);
+            times_conjugate(hn::Load(tag, &in.re[first + i]), hn::Load(tag, &in.im[first + i]), turn_re, turn_im, re,
+                            im);
             times_conjugate(re, im, hn::Load(tag, &ramp_re[i]), hn::Load(tag, &ramp_im[i]), re, im);
             hn::Store(re, tag, &out.re[first + i]);
             hn::Store(im, tag, &out.im[first + i]);

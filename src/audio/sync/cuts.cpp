@@ -53,7 +53,8 @@ Swing swing_of(const std::vector<OpenStep>& steps) {
 
 bool are_call_sized(const std::vector<OpenStep>& steps) {
     const auto large = [](const OpenStep& step) { return std::abs(step.size_s) >= least_call_jump_s; };
-    return 2 * std::ranges::count_if(steps, large) >= std::ssize(steps) && swing_of(steps).range_s < widest_call_range_s;
+    return 2 * std::ranges::count_if(steps, large) >= std::ssize(steps) &&
+           swing_of(steps).range_s < widest_call_range_s;
 }
 
 /// The end of a run of digital silence of about `length_s` around `near_s`.
@@ -149,12 +150,15 @@ private:
             const double from_s = step.earliest_s;
             const double to_s = step.latest_s;
             const auto b_s = [&](double a_s, std::size_t epoch) { return link.study.fit.lock_at(a_s, epoch).b_s(); };
-            OpenStep rest{i, step.size_s, {link.a, from_s, to_s, step.splice_s},
+            OpenStep rest{i,
+                          step.size_s,
+                          {link.a, from_s, to_s, step.splice_s},
                           {link.b, b_s(from_s, i), b_s(to_s, i + 1), b_s(step.splice_s, i)}};
             const double known_s = lost_within(rest.a) - lost_within(rest.b);
             rest.size_s -= known_s;
             // Over a long silence a clock may have wandered this far, and a talker further.
-            const double doubt_s = link.study.fit.swaying ? 1.8e-3 + 20e-6 * (to_s - from_s) : 0.5e-3 + 3e-6 * (to_s - from_s);
+            const double doubt_s =
+                link.study.fit.swaying ? 1.8e-3 + 20e-6 * (to_s - from_s) : 0.5e-3 + 3e-6 * (to_s - from_s);
             if (std::abs(rest.size_s) > doubt_s + 2e-3 * std::abs(known_s)) {
                 open.push_back(rest);
             } else if (known_s == 0) {
@@ -199,10 +203,11 @@ private:
         const auto own_s = [&](const Delay& delay) { return of_a ? delay.a_s : delay.b_s(); };
         const auto& sounding = track(of_a ? link.a : link.b).outline().sounding;
         const auto step_of = [&](const Delay& delay) {
-            return sounding.begin() + std::clamp<std::int64_t>(std::llround(own_s(delay) * Outline::steps_per_second), 0,
-                                                               std::ssize(sounding));
+            return sounding.begin() + std::clamp<std::int64_t>(std::llround(own_s(delay) * Outline::steps_per_second),
+                                                               0, std::ssize(sounding));
         };
-        return static_cast<int>(std::count(step_of(link.study.delays.front()), step_of(link.study.delays.back()), true));
+        return static_cast<int>(
+            std::count(step_of(link.study.delays.front()), step_of(link.study.delays.back()), true));
     }
 
     /// A call is cut to follow the link on which it heard most, unless something steady holds it already.
@@ -236,7 +241,8 @@ private:
 
 }  // namespace
 
-Blame blame_steps(std::span<const SyncInput> inputs, std::span<const Link> links, std::optional<std::size_t> reference) {
+Blame blame_steps(std::span<const SyncInput> inputs, std::span<const Link> links,
+                  std::optional<std::size_t> reference) {
     // One link can give a call away while another, with only a jump or two, looks like a dropout.
     const Blame first = Judge(inputs, links, std::vector<bool>(inputs.size())).decide(reference);
     return Judge(inputs, links, first.relayed).decide(reference);

@@ -97,7 +97,6 @@ std::optional<Delay> DelayTracker::step(double a_s) {
     }
     last_step_s_ = a_s;
     if (now_->path && trusted_frames_ > 0) --trusted_frames_;
-    if (getenv("FL_TRACE")) fprintf(stderr, "%.2f lag %.5f path %zu Z %.1f coh %.2f susp %.4f ep %zu n %zu\n", a_s, filter_.predict(a_s).lag_s, live_ids_[best.index], best.match.significance, best.match.coherence, suspected_ ? suspected_->by_s : 0.0, epoch_, paths_.size());
     remember();
     return delay;
 }

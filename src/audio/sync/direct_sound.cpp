@@ -67,12 +67,14 @@ Spectrum without_echoes(const Transfer& transfer, const std::vector<float>& ceps
     for (std::size_t i = 0; i < cepstrum.size(); ++i) {
         const double lag_s = static_cast<double>(i) / lags_per_s;
         const double fade = lag_s < longest_echo_s ? std::clamp(2 * lag_s / shortest_echo_s - 1, 0.0, 1.0) : 0;
-        fft.samples()[i] = static_cast<float>(cepstrum[i] * fade * 2 * bin_count / static_cast<double>(cepstrum.size()));
+        fft.samples()[i] =
+            static_cast<float>(cepstrum[i] * fade * 2 * bin_count / static_cast<double>(cepstrum.size()));
     }
     fft.forward();
     Spectrum phase(bin_count);
     for (std::size_t i = 0; i < bin_count; ++i) {
-        phase[i] = std::polar(1.0, double{std::atan2(transfer.phase.im[i], transfer.phase.re[i]) - fft.bins()[i].imag()});
+        phase[i] =
+            std::polar(1.0, double{std::atan2(transfer.phase.im[i], transfer.phase.re[i]) - fft.bins()[i].imag()});
     }
     return phase;
 }
@@ -104,7 +106,8 @@ int before_loud_echo(const std::vector<float>& response, const std::vector<float
     for (int gap = shortest_echo_s * lags_per_s * 0.75; gap < longest_loud_echo_s * lags_per_s; ++gap) {
         const int lag = cepstrum[gap] > 0 ? tallest - gap : tallest + gap;
         const float ratio = at_lag(response, lag) / at_lag(response, tallest);
-        if (ratio > best_ratio && std::abs(cepstrum[gap]) > 0.5F * ratio) std::tie(best, best_ratio) = std::pair{lag, ratio};
+        if (ratio > best_ratio && std::abs(cepstrum[gap]) > 0.5F * ratio)
+            std::tie(best, best_ratio) = std::pair{lag, ratio};
     }
     return best;
 }
@@ -186,7 +189,6 @@ DirectSound find_direct_sound(const Transfer& transfer, std::optional<double> le
 
     const int reach = static_cast<int>(response.size() / 4);
     int peak = before_loud_echo(response, cepstrum, tallest_between(response, -reach, reach));
-    if (getenv("FL_DEBUG")) { int t = tallest_between(response, -reach, reach); if (t != peak) fprintf(stderr, "LOUD %d ratio %.2f cep %.2f\n", peak - t, at_lag(response, peak) / at_lag(response, t), cepstrum[std::abs(peak - t)]); }
     if (leading_edge_s) {
         // Phones that limit and filter leave a thicket of peaks. The edge then picks one, or else stands in for it.
         const int edge = static_cast<int>(std::lround(*leading_edge_s * lags_per_s));
@@ -194,9 +196,10 @@ DirectSound find_direct_sound(const Transfer& transfer, std::optional<double> le
             return std::abs(at_lag(response, tallest_between(response, first, last)) / at_lag(response, peak));
         };
         const int gap = std::abs(edge - peak);
-        const bool in_doubt = gap > 3 * edge_error ? beside_peak(edge - 2 * edge_error, edge + 2 * edge_error) > rival_height
-                                                   : std::max(beside_peak(-reach, peak - 3 * edge_error),
-                                                              beside_peak(peak + 3 * edge_error, reach)) > 0.5F;
+        const bool in_doubt = gap > 3 * edge_error
+                                  ? beside_peak(edge - 2 * edge_error, edge + 2 * edge_error) > rival_height
+                                  : std::max(beside_peak(-reach, peak - 3 * edge_error),
+                                             beside_peak(peak + 3 * edge_error, reach)) > 0.5F;
         if (gap > edge_error && in_doubt) {
             peak = tallest_between(response, edge - 2 * edge_error, edge + 2 * edge_error);
             if (2 * std::abs(edge - peak) > edge_error) return {*leading_edge_s, edge_error / lags_per_s};

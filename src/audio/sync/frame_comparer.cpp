@@ -16,7 +16,8 @@ std::vector<float> sine_window() {
 
 }  // namespace
 
-FrameComparer::FrameComparer(const Signal& a, const Signal& b, Emphasis emphasis) : a_(&a), b_(&b), emphasis_(emphasis) {}
+FrameComparer::FrameComparer(const Signal& a, const Signal& b, Emphasis emphasis)
+    : a_(&a), b_(&b), emphasis_(emphasis) {}
 
 const CrossFrame& FrameComparer::compare(const Lock& lock) {
     static const Resampler resampler(32, 1);

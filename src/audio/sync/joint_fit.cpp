@@ -24,7 +24,8 @@ std::vector<int> distances(std::size_t count, std::span<const Link> links, std::
 }
 
 /// A clock may bend as much as any link toward the reference shows, and as the clock at that link's other end does.
-std::vector<ClockModel> clock_models(std::span<const Link> links, const Blame& blame, const std::vector<int>& distance) {
+std::vector<ClockModel> clock_models(std::span<const Link> links, const Blame& blame,
+                                     const std::vector<int>& distance) {
     std::vector<ClockModel> models(distance.size());
     for (std::size_t i = 0; i < models.size(); ++i) {
         models[i].fixed = distance[i] <= 0;
@@ -32,7 +33,8 @@ std::vector<ClockModel> clock_models(std::span<const Link> links, const Blame& b
     }
     for (int ring = 1; ring <= *std::ranges::max_element(distance); ++ring) {
         for (const Link& link : links) {
-            const auto [near, far] = std::minmax(link.a, link.b, [&](auto x, auto y) { return distance[x] < distance[y]; });
+            const auto [near, far] =
+                std::minmax(link.a, link.b, [&](auto x, auto y) { return distance[x] < distance[y]; });
             if (distance[far] != ring || distance[near] == ring) continue;
             for (const Wander& wander : {link.study.fit.wander, models[near].wander}) {
                 if (wander.variance > models[far].wander.variance) models[far].wander = wander;
@@ -86,9 +88,11 @@ void add_ties(std::size_t index, const Link& link, const Blame& blame, std::vect
 
 /// How much later A must lie than B for a link's direct sound to coincide. With several talkers it is their mean,
 /// by how long each spoke.
-Difference direct_difference(std::size_t index, const Link& link, std::span<const Constant> constants, const ClockSolution& solution) {
+Difference direct_difference(std::size_t index, const Link& link, std::span<const Constant> constants,
+                             const ClockSolution& solution) {
     std::vector<double> path_frames(link.study.direct.size());
-    for (const Constant& constant : constants) path_frames[constant.path] += constant.link == index ? constant.frames : 0;
+    for (const Constant& constant : constants)
+        path_frames[constant.path] += constant.link == index ? constant.frames : 0;
     const double most_frames = *std::ranges::max_element(path_frames);
     struct Talker {
         double offset_s;
@@ -99,7 +103,8 @@ Difference direct_difference(std::size_t index, const Link& link, std::span<cons
     for (std::size_t i = 0; i < constants.size(); ++i) {
         if (constants[i].link != index || path_frames[constants[i].path] < 0.15 * most_frames) continue;
         const DirectSound& direct = link.study.direct[constants[i].path];
-        talkers.push_back({solution.constants_s[i] + direct.delay_s, direct.sigma_s, constants[i].frames / direct.sigma_s});
+        talkers.push_back(
+            {solution.constants_s[i] + direct.delay_s, direct.sigma_s, constants[i].frames / direct.sigma_s});
     }
     double weight = 0;
     double mean_s = 0;
@@ -109,7 +114,8 @@ Difference direct_difference(std::size_t index, const Link& link, std::span<cons
     }
     double variance = 0;
     for (const Talker& talker : talkers) {
-        variance += talker.weight / weight * (std::pow(talker.sigma_s, 2) + std::pow((talker.offset_s - mean_s) / 10, 2));
+        variance +=
+            talker.weight / weight * (std::pow(talker.sigma_s, 2) + std::pow((talker.offset_s - mean_s) / 10, 2));
     }
     return {link.a, link.b, mean_s, std::sqrt(variance)};
 }
@@ -122,7 +128,9 @@ TimeMap draw_map(const ClockCurve& curve, double offset_s, std::span<const Cut> 
         const double to_s = segment == cuts.size() ? duration_s : std::clamp(cuts[segment].source_s, 0.0, duration_s);
         if (to_s - from_s < shortest_s) continue;
         auto& anchors = map.segments.emplace_back().anchors;
-        const auto add = [&](double at_s) { anchors.push_back({at_s, at_s + curve.correction_s(at_s, segment) + offset_s}); };
+        const auto add = [&](double at_s) {
+            anchors.push_back({at_s, at_s + curve.correction_s(at_s, segment) + offset_s});
+        };
         add(from_s);
         for (std::size_t knot = 1; knot + 1 < curve.knots_s.size(); ++knot) {
             const double at_s = curve.first_s + static_cast<double>(knot) * curve.knot_s;
@@ -152,7 +160,8 @@ std::vector<FittedMap> fit_jointly(std::span<const SyncInput> inputs, std::span<
 
     std::vector<Difference> differences;
     for (std::size_t i = 0; i < links.size(); ++i) {
-        if (distance[links[i].a] != unreached) differences.push_back(direct_difference(i, links[i], constants, solution));
+        if (distance[links[i].a] != unreached)
+            differences.push_back(direct_difference(i, links[i], constants, solution));
     }
     const std::vector<Offset> offsets = solve_offsets(inputs.size(), differences, reference);
 
@@ -162,7 +171,8 @@ std::vector<FittedMap> fit_jointly(std::span<const SyncInput> inputs, std::span<
         const double duration_s = inputs[i].track->duration_s();
         // Doubt in the rate grows on past the measured part.
         const double measured_s = curve.knot_s * static_cast<double>(curve.knots_s.size() - 1);
-        const double reach = 2 * std::max({0.0, curve.first_s, duration_s - curve.first_s - measured_s}) / measured_s + 1;
+        const double reach =
+            2 * std::max({0.0, curve.first_s, duration_s - curve.first_s - measured_s}) / measured_s + 1;
         fitted[i] = {draw_map(curve, offsets[i].value_s, blame.cuts[i], duration_s),
                      i == reference ? 0 : std::hypot(curve.sigma_s * reach, offsets[i].sigma_s)};
     }

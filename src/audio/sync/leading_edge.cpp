@@ -9,10 +9,10 @@ namespace fieldloom::audio {
 namespace {
 
 constexpr int millisecond = static_cast<int>(analysis_rate / 1000);
-constexpr int quiet_ms = 20;    ///< A sudden sound follows at least this much quiet,
-constexpr int rise_ms = 3;      ///< rises within this,
-constexpr int echoes_ms = 6;    ///< and has its loudest echo within this.
-constexpr int reach_ms = 15;    ///< How far the other device's edge may lie from where the path puts it.
+constexpr int quiet_ms = 20;  ///< A sudden sound follows at least this much quiet,
+constexpr int rise_ms = 3;    ///< rises within this,
+constexpr int echoes_ms = 6;  ///< and has its loudest echo within this.
+constexpr int reach_ms = 15;  ///< How far the other device's edge may lie from where the path puts it.
 constexpr float suddenness = 6;
 constexpr float edge_height = 0.25F;
 constexpr std::size_t most_frames = 200;

@@ -30,7 +30,10 @@ struct Lead {
 class Gatherer {
 public:
     explicit Gatherer(std::span<const SyncInput> inputs)
-        : inputs_(inputs), groups_(inputs.size()), starts_s_(inputs.size()), indexes_(inputs.size()),
+        : inputs_(inputs),
+          groups_(inputs.size()),
+          starts_s_(inputs.size()),
+          indexes_(inputs.size()),
           ambiguities_(inputs.size()) {
         for (std::size_t i = 0; i < inputs.size(); ++i) {
             if (duration_s(i) >= shortest_linkable_s && track(i).has_sound(0, duration_s(i))) order_.push_back(i);
@@ -94,7 +97,8 @@ public:
     }
 
     double overlap_s(std::size_t a, std::size_t b) const {
-        return std::min(starts_s_[a] + duration_s(a), starts_s_[b] + duration_s(b)) - std::max(starts_s_[a], starts_s_[b]);
+        return std::min(starts_s_[a] + duration_s(a), starts_s_[b] + duration_s(b)) -
+               std::max(starts_s_[a], starts_s_[b]);
     }
 
     const AnalysisTrack& track(std::size_t input) const { return *inputs_[input].track; }

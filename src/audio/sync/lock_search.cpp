@@ -43,8 +43,8 @@ std::vector<Trial> shortlist(const AnalysisTrack& source, const Probe& probe, st
     std::vector<Trial> kept;
     for (Trial& trial : all) {
         const auto& expected_s = targets[trial.target].expected_lag_s;
-        const bool hinted = expected_s && !hint_tried[trial.target] &&
-                            std::abs(trial.resemblance.lag_s - *expected_s) < hint_reach_s;
+        const bool hinted =
+            expected_s && !hint_tried[trial.target] && std::abs(trial.resemblance.lag_s - *expected_s) < hint_reach_s;
         if (hinted) hint_tried[trial.target] = true;
         if (hinted || (kept.size() < room && trial.resemblance.score > 0.7F * best)) kept.push_back(std::move(trial));
     }
@@ -89,7 +89,8 @@ bool keeps_to(const Seed& seed, const Lock& lock) {
 bool is_refuted(const Trial& rival, const TrackPair& rival_pair, const Trial& best) {
     std::map<std::int64_t, float> rival_information;
     for (const Delay& delay : rival.survey.delays) {
-        if (keeps_to(rival.seed, {delay.a_s, delay.lag_s})) rival_information[std::llround(delay.a_s / hop_s)] = delay.information;
+        if (keeps_to(rival.seed, {delay.a_s, delay.lag_s}))
+            rival_information[std::llround(delay.a_s / hop_s)] = delay.information;
     }
     std::vector<float> all;
     for (const Delay& delay : best.survey.delays) all.push_back(delay.information);
@@ -108,7 +109,6 @@ bool is_refuted(const Trial& rival, const TrackPair& rival_pair, const Trial& be
         ++frames;
         contradictions += delay.information > 0.5F * usual && delay.information > 4 * information ? 1 : 0;
     }
-    if (getenv("FL_DEBUG")) fprintf(stderr, "rival lag %.2f best %.2f frames %.0f lead %.3f wins %.0f contra %d\n", rival.seed.lock.lag_s, best.seed.lock.lag_s, frames, lead / total, wins_over_losses, contradictions);
     if (lead > 0.25F * total || contradictions >= 4) return true;
     // Under a loud loop the part that does not repeat gives only a small lead, but gives it in every frame.
     return lead > 0.03F * total && wins_over_losses > 4.2F * std::sqrt(frames);
@@ -127,7 +127,8 @@ float total_information(const Trial& trial) {
 std::vector<Fit> find_fits(const AnalysisTrack& source, const Probe& probe, std::span<const Target> targets) {
     const auto pair_of = [&](const Trial& trial) { return TrackPair{&source, targets[trial.target].track}; };
     std::vector<Trial> trials = shortlist(source, probe, targets);
-    tbb::parallel_for_each(trials, [&](Trial& trial) { trial.seed = seed_for(pair_of(trial), probe, trial.resemblance); });
+    tbb::parallel_for_each(trials,
+                           [&](Trial& trial) { trial.seed = seed_for(pair_of(trial), probe, trial.resemblance); });
     std::erase_if(trials, [](const Trial& trial) { return trial.seed.significance < least_seed_significance; });
     tbb::parallel_for_each(trials, [&](Trial& trial) {
         trial.survey = survey(pair_of(trial), trial.seed, {probe.start_s - 4, probe.end_s + 4});
@@ -164,8 +165,8 @@ Survey survey_whole(const TrackPair& pair, const Seed& seed) {
     const auto look_from = [](const AnalysisTrack& source, const AnalysisTrack& other, double last_s, double now_s) {
         const double ahead_s = std::copysign(Probe::longest_s, now_s - last_s);
         const double from_s = std::abs(now_s - last_s) < Probe::longest_s ? last_s + ahead_s / 24 : now_s - ahead_s / 2;
-        const auto probes = choose_probes(source.outline(), std::min(from_s, from_s + ahead_s),
-                                          std::max(from_s, from_s + ahead_s), 1);
+        const auto probes =
+            choose_probes(source.outline(), std::min(from_s, from_s + ahead_s), std::max(from_s, from_s + ahead_s), 1);
         if (probes.empty()) return std::vector<Fit>{};
         const OutlineIndex index(other.outline());
         return find_fits(source, probes.front(), std::array{Target{&other, &index}});

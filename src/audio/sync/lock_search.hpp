@@ -11,7 +11,7 @@ struct Target {
     const OutlineIndex* index = nullptr;
     /// Targets with one value never overlap, so a probe that fits two of them is ambiguous.
     std::size_t device = 0;
-    std::optional<double> expected_lag_s;  ///< Looked at however it ranks.
+    std::optional<double> expected_lag_s;                          ///< Looked at however it ranks.
     double lag_reach_s = std::numeric_limits<double>::infinity();  ///< Lags further from the expected one are ignored.
 };
 

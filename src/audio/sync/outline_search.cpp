@@ -115,13 +115,15 @@ std::vector<Resemblance> OutlineIndex::search(const ProbePattern& pattern) const
         std::ranges::fill(sum, Complex{});
         for (std::size_t band = 0; band < Outline::bands; ++band) {
             const std::size_t at = band * block_bins;
-            for (std::size_t i = 0; i < block_bins; ++i) sum[i] += times_conjugate(block[at + i], pattern.spectra[at + i]);
+            for (std::size_t i = 0; i < block_bins; ++i)
+                sum[i] += times_conjugate(block[at + i], pattern.spectra[at + i]);
         }
         fft.inverse();
         for (const float product : fft.samples().first(block_hop)) {
             const std::int64_t step = std::ssize(scores) - probe_steps;
             // The floor keeps a near-silent stretch from scoring well on a click or two.
-            const auto norm = static_cast<float>(pattern.energy * (static_cast<double>(energy) + 0.05 * pattern.energy));
+            const auto norm =
+                static_cast<float>(pattern.energy * (static_cast<double>(energy) + 0.05 * pattern.energy));
             scores.push_back(product / (block_steps * std::sqrt(norm)));
             energy += energy_at(*outline_, step + pattern.steps) - energy_at(*outline_, step);
         }
@@ -133,7 +135,8 @@ std::vector<Resemblance> OutlineIndex::search(const ProbePattern& pattern) const
         if (scores[i] < least || std::max_element(&scores[i - peak_reach], &scores[i + peak_reach] + 1) != &scores[i]) {
             continue;
         }
-        found.push_back({static_cast<double>(i - probe_steps - pattern.first_step) / Outline::steps_per_second, scores[i]});
+        found.push_back(
+            {static_cast<double>(i - probe_steps - pattern.first_step) / Outline::steps_per_second, scores[i]});
     }
     return found;
 }

@@ -80,7 +80,8 @@ public:
     /// How many sigmas the residuals typically are.
     static double spread(const ClockSolution& solution, const std::vector<double>& sigmas_s) {
         std::vector<double> sizes;
-        for (std::size_t i = 0; i < sigmas_s.size(); ++i) sizes.push_back(std::abs(solution.residuals_s[i]) / sigmas_s[i]);
+        for (std::size_t i = 0; i < sigmas_s.size(); ++i)
+            sizes.push_back(std::abs(solution.residuals_s[i]) / sigmas_s[i]);
         return median_to_sigma * quantile(sizes, 0.5);
     }
 

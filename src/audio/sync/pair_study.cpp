@@ -6,8 +6,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <cstdio>
-#include <cstdlib>
 
 #include "fieldloom/audio/sync/leading_edge.hpp"
 #include "fieldloom/audio/sync/lock_search.hpp"
@@ -68,7 +66,8 @@ std::vector<Step> find_steps(const TrackPair& pair, const Survey& survey, const 
         steps[epoch] = {size_s, splice.a_s, std::min(after[-1].a_s, splice.a_s) - hop_s,
                         std::max(after->a_s, splice.a_s + std::max(0.0, -size_s)) + hop_s, splice.replayed};
     });
-    for (std::size_t i = 1; i < steps.size(); ++i) steps[i].splice_s = std::max(steps[i].splice_s, steps[i - 1].splice_s + 0.01);
+    for (std::size_t i = 1; i < steps.size(); ++i)
+        steps[i].splice_s = std::max(steps[i].splice_s, steps[i - 1].splice_s + 0.01);
     return steps;
 }
 
@@ -150,7 +149,6 @@ private:
 
 std::optional<PairStudy> study_pair(const TrackPair& pair, const Seed& seed) {
     Survey survey = survey_whole(pair, seed);
-    if (getenv("FL_DEBUG")) fprintf(stderr, "survey: %zu delays, heard %d agreed %d, epochs %zu paths %zu\n", survey.delays.size(), survey.heard, survey.agreed, survey.delays.empty() ? 0 : survey.delays.back().epoch + 1, survey.paths.size());
     if (!is_one_scene(survey)) return std::nullopt;
     const PairFit rough = fit_epochs(survey.delays, {});
 
@@ -187,26 +185,6 @@ std::optional<PairStudy> study_pair(const TrackPair& pair, const Seed& seed) {
     }
     study.fit = fit_pair(study.delays, moving);
     for (std::size_t i = 0; i < study.steps.size(); ++i) study.steps[i].size_s = study.fit.step_s(i + 1);
-    if (getenv("FL_DEBUG")) {
-        for (const auto& [id, tally] : second.tallies) fprintf(stderr, "  path %zu frames %d judged %d restless %.3f direct %.3f us sigma %.3f edge %.0f\n", id, survey.paths[id]->frames(), tally.judged, tally.restlessness / (tally.judged + 1e-9), study.direct[id].delay_s * 1e6, study.direct[id].sigma_s * 1e6, compare_leading_edges(pair, study.delays, id).value_or(NAN)*1e6);
-        for (auto& s : study.steps) fprintf(stderr, "  step %.4f at %.3f (%.2f..%.2f) replay %d\n", s.size_s, s.splice_s, s.earliest_s, s.latest_s, s.replayed);
-        fprintf(stderr, "  fit: %zu delays wander %g knot %g swaying %d sigma %.4f us\n", study.delays.size(), study.fit.wander.variance, study.fit.wander.knot_s, study.fit.swaying, study.fit.clock.sigma_s * 1e6);
-    }
-    if (const char* dump = getenv("FL_DUMP")) {
-        char name[400];
-        const double mid = study.delays[study.delays.size() / 2].a_s;
-        snprintf(name, 400, "%s/%.0f_%.4f.bin", dump, mid, study.fit.lock_at(mid, 0).lag_s);
-        FILE* f = fopen(name, "wb");
-        const Lock l = study.fit.lock_at(mid, study.delays[study.delays.size() / 2].epoch);
-        fwrite(&l, sizeof l, 1, f);
-        fwrite(&second.tallies[study.fit.main_path].transfer, sizeof(Transfer), 1, f);
-        fclose(f);
-        snprintf(name, 400, "%s/%.0f_%.4f.txt", dump, mid, study.fit.lock_at(mid, 0).lag_s);
-        f = fopen(name, "w");
-        for (size_t i = 0; i < study.delays.size(); ++i) { auto& d = study.delays[i];
-            fprintf(f, "%.6f %.12f %g %zu %zu %g %g\n", d.a_s, d.lag_s, d.sigma_s, d.path, d.epoch, d.lag_s - study.fit.clock.correction_s(d.a_s, d.epoch) - study.fit.path_constants_s[d.path], study.fit.sigmas_s[i]); }
-        fclose(f);
-    }
     return study;
 }
 

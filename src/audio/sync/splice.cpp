@@ -71,7 +71,9 @@ Splice find_splice(const TrackPair& pair, const SpliceSide& before, const Splice
 
     // In a replay the two lags hold at once, for as long as the step.
     const auto over = [](const std::vector<double>& running, std::int64_t first, std::int64_t cells) {
-        const auto at = [&](std::int64_t cell) { return running[std::clamp<std::int64_t>(cell, 0, std::ssize(running) - 1)]; };
+        const auto at = [&](std::int64_t cell) {
+            return running[std::clamp<std::int64_t>(cell, 0, std::ssize(running) - 1)];
+        };
         return at(first + cells) - at(first);
     };
     const std::int64_t length = std::abs(step);

@@ -37,7 +37,8 @@ public:
                 next_search = misses + std::min(2 * misses, misses_between_searches);
                 if (const auto lock = plan_.find_again(last, now); lock && is_ahead(*lock, last, now, direction)) {
                     // The new lock may hold from well before the place where it was found.
-                    const double room_s = std::min(direction * (lock->a_s - last.a_s), direction * (lock->b_s() - last.b_s()));
+                    const double room_s =
+                        std::min(direction * (lock->a_s - last.a_s), direction * (lock->b_s() - last.b_s()));
                     last = lock->at(lock->a_s - direction * std::min(room_s - hop_s, longest_rewind_s));
                     tracker_.restart(last);
                     frame = std::llround(last.a_s / hop_s) - direction;
@@ -91,7 +92,8 @@ Survey survey(const TrackPair& pair, const Seed& seed, const SurveyPlan& plan) {
 
     result.paths = tracker.take_paths();
     const auto frames_of = [](const auto& path) { return path ? path->frames() : 0; };
-    const int least = std::min(frames_of_a_real_path, frames_of(*std::ranges::max_element(result.paths, {}, frames_of)));
+    const int least =
+        std::min(frames_of_a_real_path, frames_of(*std::ranges::max_element(result.paths, {}, frames_of)));
     for (auto& path : result.paths) {
         if (path && path->frames() < least) path = nullptr;
     }

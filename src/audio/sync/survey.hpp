@@ -19,10 +19,10 @@ struct TrackPair {
 
 /// What the tracker found along two recordings.
 struct Survey {
-    std::vector<Delay> delays;  ///< In time order, with epochs that count up from 0.
+    std::vector<Delay> delays;                         ///< In time order, with epochs that count up from 0.
     std::vector<std::unique_ptr<AcousticPath>> paths;  ///< By Delay::path, with nulls for those that no delay uses.
-    int heard = 0;   ///< Frames in which both had sound.
-    int agreed = 0;  ///< Those of them that matched.
+    int heard = 0;                                     ///< Frames in which both had sound.
+    int agreed = 0;                                    ///< Those of them that matched.
 
     double agreement() const { return heard > 0 ? static_cast<double>(agreed) / heard : 0; }
 };

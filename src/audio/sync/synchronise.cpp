@@ -26,8 +26,8 @@ std::size_t choose_reference(std::span<const SyncInput> inputs, std::span<const 
     std::iota(all.begin(), all.end(), 0);
     return *std::ranges::max_element(all, {}, [&](std::size_t i) {
         const AnalysisTrack& track = *inputs[i].track;
-        return std::tuple{groups.size_of(i), has_any_sound(track), !blame.relayed[i], rooms.size_of(i),
-                          blame.cuts[i].empty(), track.duration_s()};
+        return std::tuple{groups.size_of(i), has_any_sound(track),  !blame.relayed[i],
+                          rooms.size_of(i),  blame.cuts[i].empty(), track.duration_s()};
     });
 }
 
@@ -97,7 +97,8 @@ std::vector<Placement> synchronise(std::span<const SyncInput> inputs, std::optio
         placement.uncertainty_s = fitted[i].sigma_s;
         placement.confidence_over_time = confidence_over_time(i, *inputs[i].track, links);
         // A doubt of 20 ms, about where sound is seen to part from picture, halves the confidence.
-        placement.confidence = i == *reference ? 1 : placement.confidence / (1 + std::pow(placement.uncertainty_s / 0.02, 2));
+        placement.confidence =
+            i == *reference ? 1 : placement.confidence / (1 + std::pow(placement.uncertainty_s / 0.02, 2));
     }
     return placements;
 }
