@@ -75,8 +75,9 @@ std::vector<Response> measure_responses(const CameraFootage& camera,
             squares += value * value;
         }
         const auto count = static_cast<double>(amounts.size());
-        responses.push_back(
-            {microphone, sum / count, std::max(0.0, squares - sum * sum / count) / count / (count - 1)});
+        // A few seconds can agree by luck, so none is trusted to better than a tenth.
+        const double variance = std::max(0.01, (squares - sum * sum / count) / (count - 1));
+        responses.push_back({microphone, sum / count, variance / count});
     }
     return responses;
 }
@@ -87,12 +88,24 @@ struct View {
     std::vector<std::size_t> microphones;
     std::size_t favoured = 0;  ///< Those, and the ones that it may show.
     double contrast = 0;       ///< The logarithm of how much more it moves for the first of them than for the rest.
+    bool close_up = false;     ///< It favours one, and treats the rest alike.
     double recorded_s = 0;
 
     bool shows(std::size_t microphone) const { return std::ranges::count(microphones, microphone) > 0; }
 };
 
-/// Ranks the talkers by the motion they bring, and draws the line at the widest step that chance does not explain.
+/// Several talkers taken as one, each weighted by how sure its mean is.
+Response pooled(std::span<const Response> responses) {
+    double weight = 0;
+    double sum = 0;
+    for (const Response& response : responses) {
+        weight += 1 / response.variance_of_mean;
+        sum += response.mean / response.variance_of_mean;
+    }
+    return {nobody, sum / weight, 1 / weight};
+}
+
+/// Ranks the talkers by the motion they bring, and draws the line where chance explains the difference least.
 View find_view(std::size_t index, const CameraFootage& camera,
                const std::map<std::size_t, std::vector<Stretch>>& solos) {
     constexpr double least_contrast = 0.1;
@@ -101,24 +114,29 @@ View find_view(std::size_t index, const CameraFootage& camera,
     for (const Stretch stretch : camera.recorded) view.recorded_s += stretch.end_s - stretch.start_s;
     std::vector<Response> ranked = measure_responses(camera, solos);
     std::ranges::sort(ranked, std::greater{}, &Response::mean);
-    std::size_t favoured = 0;
-    double widest = least_contrast;
+
+    std::size_t line = 0;
+    double surest = 0;
     for (std::size_t i = 1; i < ranked.size(); ++i) {
-        const double step = ranked[i - 1].mean - ranked[i].mean;
-        const double chance = std::sqrt(ranked[i - 1].variance_of_mean + ranked[i].variance_of_mean);
-        if (step < std::max(widest, least_deviations * chance)) continue;
-        widest = step;
-        favoured = i;
+        const Response above = pooled(std::span(ranked).first(i));
+        const Response below = pooled(std::span(ranked).subspan(i));
+        const double deviations =
+            (above.mean - below.mean) / std::sqrt(above.variance_of_mean + below.variance_of_mean);
+        if (deviations <= surest) continue;
+        surest = deviations;
+        line = i;
+        view.contrast = ranked[0].mean - below.mean;
     }
+    if (surest < least_deviations || view.contrast < least_contrast) return view;
+
+    view.favoured = line;
+    view.close_up = line == 1 && ranked[1].mean - ranked.back().mean < view.contrast / 2;
     // The person shown may happen to fidget through the little that another says, so a second talker must be surely
     // nearer to the first than to those below the line.
-    for (std::size_t i = 0; i < favoured; ++i) {
+    for (std::size_t i = 0; i < line; ++i) {
         const double at_least = ranked[i].mean - 2 * std::sqrt(ranked[i].variance_of_mean);
-        if (i > 0 && at_least < std::lerp(ranked[favoured].mean, ranked[0].mean, 0.6)) continue;
-        view.microphones.push_back(ranked[i].microphone);
+        if (i == 0 || at_least > ranked[0].mean - 0.4 * view.contrast) view.microphones.push_back(ranked[i].microphone);
     }
-    view.favoured = favoured;
-    if (favoured > 0) view.contrast = ranked[0].mean - ranked[favoured].mean;
     return view;
 }
 
@@ -134,7 +152,7 @@ std::optional<std::size_t> find_wide(std::span<const View> views, const Pairing&
     std::tuple<bool, bool, double, double> best;
     for (const View& view : views) {
         const bool spare = !is_paired(pairing, view.camera);
-        const bool is_close_up = view.favoured == 1 && view.contrast > 0.6 * sharpest;
+        const bool is_close_up = view.close_up && view.contrast > 0.6 * sharpest;
         const bool shows_all =
             view.microphones.size() > 1 &&
             std::ranges::all_of(pairing.shots, [&](const Pairing::Shot& shot) { return view.shows(shot.microphone); });

@@ -131,7 +131,7 @@ class Crew:
             [self.rolling(f"camera-{'abcd'[k]}/C0001.MP4", channels=["camera"], camera=k)]
             for k in range(self.plan.talkers)
         ]
-        turns = [t for t in self.shoot.talk.solos() if t.talker == 0]
+        turns = [t for t in self.shoot.talk.solos() if t.talker == 0 and t.start_s < self.plan.seconds - 11]
         if self.plan.restart and turns:
             first = cameras[0][0]
             stop_s = min(turns, key=lambda t: abs(t.start_s - self.plan.seconds / 2)).start_s + 2.5
