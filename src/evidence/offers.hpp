@@ -18,7 +18,7 @@ constexpr auto built_in_offers = [] {
         Offer{"imported-mesh", Encoding::mesh, mesh, vertex},
         Offer{"splats", Encoding::splat, rolling_texture, float32},
         Offer{"splats", Encoding::splat, structured_buffer, splat},
-        Offer{"surface-page", Encoding::height, surface_page, {float32, gray8}},
+        Offer{"surface-page", Encoding::height, surface_page, {float32, gray8}, 3},
         Offer{"surface-page", Encoding::outline, surface_page, float32},
         Offer{"surface-page", Encoding::image, surface_page, pixel_formats},
         Offer{"surface-page", Encoding::image, texture2d, pixel_formats},

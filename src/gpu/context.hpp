@@ -103,13 +103,16 @@ private:
         const auto is_push_descriptor = [](const vk::ExtensionProperties& extension) {
             return std::string_view(extension.extensionName.data()) == VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME;
         };
+        using Atomics = vk::PhysicalDeviceVulkan12Features;
         if (adapter.getProperties().apiVersion < VK_API_VERSION_1_3 ||
+            !adapter.getFeatures2<vk::PhysicalDeviceFeatures2, Atomics>().get<Atomics>().shaderBufferInt64Atomics ||
             std::ranges::none_of(adapter.enumerateDeviceExtensionProperties(), is_push_descriptor)) {
             return std::nullopt;
         }
         const std::vector<vk::QueueFamilyProperties> families = adapter.getQueueFamilyProperties();
         for (std::uint32_t family = 0; family < families.size(); ++family) {
-            if (families[family].queueFlags & vk::QueueFlagBits::eCompute) return family;
+            const vk::QueueFamilyProperties& queues = families[family];
+            if (queues.queueFlags & vk::QueueFlagBits::eCompute && queues.timestampValidBits > 0) return family;
         }
         return std::nullopt;
     }
@@ -131,7 +134,7 @@ private:
             queue_family_ = *family;
             adapter_ = std::move(adapter);
         }
-        if (best_rank == 0) throw core::Failure("no device offers Vulkan 1.3 with push descriptors");
+        if (best_rank == 0) throw core::Failure("no device offers Vulkan 1.3 with push descriptors and 64-bit atomics");
     }
 
     void create_device() {
@@ -140,7 +143,9 @@ private:
             .queueFamilyIndex = queue_family_, .queueCount = 1, .pQueuePriorities = &priority};
         std::vector<const char*> extensions = setup_.device_extensions;
         extensions.push_back(VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME);
-        const vk::PhysicalDeviceVulkan13Features features{.synchronization2 = VK_TRUE, .maintenance4 = VK_TRUE};
+        vk::PhysicalDeviceVulkan13Features newest{.synchronization2 = VK_TRUE, .maintenance4 = VK_TRUE};
+        vk::PhysicalDeviceVulkan12Features atomics{.pNext = &newest, .shaderBufferInt64Atomics = VK_TRUE};
+        const vk::PhysicalDeviceFeatures2 features{.pNext = &atomics, .features = {.shaderInt64 = VK_TRUE}};
         device_ = adapter_.createDevice({.pNext = &features,
                                          .queueCreateInfoCount = 1,
                                          .pQueueCreateInfos = &queue,

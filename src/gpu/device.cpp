@@ -31,11 +31,13 @@ namespace {
 constexpr std::uint32_t most_constant_bytes = 128;
 constexpr std::size_t most_slots = 16;
 constexpr std::size_t most_inline_bytes = 65536;  // The limit of vkCmdUpdateBuffer.
+constexpr std::uint32_t marks_a_pool = 64;
 
-constexpr auto work_stages = vk::PipelineStageFlagBits2::eComputeShader | vk::PipelineStageFlagBits2::eAllTransfer;
+constexpr auto work_stages = vk::PipelineStageFlagBits2::eComputeShader | vk::PipelineStageFlagBits2::eAllTransfer |
+                             vk::PipelineStageFlagBits2::eDrawIndirect;
 constexpr auto work_writes = vk::AccessFlagBits2::eShaderWrite | vk::AccessFlagBits2::eTransferWrite;
 constexpr auto work_access = work_writes | vk::AccessFlagBits2::eShaderRead | vk::AccessFlagBits2::eUniformRead |
-                             vk::AccessFlagBits2::eTransferRead;
+                             vk::AccessFlagBits2::eTransferRead | vk::AccessFlagBits2::eIndirectCommandRead;
 
 struct FormatTraits {
     vk::Format format;
@@ -99,7 +101,22 @@ struct Device::State {
         return *buffer->buffer;
     }
 
+    void collect_marks() {
+        ticks.resize(marks);
+        for (std::uint32_t first = 0; first < marks; first += marks_a_pool) {
+            const std::uint32_t count = std::min(marks - first, marks_a_pool);
+            // The C call, since vulkan.hpp's allocates.
+            context.device().getDispatcher()->vkGetQueryPoolResults(
+                *context.device(), *mark_pools[first / marks_a_pool], 0, count, count * sizeof(std::uint64_t),
+                &ticks[first], sizeof(std::uint64_t), VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT);
+        }
+        marks = 0;
+    }
+
     Context context;
+    std::vector<vk::raii::QueryPool> mark_pools;
+    std::uint32_t marks = 0;
+    std::vector<std::uint64_t> ticks;
     std::vector<std::shared_ptr<void>> in_use;
     vk::raii::Sampler sampler{nullptr};
     vk::raii::Fence done{nullptr};
@@ -159,7 +176,7 @@ Buffer Device::create_buffer(const BufferSetup& setup) {
         object->buffer = context.device().createBuffer({.size = setup.bytes,
                                                         .usage = Usage::eUniformBuffer | Usage::eStorageBuffer |
                                                                  Usage::eUniformTexelBuffer | Usage::eTransferSrc |
-                                                                 Usage::eTransferDst});
+                                                                 Usage::eTransferDst | Usage::eIndirectBuffer});
         const vk::MemoryRequirements requirements = object->buffer.getMemoryRequirements();
         if (setup.host_readable) {
             object->memory =
@@ -248,6 +265,10 @@ Kernel Device::create_kernel(const KernelSetup& setup) {
     });
 }
 
+std::size_t Device::bytes_of(const Image& image) {
+    return image->image.getMemoryRequirements().size;
+}
+
 std::span<const std::uint8_t> Device::contents(const Buffer& buffer) {
     return {buffer->mapped, buffer->bytes};
 }
@@ -278,8 +299,7 @@ void Device::copy(const Buffer& from, const Buffer& to) {
     state_->commands.copyBuffer(state_->use(from), state_->use(to), vk::BufferCopy{.size = from->bytes});
 }
 
-void Device::record_dispatch(const Kernel& kernel, Grid grid, std::initializer_list<Binding> bindings,
-                             std::span<const std::byte> constants) {
+void Device::bind(const Kernel& kernel, std::initializer_list<Binding> bindings, std::span<const std::byte> constants) {
     std::array<vk::WriteDescriptorSet, most_slots> writes;
     std::array<vk::DescriptorBufferInfo, most_slots> buffers;
     std::array<vk::DescriptorImageInfo, most_slots> images;
@@ -306,8 +326,34 @@ void Device::record_dispatch(const Kernel& kernel, Grid grid, std::initializer_l
     commands.pushDescriptorSetKHR(vk::PipelineBindPoint::eCompute, *kernel->layout, 0, {slot, writes.data()});
     commands.pushConstants<std::byte>(*kernel->layout, vk::ShaderStageFlagBits::eCompute, 0,
                                       {static_cast<std::uint32_t>(constants.size()), constants.data()});
+}
+
+void Device::launch(const Kernel& kernel, Grid grid) {
     const Grid group = kernel->group;
-    commands.dispatch((grid.width + group.width - 1) / group.width, (grid.height + group.height - 1) / group.height, 1);
+    state_->commands.dispatch((grid.width + group.width - 1) / group.width,
+                              (grid.height + group.height - 1) / group.height, 1);
+}
+
+void Device::launch(IndirectGrid grid) {
+    state_->commands.dispatchIndirect(state_->use(grid.buffer), grid.offset);
+}
+
+std::uint32_t Device::mark() {
+    State& state = *state_;
+    const std::uint32_t pool = state.marks / marks_a_pool;
+    if (pool == state.mark_pools.size()) {
+        state.mark_pools.push_back(state.context.device().createQueryPool(
+            {.queryType = vk::QueryType::eTimestamp, .queryCount = marks_a_pool}));
+    }
+    if (state.marks % marks_a_pool == 0) state.commands.resetQueryPool(*state.mark_pools[pool], 0, marks_a_pool);
+    state.commands.writeTimestamp2(vk::PipelineStageFlagBits2::eAllCommands, *state.mark_pools[pool],
+                                   state.marks % marks_a_pool);
+    return state.marks++;
+}
+
+double Device::seconds_between(std::uint32_t first, std::uint32_t last) const {
+    const auto ticks = static_cast<std::int64_t>(state_->ticks.at(last) - state_->ticks.at(first));
+    return 1e-9 * state_->context.limits().timestampPeriod * static_cast<double>(std::max<std::int64_t>(ticks, 0));
 }
 
 void Device::barrier() {
@@ -323,6 +369,7 @@ void Device::run() {
                                      *state.done);
         std::ignore = state.context.device().waitForFences(*state.done, VK_TRUE, UINT64_MAX);
         state.context.device().resetFences(*state.done);
+        state.collect_marks();
         state.pool.reset();
         state.in_use.clear();
         state.begin();

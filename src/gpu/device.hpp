@@ -44,6 +44,12 @@ struct Grid {
     std::uint32_t height = 1;
 };
 
+/// Takes the place of a Grid: three words of a buffer, which say how many groups to run when the time comes.
+struct IndirectGrid {
+    const Buffer& buffer;
+    std::size_t offset = 0;
+};
+
 struct KernelSetup {
     std::span<const std::uint32_t> spirv;  ///< A compute shader, with at most 128 bytes of push constants.
     std::vector<Slot> slots;               ///< Bindings 0, 1, ... of set 0.
@@ -97,6 +103,8 @@ public:
     Image create_image(const ImageSetup& setup);
     /// Unlike the rest, any thread may call this at any time.
     Kernel create_kernel(const KernelSetup& setup);
+    /// The memory that the driver took for it.
+    static std::size_t bytes_of(const Image& image);
     /// What a host-readable buffer held when run() last returned.
     static std::span<const std::uint8_t> contents(const Buffer& buffer);
 
@@ -107,10 +115,22 @@ public:
     template <class Constants>
     void dispatch(const Kernel& kernel, Grid grid, std::initializer_list<Binding> bindings,
                   const Constants& constants) {
-        record_dispatch(kernel, grid, bindings, std::as_bytes(std::span(&constants, 1)));
+        bind(kernel, bindings, std::as_bytes(std::span(&constants, 1)));
+        launch(kernel, grid);
+    }
+    template <class Constants>
+    void dispatch_indirect(const Kernel& kernel, IndirectGrid grid, std::initializer_list<Binding> bindings,
+                           const Constants& constants) {
+        bind(kernel, bindings, std::as_bytes(std::span(&constants, 1)));
+        launch(grid);
     }
     /// Commands may overlap unless this stands between them.
     void barrier();
+
+    /// Notes the time at which all that was recorded so far has ended. Gives the mark's number in this run.
+    std::uint32_t mark();
+    /// From one mark of the last run to a later one. It waits for nothing.
+    double seconds_between(std::uint32_t first, std::uint32_t last) const;
 
     /// Runs what was recorded and waits for it.
     void run();
@@ -122,8 +142,9 @@ public:
     std::uint64_t uploaded_bytes() const;
 
 private:
-    void record_dispatch(const Kernel& kernel, Grid grid, std::initializer_list<Binding> bindings,
-                         std::span<const std::byte> constants);
+    void bind(const Kernel& kernel, std::initializer_list<Binding> bindings, std::span<const std::byte> constants);
+    void launch(const Kernel& kernel, Grid grid);
+    void launch(IndirectGrid grid);
 
     struct State;
     std::unique_ptr<State> state_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <numeric>
 
 namespace fieldloom::host {
 
@@ -15,7 +16,14 @@ void FrameLoop::draw(Tally& tally) {
     const std::span<const evidence::Offer> offers = renderer_.offers();
     renderer_.begin_frame(frame_);
     for (Output& output : outputs_) {
-        const evidence::Plan& plan = planner_.plan(frame_, output.view.setup().filter, offers);
+        const render::ViewSetup& setup = output.view.setup();
+        output.plan =
+            &output.planner.plan(frame_, offers, {setup.filter, setup.budget, renderer_.capacity(), &output.costs});
+        const evidence::Plan& plan = *output.plan;
+        tally.claims.requested += plan.counts.requested;
+        tally.claims.dispatched += plan.counts.dispatched;
+        tally.claims.truncated += plan.counts.truncated;
+        tally.claims.invalid += plan.counts.invalid;
         for (const evidence::Packet& packet : plan.packets) ++tally.lowerings[offers[packet.offer].lowering];
         for (const auto& deferred : plan.deferred) ++tally.deferrals[name_of(deferred.reason)];
         for (const auto& rejected : plan.rejected) ++tally.rejections[name_of(rejected.reason)];
@@ -23,6 +31,13 @@ void FrameLoop::draw(Tally& tally) {
         if (!output.sinks.empty()) output.picture = output.view.read_back();
     }
     device_.run();
+    for (Output& output : outputs_) {
+        const render::Measurement& measured = output.view.meter().read();
+        output.costs.note(frame_, *output.plan, measured.packet_ms, measured.overhead_ms);
+        tally.gpu_s +=
+            std::accumulate(measured.packet_ms.begin(), measured.packet_ms.end(), measured.overhead_ms) / 1000;
+        tally.invalid_primitives += measured.invalid_primitives;
+    }
 }
 
 void FrameLoop::step(Client& client, double time_s, Tally& tally) {

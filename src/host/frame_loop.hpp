@@ -38,6 +38,9 @@ struct Tally {
     Counts lowerings;
     Counts deferrals;
     Counts rejections;
+    evidence::Counts claims;
+    std::uint64_t invalid_primitives = 0;  ///< As render::Measurement counts them.
+    double gpu_s = 0;
     double total_frame_s = 0;  ///< Wall time from asking the client to the last sink's return.
     double worst_frame_s = 0;
 };
@@ -66,6 +69,9 @@ private:
         render::View view;
         std::vector<Sink> sinks;
         render::Picture picture;
+        evidence::Planner planner;
+        evidence::Costs costs;
+        const evidence::Plan* plan = nullptr;
     };
 
     void draw(Tally& tally);
@@ -73,7 +79,6 @@ private:
     gpu::Device device_;
     render::Renderer renderer_{device_};
     std::deque<Output> outputs_;
-    evidence::Planner planner_;
     evidence::Frame frame_;
 };
 

@@ -8,7 +8,7 @@
 #include "fieldloom/core/log.hpp"
 #include "fieldloom/live/host_documents.hpp"
 #include "fieldloom/live/watchdog.hpp"
-#include "fieldloom/render/distance_lowering.hpp"
+#include "fieldloom/render/client_shaders.hpp"
 
 namespace fieldloom::live {
 namespace {
@@ -60,7 +60,7 @@ Session::Session(const RunOptions& options, const std::string& name, core::Chann
       speaker_(name, !options.headless, options.sound),
       controls_([this](glm::ivec2 pixel) { return picker_.pick(view_, pixel); }),
       input_{.size = {options.width, options.height}} {
-    add_distance_lowering();
+    add_client_lowerings();
     if (window_) swapchain_.emplace(loop_.device(), [&](void* instance) { return window_->make_surface(instance); });
     world_.documents().put("telemetry", {{"device", as_field_text(device_name())}, {"process", getpid()}});
 }
@@ -77,17 +77,18 @@ gpu::DeviceSetup Session::device_setup() {
     return setup;
 }
 
-void Session::add_distance_lowering() {
+void Session::add_client_lowerings() {
     const auto on_compiled = [this](const std::string& path, const std::string& errors) {
         if (!errors.empty()) core::log(core::Severity::error, errors);
         notices_.show("shader " + path, errors);
         ++shader_builds_;
     };
-    loop_.renderer().add(render::make_distance_lowering(
-        loop_.device(), {.engine_shaders = core::program_prefix() / "share/fieldloom/shaders",
-                         .client_root = world_.root(),
-                         .waits_for_first = options_.has_an_end(),
-                         .on_compiled = on_compiled}));
+    const render::ClientShaderSetup setup{.engine_shaders = core::program_prefix() / "share/fieldloom/shaders",
+                                          .client_root = world_.root(),
+                                          .waits_for_first = options_.has_an_end(),
+                                          .on_compiled = on_compiled};
+    loop_.renderer().add("distance", render::make_distance_lowering(loop_.device(), setup));
+    loop_.renderer().add("compute", render::make_compute_lowering(loop_.device(), setup));
 }
 
 double Session::step(double step_s) {

@@ -30,7 +30,7 @@ public:
 
 private:
     gpu::DeviceSetup device_setup();
-    void add_distance_lowering();
+    void add_client_lowerings();
     void hear_parent();
     void state(std::uint64_t frame_number, evidence::Frame& frame) override;
     void report_undrawn(const evidence::Frame& frame);

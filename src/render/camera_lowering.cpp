@@ -30,11 +30,7 @@ public:
         bgra_kernel_ = device.create_kernel({camera_bgra_spirv, slots});
     }
 
-    evidence::Offer offer() const override {
-        return {"camera", evidence::Encoding::camera, evidence::ResourceKind::texture2d, evidence::Format::nv12};
-    }
-
-    Stage stage() const override { return Stage::backdrop; }
+    Stage stage(evidence::Encoding /*encoding*/) const override { return Stage::backdrop; }
 
     void record(const Draw& draw) override {
         const glm::vec2 size(draw.resource.extent.width, draw.resource.extent.height);

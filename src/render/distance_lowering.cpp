@@ -1,18 +1,14 @@
-#include "fieldloom/render/distance_lowering.hpp"
-
 #include <algorithm>
 #include <glm/vec4.hpp>
 #include <map>
 #include <utility>
 
 #include "fieldloom/evidence/validate.hpp"
+#include "fieldloom/render/client_shaders.hpp"
+#include "fieldloom/render/scene_kernel.hpp"
 
 namespace fieldloom::render {
 namespace {
-
-constexpr std::uint32_t clear_layer_spirv[] = {
-#include "clear_layer.comp.inc"
-};
 
 struct BodyRows {
     glm::vec3 center;
@@ -52,13 +48,8 @@ BodyRows rows_of(const evidence::Claim& claim, const std::vector<BodyRows>& prev
             halves};
 }
 
-std::string_view path_of(const evidence::Resource& shader) {
-    return {reinterpret_cast<const char*>(shader.payload.data()), shader.payload.size()};
-}
-
 /// All that belongs to one shader file.
 struct World {
-    std::unique_ptr<gpu::LiveKernel> kernel;
     gpu::Buffer rows;
     double time_s = 0;
     std::vector<BodyRows> bodies;
@@ -67,26 +58,25 @@ struct World {
 
 class DistanceLowering final : public Lowering {
 public:
-    DistanceLowering(gpu::Device& device, DistanceLoweringSetup setup) : device_(device), setup_(std::move(setup)) {
-        clear_ = device.create_kernel({clear_layer_spirv, {gpu::Slot::storage_image}});
+    using enum gpu::Slot;
+
+    DistanceLowering(gpu::Device& device, ClientShaderSetup setup)
+        : device_(device),
+          shaders_(device, std::move(setup), "distance_main.glsl",
+                   {uniform_buffer, storage_image, storage_image, uniform_buffer, texel_buffer}) {
         white_ = device.create_buffer({4, gpu::Format::rgba8_unorm});
         device.fill(white_, ~0U);
     }
 
-    evidence::Offer offer() const override {
-        return {"distance", evidence::Encoding::distance, evidence::ResourceKind::shader, evidence::Format::gray8};
-    }
-
-    Stage stage() const override { return Stage::scene; }
+    Sampling sampling() const override { return Sampling::changing; }
     bool joins_claims() const override { return true; }
 
     void record(const Draw& draw) override {
-        forget_undeclared(draw.frame);
-        World& world = world_of(path_of(draw.frame.resources[draw.packets.front().resource]));
+        const gpu::Kernel kernel = shaders_.kernel_or_clear(draw);
+        if (!kernel) return;
+        std::erase_if(worlds_, [&](const auto& entry) { return !shaders_.knows(entry.first); });
+        World& world = world_of(ClientShaders::path_of(draw));
         const Targets& targets = draw.view.targets();
-        const gpu::Grid pixels{draw.view.padded_size().x, draw.view.padded_size().y};
-        const gpu::Kernel kernel = world.kernel->current();
-        if (!kernel) return device_.dispatch(clear_, pixels, {targets.candidates}, draw.layer);
 
         if (std::exchange(world.time_s, draw.frame.time_s) != draw.frame.time_s) world.previous_bodies = world.bodies;
         world.bodies.clear();
@@ -97,7 +87,7 @@ public:
         const Resident* texture = texture_of(draw);
         device_.barrier();
         device_.dispatch(
-            kernel, pixels,
+            kernel, pixels_of(draw),
             {targets.constants, targets.candidates, targets.identities, world.rows, texture ? texture->texels : white_},
             WorldConstants{texture ? glm::uvec2(texture->extent.width, texture->extent.height) : glm::uvec2(1),
                            static_cast<float>(draw.frame.time_s), static_cast<std::uint32_t>(world.bodies.size()),
@@ -118,48 +108,22 @@ private:
         return nullptr;
     }
 
-    void forget_undeclared(const evidence::Frame& frame) {
-        std::erase_if(retired_, [](const auto& kernel) { return kernel->retire(); });
-        for (auto entry = worlds_.begin(); entry != worlds_.end();) {
-            const std::string& path = entry->first;
-            const bool declared = std::ranges::any_of(frame.resources, [&](const evidence::Resource& resource) {
-                return resource.kind == evidence::ResourceKind::shader && path_of(resource) == path;
-            });
-            if (declared) {
-                ++entry;
-            } else {
-                retired_.emplace_back(std::move(entry->second.kernel))->retire();
-                setup_.on_compiled(path, "");
-                entry = worlds_.erase(entry);
-            }
-        }
-    }
-
     World& world_of(std::string_view path) {
         if (const auto found = worlds_.find(path); found != worlds_.end()) return found->second;
-        using enum gpu::Slot;
         World& world = worlds_[std::string(path)];
         world.rows = device_.create_buffer({most_bodies_a_shader * sizeof(BodyRows)});
-        world.kernel = std::make_unique<gpu::LiveKernel>(
-            device_,
-            gpu::ShaderSource{setup_.engine_shaders / "distance_main.glsl", {{"client", setup_.client_root / path}}},
-            gpu::KernelSetup{.slots = {uniform_buffer, storage_image, storage_image, uniform_buffer, texel_buffer}},
-            [this, name = std::string(path)](const std::string& errors) { setup_.on_compiled(name, errors); });
-        if (setup_.waits_for_first) world.kernel->wait_for_first();
         return world;
     }
 
     gpu::Device& device_;
-    DistanceLoweringSetup setup_;
-    gpu::Kernel clear_;
+    ClientShaders shaders_;
     gpu::Buffer white_;
     std::map<std::string, World, std::less<>> worlds_;
-    std::vector<std::unique_ptr<gpu::LiveKernel>> retired_;  ///< They may be in the middle of compiling.
 };
 
 }  // namespace
 
-std::unique_ptr<Lowering> make_distance_lowering(gpu::Device& device, DistanceLoweringSetup setup) {
+std::unique_ptr<Lowering> make_distance_lowering(gpu::Device& device, ClientShaderSetup setup) {
     return std::make_unique<DistanceLowering>(device, std::move(setup));
 }
 

@@ -23,11 +23,7 @@ public:
         kernel_ = device.create_kernel({grid_spirv, {uniform_buffer, storage_image, storage_image, texel_buffer}});
     }
 
-    evidence::Offer offer() const override {
-        return {"grid", evidence::Encoding::grid, evidence::ResourceKind::texture2d, evidence::Format::float32};
-    }
-
-    Stage stage() const override { return Stage::scene; }
+    Sampling sampling() const override { return Sampling::filtered; }
 
     void record(const Draw& draw) override {
         const evidence::Claim& claim = draw.claim;

@@ -26,11 +26,7 @@ public:
         bgra_kernel_ = device.create_kernel({label_bgra_spirv, {uniform_buffer, storage_buffer, texel_buffer}});
     }
 
-    evidence::Offer offer() const override {
-        return {"label", evidence::Encoding::label, evidence::ResourceKind::texture2d, evidence::Format::gray8};
-    }
-
-    Stage stage() const override { return Stage::overlay; }
+    Stage stage(evidence::Encoding /*encoding*/) const override { return Stage::overlay; }
 
     /// The middle of the label's top edge goes on the claim's centre.
     void record(const Draw& draw) override {

@@ -1,60 +1,147 @@
 #include "fieldloom/render/renderer.hpp"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
+#include "fieldloom/evidence/offers.hpp"
+#include "fieldloom/render/scene_kernel.hpp"
+
 namespace fieldloom::render {
+namespace {
 
-Renderer::Renderer(gpu::Device& device) : device_(device), residents_(device), resolve_(device) {
-    for (const auto make : {make_tube_lowering, make_label_lowering, make_camera_lowering, make_grid_lowering})
-        add(make(device));
+using evidence::Packet;
+
+/// Each is made when a plan first selects it, since its shaders take time to compile.
+const std::map<std::string_view, std::unique_ptr<Lowering> (*)(gpu::Device&)> makers{
+    {"tubes", make_tube_lowering},           {"generated-mesh", make_generated_mesh_lowering},
+    {"splats", make_splat_lowering},         {"imported-mesh", make_imported_mesh_lowering},
+    {"surface-page", make_page_lowering},    {"volume", make_volume_lowering},
+    {"debug-overlay", make_bounds_lowering}, {"label", make_label_lowering},
+    {"camera", make_camera_lowering},        {"grid", make_grid_lowering}};
+
+/// Of values that have no padding.
+template <class... Values>
+std::uint64_t hash_of(const Values&... values) {
+    std::uint64_t hash = 0;
+    ((hash = hash * 1099511628211U +
+             std::hash<std::string_view>{}({reinterpret_cast<const char*>(&values), sizeof(values)})),
+     ...);
+    return hash;
 }
 
-void Renderer::add(std::unique_ptr<Lowering> lowering) {
-    offers_.push_back(lowerings_.emplace_back(std::move(lowering))->offer());
+std::uint64_t look_of(const evidence::Claim& claim, const Packet& packet) {
+    const evidence::Material& material = claim.material;
+    const evidence::TubeSettings tube = claim.tube.value_or(evidence::TubeSettings{});
+    return hash_of(packet.offer, packet.first_lane, packet.lanes, claim.color, claim.field, material.roughness,
+                   material.metallic, material.emission, material.opacity, tube.lanes_across, tube.lane_gap,
+                   tube.shelf_gap, tube.radius, tube.full_scale, tube.power, tube.emission, tube.waveform);
 }
 
-void Renderer::record(const evidence::Frame& frame, const evidence::Plan& plan, View& view) {
-    gather(frame, plan);
-    const auto count = [&](Stage stage) {
-        return static_cast<std::uint32_t>(std::ranges::count_if(
-            draws_, [&](const auto& packets) { return lowerings_[packets.front().offer]->stage() == stage; }));
-    };
-    const std::uint32_t layers = count(Stage::scene);
-    view.begin_frame(layers, count(Stage::backdrop) > 0);
-    record_stage(Stage::scene, frame, view);
-    resolve_.record(view, layers);
-    record_stage(Stage::backdrop, frame, view);
-    record_stage(Stage::overlay, frame, view);
+}  // namespace
+
+Renderer::Renderer(gpu::Device& device)
+    : device_(device), residents_(device), resolve_(device), bindings_(make_claim_bindings(device)) {
+    list_offers();
+}
+
+void Renderer::add(std::string_view name, std::unique_ptr<Lowering> lowering) {
+    lowerings_[std::string(name)] = std::move(lowering);
+    list_offers();
+}
+
+void Renderer::list_offers() {
+    offers_.clear();
+    for (const evidence::Offer& offer : evidence::built_in_offers) {
+        if (makers.contains(offer.lowering) || lowerings_.contains(offer.lowering)) offers_.push_back(offer);
+    }
+}
+
+Lowering& Renderer::lowering_of(const Packet& packet) {
+    const std::string_view name = offers_[packet.offer].lowering;
+    auto found = lowerings_.find(name);
+    if (found == lowerings_.end()) found = lowerings_.emplace(name, makers.at(name)(device_)).first;
+    return *found->second;
 }
 
 void Renderer::gather(const evidence::Frame& frame, const evidence::Plan& plan) {
-    const auto draw_of = [&](const evidence::Packet& packet) {
-        return lowerings_[packet.offer]->joins_claims() ? std::pair(packet.offer + 1, packet.resource)
-                                                        : std::pair(0U, packet.claim);
+    // By name alone, so that the order of submission cannot show. Shorter first, so that 10 follows 9.
+    const auto job_of = [&](const Packet& packet) {
+        const Lowering& lowering = lowering_of(packet);
+        const evidence::Claim& claim = frame.claims[packet.claim];
+        const evidence::Key name = lowering.joins_claims() ? claim.resource : claim.id;
+        return std::tuple(lowering.stage(claim.encoding), name.size(), name, packet.offer);
     };
     packets_ = plan.packets;
-    std::ranges::sort(packets_, {}, [&](const evidence::Packet& packet) {
-        return std::pair(draw_of(packet), frame.claims[packet.claim].id);
-    });
-    draws_.clear();
+    std::ranges::sort(packets_, {},
+                      [&](const Packet& packet) { return std::pair(job_of(packet), frame.claims[packet.claim].id); });
+    jobs_.clear();
     for (auto first = packets_.begin(); first != packets_.end();) {
-        const auto end = std::ranges::upper_bound(first, packets_.end(), draw_of(*first), {}, draw_of);
-        draws_.emplace_back(first, end);
+        const auto key = job_of(*first);
+        const auto end =
+            std::find_if(first + 1, packets_.end(), [&](const Packet& other) { return job_of(other) != key; });
+        jobs_.push_back({std::get<Stage>(key), &lowering_of(*first), {first, end}});
         first = end;
     }
 }
 
-void Renderer::record_stage(Stage stage, const evidence::Frame& frame, const View& view) {
-    std::uint32_t layer = 0;
-    for (const std::span<const evidence::Packet> packets : draws_) {
-        const evidence::Packet& first = packets.front();
-        Lowering& lowering = *lowerings_[first.offer];
-        if (lowering.stage() != stage) continue;
-        const Resident& resident = residents_.update(frame.resources[first.resource]);
-        device_.barrier();
-        lowering.record({frame.claims[first.claim], resident, view, layer++, frame, residents_, packets});
+void Renderer::record(const evidence::Frame& frame, const evidence::Plan& plan, View& view) {
+    gather(frame, plan);
+    Layering layering;
+    for (const Job& job : jobs_) {
+        layering.has_backdrop |= job.stage == Stage::backdrop;
+        if (job.stage > Stage::medium) continue;
+        ++layering.draws;
+        (job.lowering->sampling() == Sampling::filtered ? layering.has_filtered : layering.has_sampled) = true;
     }
+    view.meter().begin_frame(jobs_.size());
+    view.begin_frame(layering);
+    std::uint32_t number = 0;
+    while (number < layering.draws) record_job(frame, number++, view);
+    resolve_.record(view, view.end_scene());
+    while (number < jobs_.size()) record_job(frame, number++, view);
+    view.meter().end_frame();
+}
+
+glm::mat4 Renderer::remember(const evidence::Frame& frame, const Job& job, View& view) {
+    const bool is_changing = job.lowering->sampling() == Sampling::changing;
+    glm::mat4 to_previous(1);
+    for (const Packet& packet : job.packets) {
+        const evidence::Claim& claim = frame.claims[packet.claim];
+        const evidence::Resource& resource = frame.resources[packet.resource];
+        const bool rolls = resource.kind == evidence::ResourceKind::rolling_texture;
+        const auto revision_of = [&](evidence::Key key) { return key.empty() ? 0 : residents_.revision(key); };
+        const std::uint64_t look = hash_of(look_of(claim, packet), revision_of(claim.resource),
+                                           revision_of(claim.material.ramp), revision_of(claim.material.texture));
+        to_previous = view.memory().note(
+            evidence::field_id(claim.id),
+            {own_to_world(claim, resource), look, rolls ? resource.version : 0, rolls ? resource.extent.depth : 1},
+            is_changing);
+    }
+    // What joined claims share, such as a floor, has the resource's id.
+    if (job.lowering->joins_claims()) {
+        view.memory().note(evidence::field_id(frame.claims[job.packets.front().claim].resource), {}, is_changing);
+    }
+    return to_previous;
+}
+
+void Renderer::record_job(const evidence::Frame& frame, std::uint32_t number, View& view) {
+    const Job& job = jobs_[number];
+    const evidence::Claim& claim = frame.claims[job.packets.front().claim];
+    const Resident& resident = residents_.update(frame.resources[job.packets.front().resource]);
+    const Draw draw{claim, resident, view, std::min(number, most_layers), frame, residents_, job.packets, bindings_};
+    const bool writes_candidates = job.stage <= Stage::medium;
+    if (writes_candidates) {
+        bindings_.ramp = residents_.colors(claim.material.ramp);
+        bindings_.picture =
+            residents_.colors(claim.encoding == evidence::Encoding::image ? claim.resource : claim.material.texture);
+        device_.barrier();
+        upload_claim(device_, draw, remember(frame, job, view), number);
+    }
+    device_.barrier();
+    job.lowering->record(draw);
+    if (writes_candidates && number >= most_layers) resolve_.fold(view);
+    view.meter().end_draw(job.packets);
 }
 
 }  // namespace fieldloom::render

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <functional>
+#include <map>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "fieldloom/render/lowering.hpp"
@@ -14,26 +17,40 @@ class Renderer {
 public:
     explicit Renderer(gpu::Device& device);
 
-    void add(std::unique_ptr<Lowering> lowering);
+    /// Takes a lowering that needs more than a device, for the built-in offers of that name.
+    void add(std::string_view name, std::unique_ptr<Lowering> lowering);
 
     /// What to plan with.
     std::span<const evidence::Offer> offers() const { return offers_; }
+
+    evidence::Capacity capacity() const { return residents_.capacity(); }
 
     /// Call once for each frame, and then record() once for each view of it.
     void begin_frame(const evidence::Frame& frame) { residents_.begin_frame(frame); }
     void record(const evidence::Frame& frame, const evidence::Plan& plan, View& view);
 
 private:
+    /// The packets of one call of a lowering.
+    struct Job {
+        Stage stage;
+        Lowering* lowering;
+        std::span<const evidence::Packet> packets;
+    };
+
+    void list_offers();
+    Lowering& lowering_of(const evidence::Packet& packet);
     void gather(const evidence::Frame& frame, const evidence::Plan& plan);
-    void record_stage(Stage stage, const evidence::Frame& frame, const View& view);
+    glm::mat4 remember(const evidence::Frame& frame, const Job& job, View& view);
+    void record_job(const evidence::Frame& frame, std::uint32_t number, View& view);
 
     gpu::Device& device_;
     Residents residents_;
     Resolve resolve_;
-    std::vector<std::unique_ptr<Lowering>> lowerings_;
+    ClaimBindings bindings_;
+    std::map<std::string, std::unique_ptr<Lowering>, std::less<>> lowerings_;
     std::vector<evidence::Offer> offers_;
     std::vector<evidence::Packet> packets_;
-    std::vector<std::span<const evidence::Packet>> draws_;
+    std::vector<Job> jobs_;
 };
 
 }  // namespace fieldloom::render

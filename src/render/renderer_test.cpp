@@ -1,32 +1,15 @@
-#include "fieldloom/render/renderer.hpp"
-
-#include <gtest/gtest.h>
-
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <numeric>
 #include <random>
 #include <set>
+
+#include "fieldloom/render/validated_test.hpp"
 
 namespace fieldloom::render {
 namespace {
 
 using evidence::Claim;
-
-constexpr std::uint32_t read_candidates_spirv[] = {
-#include "read_candidates_test.comp.inc"
-};
-
-struct Candidate {
-    glm::vec3 normal;
-    float coverage;
-    glm::vec3 radiance;
-    float path_length;
-    glm::vec2 to_previous;
-    std::uint32_t field;
-    float transmittance;
-};
 
 // Neither is a whole number of tiles or blocks.
 constexpr int width = 202;
@@ -35,25 +18,10 @@ constexpr std::uint32_t bins = 8;
 constexpr std::uint32_t lanes = 2;
 constexpr std::uint32_t ages = 5;
 
-/// Shared by the tests, since lavapipe takes a second to compile the shaders.
-struct Engine {
-    std::string messages;
-    gpu::Device device{{.on_validation_message = [this](std::string_view message) { messages += message; }}};
-    Renderer renderer{device};
-    gpu::Kernel unpack = device.create_kernel(
-        {read_candidates_spirv,
-         {gpu::Slot::uniform_buffer, gpu::Slot::storage_image, gpu::Slot::storage_image, gpu::Slot::storage_buffer}});
-};
-
 /// Two lanes, from X = -1 to 0 and from 0.2 to 1.2, whose newest row is at Z = 0 and whose others follow at
-/// steps of 0.4. Every test runs under the validation layer, which must stay silent.
-class Drawing : public testing::Test {
+/// steps of 0.4.
+class Drawing : public ValidatedTest {
 protected:
-    static void SetUpTestSuite() { engine = std::make_unique<Engine>(); }
-    static void TearDownTestSuite() { engine.reset(); }
-    void SetUp() override { engine->renderer.begin_frame({}); }
-    void TearDown() override { EXPECT_EQ(std::exchange(engine->messages, ""), ""); }
-
     void draw(std::uint64_t version) {
         evidence::Frame frame{.resources = {{.key = "ring",
                                              .kind = evidence::ResourceKind::rolling_texture,
@@ -65,17 +33,9 @@ protected:
                                              .extent = {7, 3},
                                              .payload = std::as_bytes(std::span(text))}},
                               .claims = claims};
-        gpu::Device& device = engine->device;
-        engine->renderer.begin_frame(frame);
-        engine->renderer.record(frame, evidence::Planner().plan(frame, {}, engine->renderer.offers()), view);
+        rig().draw(frame, view);
         const Picture picture = view.read_back();
-        const gpu::Buffer unpacked =
-            device.create_buffer({.bytes = candidates.size() * sizeof(Candidate), .host_readable = true});
-        const Targets& targets = view.targets();
-        device.dispatch(engine->unpack, {width, height},
-                        {targets.constants, targets.candidates, targets.identities, unpacked}, 0);
-        device.run();
-        std::memcpy(candidates.data(), gpu::Device::contents(unpacked).data(), candidates.size() * sizeof(Candidate));
+        candidates = rig().candidates(view);
         for (int y = 0; y < height; ++y) std::copy_n(picture.luma + y * picture.stride, width, &luma[y * width]);
         first_chroma = {picture.chroma[0], picture.chroma[1]};
     }
@@ -102,8 +62,7 @@ protected:
         return found;
     }
 
-    static inline std::unique_ptr<Engine> engine;
-    View view{engine->device, {.width = width, .height = height, .camera = {{0.1, 1.6, 2}, {0.1, 0.1, -0.5}}}};
+    View view{rig().device, {.width = width, .height = height, .camera = {{0.1, 1.6, 2}, {0.1, 0.1, -0.5}}}};
     std::vector<Claim> claims{{.id = "tubes",
                                .resource = "ring",
                                .center = {0.1, 0.25, -1},
@@ -197,9 +156,9 @@ TEST_F(Drawing, AGapTravelsBackAndSkippedOrUnwrittenAgesStayEmpty) {
 
 TEST_F(Drawing, AFrameUploadsOnlyTheNewestAge) {
     const auto uploaded_by = [&](std::uint64_t version) {
-        const std::uint64_t before = engine->device.uploaded_bytes();
+        const std::uint64_t before = rig().device.uploaded_bytes();
         draw(version);
-        return engine->device.uploaded_bytes() - before;
+        return rig().device.uploaded_bytes() - before;
     };
     claims.push_back({.id = "name", .resource = "text", .encoding = evidence::Encoding::label});
     const std::uint64_t first = uploaded_by(0);

@@ -116,8 +116,7 @@ const Resident& Residents::update(const Resource& resource) {
     // A version that goes back wraps round to a huge gain, which empties a ring.
     const std::uint64_t gained = is_new ? UINT64_MAX : resource.version - resident.version;
     const std::uint32_t ages = resource.kind == ResourceKind::rolling_texture ? resource.extent.depth : 1;
-    resident.is_replaced = gained >= ages;
-    resident.versions_gained = resident.is_replaced ? 0 : gained;
+    if (gained >= ages) entry.revision = frame_number_;
     resident.version = resource.version;
     resident.bounds = resource.bounds;
     entry.updated_in = frame_number_;

@@ -20,8 +20,6 @@ struct Resident {
     evidence::Extent extent;
     evidence::Bounds bounds;
     std::uint64_t version = 0;
-    std::uint64_t versions_gained = 0;  ///< In this frame. 0 too when all is new.
-    bool is_replaced = false;           ///< In this frame: nothing that it held before is left.
 
     std::uint32_t newest_slot() const { return static_cast<std::uint32_t>(version % extent.depth); }
 };
@@ -41,6 +39,8 @@ public:
     /// The picture that a planned claim names as its image, ramp or texture, for Slot::sampled_image: linear light
     /// with straight alpha, and all finite. The empty key gives one white texel.
     const gpu::Image& colors(evidence::Key key);
+    /// Of a resource that update() or colors() has seen in this frame: a number that changes whenever all of it is new.
+    std::uint64_t revision(evidence::Key key) const { return entries_.find(key)->second.revision; }
 
 private:
     struct Entry {
@@ -51,6 +51,7 @@ private:
         bool are_colors_stale = true;
         const evidence::Resource* declaration = nullptr;
         std::uint64_t updated_in = 0;
+        std::uint64_t revision = 0;
     };
 
     void allocate(Entry& entry, const evidence::Resource& resource);

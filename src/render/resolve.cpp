@@ -3,6 +3,15 @@
 namespace fieldloom::render {
 namespace {
 
+constexpr std::uint32_t fold_spirv[] = {
+#include "fold.comp.inc"
+};
+constexpr std::uint32_t compose_spirv[] = {
+#include "compose.comp.inc"
+};
+constexpr std::uint32_t gather_spirv[] = {
+#include "gather.comp.inc"
+};
 constexpr std::uint32_t resolve_spirv[] = {
 #include "resolve.comp.inc"
 };
@@ -19,6 +28,16 @@ constexpr std::uint32_t tone_map_bgra_spirv[] = {
 constexpr gpu::Grid row_of_blocks{64, 1};      // Long rows let a CPU prefetch.
 constexpr float glow_kept_by_a_level = 0.45F;  // The rest comes from the wider levels.
 
+struct GatherConstants {
+    std::uint32_t layers;
+    std::uint32_t filtered_neighbours;
+    std::uint32_t is_folded;
+};
+
+gpu::Grid pixels_of(const View& view) {
+    return {view.padded_size().x, view.padded_size().y};
+}
+
 gpu::Grid blocks_of(const View& view, std::size_t level = 0) {
     const glm::uvec2 blocks = ((view.padded_size() / 4U - 1U) >> static_cast<std::uint32_t>(level)) + 1U;
     return {blocks.x, blocks.y};
@@ -28,8 +47,14 @@ gpu::Grid blocks_of(const View& view, std::size_t level = 0) {
 
 Resolve::Resolve(gpu::Device& device) : device_(device) {
     using enum gpu::Slot;
-    resolve_ = device.create_kernel(
-        {resolve_spirv, {uniform_buffer, storage_image, storage_image, storage_image}, row_of_blocks});
+    fold_ = device.create_kernel({fold_spirv, {uniform_buffer, storage_image, storage_image}});
+    compose_ = device.create_kernel(
+        {compose_spirv, {uniform_buffer, storage_image, storage_image, storage_image}, row_of_blocks});
+    gather_ = device.create_kernel(
+        {gather_spirv, {uniform_buffer, storage_image, storage_image, storage_image, storage_image, storage_image}});
+    resolve_ = device.create_kernel({resolve_spirv,
+                                     {uniform_buffer, texel_buffer, storage_image, storage_image, storage_image,
+                                      storage_image, storage_image, storage_image, storage_image}});
     glow_ = device.create_kernel({glow_spirv, {sampled_image, storage_image}});
     tone_map_ = device.create_kernel(
         {tone_map_spirv, {uniform_buffer, storage_buffer, storage_image, sampled_image}, row_of_blocks});
@@ -37,27 +62,60 @@ Resolve::Resolve(gpu::Device& device) : device_(device) {
         {tone_map_bgra_spirv, {uniform_buffer, storage_buffer, storage_image, sampled_image}, row_of_blocks});
 }
 
-void Resolve::record(const View& view, std::uint32_t layers) {
+void Resolve::fold(const View& view) {
     const Targets& targets = view.targets();
     device_.barrier();
-    device_.dispatch(resolve_, blocks_of(view),
-                     {targets.constants, targets.candidates, targets.radiance, targets.glow.front()}, layers);
+    device_.dispatch(fold_, pixels_of(view), {targets.constants, targets.candidates, targets.identities}, most_layers);
+}
+
+void Resolve::merge_reservoirs(const View& view, const Changes& changes) {
+    const Targets& targets = view.targets();
+    const Layering& layering = view.layering();
+    device_.dispatch(
+        gather_, pixels_of(view),
+        {targets.constants, targets.candidates, targets.identities, targets.samples, targets.motions, targets.radiance},
+        GatherConstants{view.layers(), layering.has_filtered ? 9U : 0U, layering.draws > most_layers});
+    device_.barrier();
+    const auto& [before, now] = targets.history;
+    device_.dispatch(resolve_, pixels_of(view),
+                     {targets.constants, targets.noise, targets.samples, targets.motions, before.light, before.identity,
+                      now.light, now.identity, targets.radiance},
+                     changes);
+    blur(targets.radiance, view, 0, 0, 1);
+}
+
+void Resolve::record(View& view, const Changes& changes) {
+    const Targets& targets = view.targets();
+    device_.barrier();
+    if (view.uses_history()) {
+        merge_reservoirs(view, changes);
+    } else {
+        device_.dispatch(compose_, blocks_of(view),
+                         {targets.constants, targets.candidates, targets.radiance, targets.glow.front()},
+                         view.layers());
+    }
+    view.meter().end_resolve();
     spread_glow(view);
     device_.barrier();
     const bool is_bgra = view.setup().layout == PictureLayout::bgra;
     device_.dispatch(is_bgra ? tone_map_bgra_ : tone_map_,
                      is_bgra ? gpu::Grid{view.setup().width, view.setup().height} : blocks_of(view),
                      {targets.constants, targets.picture, targets.radiance, targets.glow.front()}, view.setup().glow);
+    view.meter().end_post();
+}
+
+void Resolve::blur(const gpu::Image& source, const View& view, std::size_t level, float kept, float spread) {
+    device_.barrier();
+    device_.dispatch(glow_, blocks_of(view, level), {source, view.targets().glow[level]}, glm::vec2(kept, spread));
 }
 
 void Resolve::spread_glow(const View& view) {
+    constexpr float spread = 0.75F;
     const std::vector<gpu::Image>& levels = view.targets().glow;
-    const auto blur = [&](std::size_t from, std::size_t to, float kept) {
-        device_.barrier();
-        device_.dispatch(glow_, blocks_of(view, to), {levels[from], levels[to]}, kept);
-    };
-    for (std::size_t level = 1; level < levels.size(); ++level) blur(level - 1, level, 0);
-    for (std::size_t level = levels.size() - 1; level > 0; --level) blur(level, level - 1, glow_kept_by_a_level);
+    for (std::size_t level = 1; level < levels.size(); ++level) blur(levels[level - 1], view, level, 0, spread);
+    for (std::size_t level = levels.size() - 1; level > 0; --level) {
+        blur(levels[level], view, level - 1, glow_kept_by_a_level, spread);
+    }
 }
 
 }  // namespace fieldloom::render

@@ -9,13 +9,19 @@ class Resolve {
 public:
     explicit Resolve(gpu::Device& device);
 
-    /// Records the passes over the first `layers` of candidates.
-    void record(const View& view, std::uint32_t layers);
+    /// Records the merging of the spare layer of candidates into the others.
+    void fold(const View& view);
+    void record(View& view, const Changes& changes);
 
 private:
+    void merge_reservoirs(const View& view, const Changes& changes);
+    void blur(const gpu::Image& source, const View& view, std::size_t level, float kept, float spread);
     void spread_glow(const View& view);
 
     gpu::Device& device_;
+    gpu::Kernel fold_;
+    gpu::Kernel compose_;
+    gpu::Kernel gather_;
     gpu::Kernel resolve_;
     gpu::Kernel glow_;
     gpu::Kernel tone_map_;

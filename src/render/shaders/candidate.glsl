@@ -30,13 +30,20 @@ vec3 unpack_normal(uint bits) {
 }
 
 const float brightest = 60000;  // Still finite in the half floats of the passes that follow.
-const float fastest_px = 512;
+const float fastest_px = 1024;
+
+// Infinity and NaN are told by their bits, since a compiler may assume that floats are neither.
+bvec4 are_finite(vec4 values) {
+    return lessThan(floatBitsToUint(values) & 0x7fffffffu, uvec4(0x7f800000u));
+}
 
 // Path lengths are positive, so the first word sorts by distance. A primary keeps the 16 bits after its float's
-// sign, which costs lavapipe a tenth of what packHalf2x16 does.
+// sign, which costs lavapipe a tenth of what packHalf2x16 does. Light that is negative or not finite becomes none.
 uvec4 pack_candidate(Candidate candidate) {
-    uvec3 radiance = (floatBitsToUint(clamp(candidate.radiance, 0, brightest)) + 0x4000u) << 1 & 0xffff0000u;
-    return uvec4(floatBitsToUint(candidate.path_length), radiance.r | radiance.g >> 16,
+    uvec3 bits = floatBitsToUint(candidate.radiance);
+    bits = mix(uvec3(0), min(bits, floatBitsToUint(brightest)), lessThan(bits, uvec3(0x7f800000u)));
+    uvec3 radiance = (bits + 0x4000u) << 1 & 0xffff0000u;
+    return uvec4(floatBitsToUint(candidate.path_length) & 0x7ffffffeu, radiance.r | radiance.g >> 16,
                  radiance.b | packUnorm2x16(vec2(candidate.coverage, 0)),
                  packUnorm2x16(vec2(0, candidate.transmittance)) | pack_normal(candidate.normal));
 }
@@ -47,10 +54,25 @@ Candidate unpack_candidate(uvec4 words) {
                      unpackUnorm2x16(words.w).y);
 }
 
+// Says that a packed candidate is already the mean over its pixel, so that history could only blur it.
+uvec4 as_filtered(uvec4 words) {
+    return words | uvec4(1, 0, 0, 0);
+}
+
+bool is_filtered(uvec4 words) {
+    return (words.x & 1) != 0;
+}
+
+bool is_empty(uvec4 words) {
+    return (words.z & 0xffffu) == 0;
+}
+
+// By its square root, since small errors in slow motion add up over a long history.
 uvec2 pack_identity(Identity identity) {
-    return uvec2(identity.field, packSnorm2x16(identity.to_previous / fastest_px));
+    return uvec2(identity.field, packSnorm2x16(sign(identity.to_previous) * sqrt(abs(identity.to_previous) / fastest_px)));
 }
 
 Identity unpack_identity(uvec2 words) {
-    return Identity(words.x, unpackSnorm2x16(words.y) * fastest_px);
+    vec2 root = unpackSnorm2x16(words.y);
+    return Identity(words.x, root * abs(root) * fastest_px);
 }

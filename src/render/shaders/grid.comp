@@ -19,6 +19,7 @@ layout(push_constant) uniform Grid {
 } grid;
 
 void main() {
+    view.jitter = vec2(0);
     ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
     if (any(greaterThanEqual(pixel, view.padded_size))) return;
     vec2 position = vec2(pixel) + 0.5;
@@ -47,6 +48,6 @@ void main() {
     // The lines give light and hide nothing.
     Candidate candidate = Candidate(depth * length(ray), vec3(0, 1, 0), coverage, grid.color, 1);
     Identity identity = Identity(grid.field, project(view.previous_eye, point).xy - position);
-    imageStore(candidates, ivec3(pixel, grid.layer), pack_candidate(candidate));
+    imageStore(candidates, ivec3(pixel, grid.layer), as_filtered(pack_candidate(candidate)));
     imageStore(identities, ivec3(pixel, grid.layer), uvec4(pack_identity(identity), 0, 0));
 }

@@ -6,10 +6,10 @@ layout(push_constant) uniform Label {
     vec3 color;
     layout(offset = 16) ivec2 corner;
     ivec2 size;
-} label;
+} overlay;
 
 float coverage_at(ivec2 pixel) {
-    ivec2 texel = pixel - label.corner;
-    bool inside = all(greaterThanEqual(texel, ivec2(0))) && all(lessThan(texel, label.size));
-    return inside ? texelFetch(coverage, texel.y * label.size.x + texel.x).x : 0;
+    ivec2 texel = pixel - overlay.corner;
+    bool inside = all(greaterThanEqual(texel, ivec2(0))) && all(lessThan(texel, overlay.size));
+    return inside ? texelFetch(coverage, texel.y * overlay.size.x + texel.x).x : 0;
 }

@@ -1,40 +1,17 @@
-// What the two passes of the tube lowering share. The constants match TubeConstants in tube_lowering.cpp.
+// What the two passes of the tube lowering share.
 //
 // A row is one age: the points of all its lanes, end to end. A point is (screen x, screen y, depth, level), with a
 // negative depth where no segment starts. Rows have ranks, which rise with their distance from the eye. For each
 // tile, a bit for each rank says whether that row touches it, and a range says with which segments.
 
-struct Tubes {
-    vec3 lane_low;
-    uint lane;
-    vec3 lane_size;
-    uint lanes;
-    vec3 tint;
-    uint bins;
-    uint ages;
-    uint newest_slot;
-    uint subdivisions;
-    uint nearest_age;
-    float radius;
-    float full_scale;
-    float power;
-    float scroll;  // How far along -Z every sample moved since the last frame.
-    uint field;
-    uint layer;
-};
-
-layout(push_constant) uniform TubesBlock { Tubes tubes_block; };
-Tubes tubes = tubes_block;
+#include "scene.glsl"
+#include "lanes.glsl"
 
 const int tile_side = 8;
 const float filter_radius_px = 0.75;
 
-uint lane_points() {
-    return (tubes.bins - 1) * tubes.subdivisions + 1;
-}
-
 uint mask_words() {
-    return (tubes.ages + 31) / 32;
+    return (ages + 31) / 32;
 }
 
 ivec2 tile_grid = (view.padded_size + tile_side - 1) / tile_side;
@@ -50,5 +27,5 @@ float newness(uint age) {
 }
 
 vec4 radius_px(vec4 level, uint age, float depth) {
-    return (0.7 + 0.6 * newness(age) + 0.7 * level) * (tubes.radius * view.eye.focal_px / depth);
+    return (0.7 + 0.6 * newness(age) + 0.7 * level) * (lanes.radius * view.eye.focal_px / depth);
 }

@@ -1,0 +1,61 @@
+// A surface page as ground of that height, as the body inside its outline, or as the colour of a sheet.
+#include <glm/common.hpp>
+
+#include "fieldloom/render/rasteriser.hpp"
+
+namespace fieldloom::render {
+namespace {
+
+constexpr std::uint32_t terrain_spirv[] = {
+#include "terrain.comp.inc"
+};
+constexpr std::uint32_t level_set_spirv[] = {
+#include "level_set.comp.inc"
+};
+constexpr std::uint32_t image_spirv[] = {
+#include "image.comp.inc"
+};
+
+constexpr std::uint32_t most_nodes_a_side = 1536;  // As vertices, they fit the smallest buffer that Vulkan allows.
+
+class PageLowering final : public Lowering {
+public:
+    explicit PageLowering(gpu::Device& device)
+        : device_(device),
+          terrain_(device.create_kernel({terrain_spirv, scene_slots({gpu::Slot::storage_buffer}), {64, 1}})),
+          outline_(device.create_kernel({level_set_spirv, scene_slots()})),
+          image_(device.create_kernel({image_spirv, scene_slots()})) {}
+
+    void record(const Draw& draw) override {
+        if (draw.claim.encoding == evidence::Encoding::height) return record_ground(draw);
+        const bool is_image = draw.claim.encoding == evidence::Encoding::image;
+        run_in_scene(device_, is_image ? image_ : outline_, draw, pixels_of(draw),
+                     is_image ? draw.bindings.no_data : draw.resource.texels, 0);
+    }
+
+private:
+    void record_ground(const Draw& draw) {
+        const glm::uvec2 texels(draw.resource.extent.width, draw.resource.extent.height);
+        const glm::uvec2 cells = (glm::min(texels, most_nodes_a_side) - 1U) >> draw.packets.front().coarseness;
+        const glm::uvec2 nodes = glm::max(cells, 1U) + 1U;
+        vertices_.reserve(device_, sizeof(evidence::Vertex) * nodes.x * nodes.y);
+        run_in_scene(device_, terrain_, draw, gpu::Grid{nodes.x, nodes.y}, draw.resource.texels, nodes,
+                     vertices_.buffer);
+        rasteriser_.record(draw, vertices_.buffer, grid_triangles(nodes.x, nodes.y));
+    }
+
+    gpu::Device& device_;
+    gpu::Kernel terrain_;
+    gpu::Kernel outline_;
+    gpu::Kernel image_;
+    Rasteriser rasteriser_{device_, Rasteriser::Shape::triangle};
+    Scratch vertices_{gpu::Format::rgba32_float};
+};
+
+}  // namespace
+
+std::unique_ptr<Lowering> make_page_lowering(gpu::Device& device) {
+    return std::make_unique<PageLowering>(device);
+}
+
+}  // namespace fieldloom::render

@@ -1,0 +1,78 @@
+#include "fieldloom/render/rasteriser.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace fieldloom::render {
+namespace {
+
+constexpr std::uint32_t triangles_cull_spirv[] = {
+#include "triangles_cull.comp.inc"
+};
+constexpr std::uint32_t triangles_small_spirv[] = {
+#include "triangles_small.comp.inc"
+};
+constexpr std::uint32_t triangles_large_spirv[] = {
+#include "triangles_large.comp.inc"
+};
+constexpr std::uint32_t triangles_shade_spirv[] = {
+#include "triangles_shade.comp.inc"
+};
+constexpr std::uint32_t splats_cull_spirv[] = {
+#include "splats_cull.comp.inc"
+};
+constexpr std::uint32_t splats_small_spirv[] = {
+#include "splats_small.comp.inc"
+};
+constexpr std::uint32_t splats_large_spirv[] = {
+#include "splats_large.comp.inc"
+};
+constexpr std::uint32_t splats_shade_spirv[] = {
+#include "splats_shade.comp.inc"
+};
+
+struct IndirectDraw {
+    std::array<std::uint32_t, 3> groups{0, 1, 1};
+    std::uint32_t count = 0;
+};
+
+constexpr std::uint32_t room_for_blocks = 1U << 20U;
+constexpr std::uint32_t longest_row = 1U << 16U;
+
+}  // namespace
+
+Rasteriser::Rasteriser(gpu::Device& device, Shape shape) : device_(device) {
+    using Spirv = std::span<const std::uint32_t>;
+    const auto kernel = [&](Spirv of_triangles, Spirv of_splats, gpu::Grid group) {
+        using enum gpu::Slot;
+        return device.create_kernel({shape == Shape::triangle ? of_triangles : of_splats,
+                                     scene_slots({texel_buffer, storage_buffer, storage_buffer, storage_buffer}),
+                                     group});
+    };
+    cull_ = kernel(triangles_cull_spirv, splats_cull_spirv, {64, 1});
+    small_ = kernel(triangles_small_spirv, splats_small_spirv, {64, 1});
+    large_ = kernel(triangles_large_spirv, splats_large_spirv, {8, 4});
+    shade_ = kernel(triangles_shade_spirv, splats_shade_spirv, {8, 8});
+    const std::array<IndirectDraw, 2> none;
+    no_draws_ = device.create_buffer({sizeof(none)});
+    draws_ = device.create_buffer({sizeof(none)});
+    device.upload(no_draws_, 0, std::as_bytes(std::span(none)));
+}
+
+void Rasteriser::record(const Draw& draw, const gpu::Buffer& data, Primitives primitives) {
+    const gpu::Grid pixels = pixels_of(draw);
+    primitives.block_room = room_for_blocks;
+    visibility_.fill(device_, sizeof(std::uint64_t) * pixels.width * pixels.height, ~0U);
+    work_.reserve(device_, sizeof(std::uint32_t) * (primitives.count + std::size_t{2} * room_for_blocks));
+    device_.copy(no_draws_, draws_);
+    const gpu::Buffer& indices = draw.resource.indices ? draw.resource.indices : no_draws_;
+    const auto run = [&](const gpu::Kernel& kernel, auto grid) {
+        run_in_scene(device_, kernel, draw, grid, data, primitives, indices, visibility_.buffer, draws_, work_.buffer);
+    };
+    run(cull_, gpu::Grid{std::min(primitives.count, longest_row), (primitives.count + longest_row - 1) / longest_row});
+    run(small_, gpu::IndirectGrid{draws_});
+    run(large_, gpu::IndirectGrid{draws_, sizeof(IndirectDraw)});
+    run(shade_, pixels);
+}
+
+}  // namespace fieldloom::render
