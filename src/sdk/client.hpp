@@ -111,7 +111,7 @@ constexpr Entry entry_of(const char* root) {
     return {layout_of_contract(), root,
             [](Setup& setup, std::string& error) noexcept {
                 void* client = nullptr;
-                guard(error, [&] { client = new Client(setup); });
+                guard(error, [&] { client = new Client(setup); });  // NOLINT(bugprone-unhandled-exception-at-new)
                 return client;
             },
             [](void* client, Turn& turn, std::string& error) noexcept {

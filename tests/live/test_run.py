@@ -151,6 +151,30 @@ def test_the_templates_shader_takes_time_texture_and_sliders(fieldloom, pebble, 
     assert all(np.abs(other - plain).max() > 30 for other in [*changed, picture({})])
 
 
+def test_a_sphere_and_the_grid_are_where_a_pinhole_puts_them(fieldloom, pebble, project, tmp_path):
+    save(
+        project / "shaders/world.glsl",
+        """float body_distance(Body body, vec3 local) { return length(local) - 1; }
+        float backdrop(vec3 origin, vec3 direction) { return far_away; }
+        vec3 material(Surface surface) { return vec3(0.3, 0, 0); }
+        Medium medium(vec3 origin, vec3 direction, float path_length) { return Medium(vec3(0), vec3(1)); }""",
+    )
+    focal_px = 100 / np.tan(np.radians(45 / 2))
+    for distance in (6, 14):
+        camera = {"target": [50, 0, 20], "pitch": 89, "distance": distance}
+        write_state(tmp_path / "s", {"camera": camera, "pebble": {"position": [50, 0, 20]}})
+        files = ["--state", tmp_path / "s", "--screenshot", tmp_path / "a.png"]
+        fieldloom("run", pebble, "--headless", "--size", "400x200", "--root", project, "--frames", 1, *files)
+        red, _, blue = np.moveaxis(pixels(tmp_path / "a.png"), 2, 0)
+        rows, columns = np.nonzero(red > blue + 80)
+        assert (rows.mean(), columns.mean()) == pytest.approx((99.5, 199.5), abs=0.6)
+        # A ray counts as a hit within half a pixel.
+        assert np.sqrt(len(rows) / np.pi) == pytest.approx(focal_px / np.sqrt(distance**2 - 1) + 0.25, abs=0.5)
+        # The lines fade out towards the rim, which is as far from the middle at any zoom.
+        reach = np.abs(np.nonzero(blue > 8)[1] - 199.5).max()
+        assert 0.8 < reach / (0.6 * focal_px) < 1.01
+
+
 def test_a_screenshot_never_replaces_a_texture(fieldloom, pebble, project):
     texture = project / "assets/pattern.png"
     before = texture.read_bytes()
