@@ -22,7 +22,7 @@ std::shared_ptr<const fs::path> private_copy(const fs::path& source) {
         delete path;
     };
     const std::string name = fmt::format("fieldloom-{:08x}{:08x}.so", random(), random());
-    const std::shared_ptr<const fs::path> copy(new fs::path(fs::temp_directory_path() / name), remove);
+    std::shared_ptr<const fs::path> copy(new fs::path(fs::temp_directory_path() / name), remove);
     fs::copy_file(source, *copy);
     return copy;
 }

@@ -115,13 +115,13 @@ void stock(core::Documents& documents) {
     const glm::vec3 gold(1, 0.5, 0.005);
     const glm::vec3 stone(0.17, 0.16, 0.2);
     const glm::vec3 olive(0.25, 0.45, 0.04);
-    add("ray", "Manta", {2.0, 3.1, -3.4}, {0.01, 0.02, 0.05}, 1.55, 3, 110);
+    add("ray", "Manta", {1.6, 2.9, -4.2}, {0.01, 0.02, 0.05}, 1.55, 3, 110);
     add("fish", "Ember", {-0.5, 0.62, 4.2}, orange, 0.6, 1.6, 440);
-    add("fish", "Cinder", {-0.4, 1.9, 2.2}, orange, 0.42, 1.6, 495);
+    add("fish", "Cinder", {-0.9, 1.6, 2.2}, orange, 0.42, 1.6, 495);
     add("fish", "Saffron", {3.6, 1.55, -0.2}, gold, 0.32, 2.2, 660);
     add("fish", "Honey", {4.3, 2.0, -1.0}, gold, 0.28, 2.2, 742.5);
-    add("fish", "Amber", {3.0, 1.0, 0.6}, gold, 0.28, 2.2, 880);
-    add("fish", "Maize", {4.6, 1.2, -1.3}, gold, 0.26, 2.2, 990);
+    add("fish", "Amber", {2.6, 1.3, 0.6}, gold, 0.28, 2.2, 880);
+    add("fish", "Maize", {5.1, 1.0, -1.3}, gold, 0.26, 2.2, 990);
     add("jelly", "Lantern", {-3.2, 2.1, 0.6}, {1, 0.08, 0.35}, 0.85, 0.3, 330);
     add("jelly", "Wisp", {-5.6, 2.9, -1.5}, {0.4, 0.1, 1}, 0.65, 0.4, 275);
     add("jelly", "Moon", {4.5, 2.5, 0.6}, {1, 0.35, 0.05}, 0.55, 0.4, 371.25);

@@ -14,7 +14,7 @@ layout(local_size_x = 8, local_size_y = 8) in;
 layout(binding = 1, rgba32ui) writeonly uniform uimage2DArray candidates;
 layout(binding = 2, rg32ui) writeonly uniform uimage2DArray identities;
 
-const int most_trace_steps = 64;
+const int most_trace_steps = 80;
 const int most_shadow_steps = 16;
 const float widest_penumbra = 0.45;
 
@@ -148,7 +148,8 @@ void main() {
     for (int taken = 0; taken < most_trace_steps && way < near.to; ++taken) {
         found = union_of(near.bodies, origin + way * direction, 0.15 + way * pixel_angle);
         if (found.gap < way * pixel_angle) break;
-        way += found.gap;
+        // A ray that creeps along a surface is hurried on, so that it does not run out of steps in the open.
+        way += max(found.gap, way * pixel_angle * (0.15 * taken));
     }
     bool is_body = way < near.to;
     way = is_body ? way : behind;

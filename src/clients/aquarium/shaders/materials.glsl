@@ -112,12 +112,12 @@ vec3 material(Surface surface) {
     vec3 normal = skin.normal;
     vec3 lifted = surface.position + 0.02 * surface.normal;
     float facing = dot(normal, to_sun);
-    bool is_clear = range < 35;  // Farther off, the haze hides any shadow.
-    float shade = facing <= 0 ? 0 : is_clear ? soft_shadow(lifted, to_sun, 0.11) : 1;
-    float open = is_clear ? ambient_visibility(lifted, surface.normal, 0.7) : 1;
+    float hazy = smoothstep(18, 24, range);  // The haze hides shadows, so none are traced there.
+    float shade = facing <= 0 ? 0 : hazy < 1 ? mix(soft_shadow(lifted, to_sun, 0.11), 1, hazy) : 1;
+    float open = surface.is_body ? 0.3 + 0.7 * smoothstep(-0.2, 0.7, surface.position.y) : 0.55 + 0.45 * shade;
 
     float footprint = range / (view.eye.focal_px * max(dot(surface.normal, surface.to_eye), 0.02));
-    float pool = 0.6 + 2.4 * sun_pool(surface.position);
+    float pool = 0.6 + 1.7 * sun_pool(surface.position);
     vec3 sun = sunlight * exp(-0.7 * extinction * max(surface_height - surface.position.y - 5, 0)) * pool *
                caustics(surface.position, 25 * footprint * footprint + (surface.is_body ? 0.06 : 0));
     vec3 ambient = mix(vec3(0.03, 0.12, 0.14), vec3(0.02, 0.17, 0.42), 0.5 + 0.5 * normal.y) * open;

@@ -64,7 +64,7 @@ float ray_distance(vec3 p, float stroke) {
     float trunk = ellipsoid(p - vec3(0.05, 0.02, 0), vec3(0.72, 0.16, 0.3));
     float horns = ellipsoid(p - vec3(0.8, -0.03, 0.2), vec3(0.22, 0.06, 0.04));
     float tail = length(p - vec3(clamp(p.x, -2.1, 0), 0, 0)) - 0.03 - 0.011 * max(p.x, -2.1);
-    return 0.75 * smooth_min(smooth_min(wings, trunk, 0.16), min(horns, tail), 0.07);
+    return 0.9 * smooth_min(smooth_min(wings, trunk, 0.16), min(horns, tail), 0.07);
 }
 
 // Folds the plane into a sixteenth of a turn round the X axis, so that one shape there stands for eight.
@@ -88,14 +88,14 @@ float jelly_distance(vec3 p, float stroke) {
     float threads = length(vec3(sector - vec2(reach, 0), max(p.y, 0) + max(below - 2.2, 0))) - 0.013 + 0.004 * below;
     vec2 quarter = abs(p.xz) - 0.08 - 0.025 * vec2(wave(3.1 * p.y), wave(2.3 * p.y));
     float arms = length(vec3(quarter, max(p.y, 0) + max(below - 1.35, 0))) - 0.065 + 0.036 * min(below, 1.5);
-    return 0.75 * smooth_min(bell, min(threads, arms), 0.04);
+    return 0.9 * smooth_min(bell, min(threads, arms), 0.04);
 }
 
 float rock_distance(vec3 p, float seed) {
     vec3 broad = wave(0.33 * p + 0.21 * p.yzx + 7 * seed);
     vec3 fine = wave(1.13 * p.zxy + 0.3 * broad + seed);
     float lumps = 0.16 * (broad.x * broad.y + 0.6 * broad.z) + 0.05 * fine.x * fine.y + 0.02 * fine.z;
-    return 0.7 * (ellipsoid(p, vec3(1, 0.7, 0.85)) + lumps);
+    return 0.85 * (ellipsoid(p, vec3(1, 0.7, 0.85)) + lumps);
 }
 
 // Fingers that fan out from a point under the foot: a lattice of directions, repeated.
@@ -127,7 +127,7 @@ float kelp_distance(vec3 p, float stroke) {
     float left = 4.9 + 0.5 * side.x + 0.35 * side.y - height;
     float width = 0.13 * clamp(left, 0, 1) * clamp(height, 0.2, 1) * (1 + 0.12 * wave(2.3 * height));
     float ribbon = length(vec3(across - edge * clamp(dot(across, edge), -width, width), max(-left, 0))) - 0.012;
-    return 0.7 * min(ribbon, max(0.1, length(p.xz) - 0.6));
+    return 0.9 * min(ribbon, max(0.14, length(p.xz) - 0.6));
 }
 
 float body_distance(Body body, vec3 local) {

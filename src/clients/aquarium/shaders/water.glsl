@@ -76,25 +76,30 @@ float light_shafts(vec3 origin, vec3 direction, float path_length) {
     float slowness = 1 / (dot(heading, heading) + 0.01);
     vec2 middle = entry_of(origin + 9 * view.eye.forward);
     vec2 drift = 0.5 * vec2(wave(0.021 * time), wave(0.017 * time)) - middle;
+    vec2 across = normalize(vec2(-heading.y, heading.x) + 1e-6);
+    float miss_of_corner = dot(middle - period / 2 - start, across);
     float light = 0;
-    vec3 chance = vec3(0.5097554, 0.1396806, 0.763932);
+    // A low-discrepancy sequence: the place within the period, and a number that is the beam's own.
+    vec3 chance = vec3(fract(vec2(0.5097554, 0.1396806) + drift / period), 0.763932);
     for (int beam = 0; beam < beams; ++beam) {
         chance += vec3(0.7548777, 0.5698403, 0.381966);
         chance -= step(1, chance);
-        vec2 offset = period * (fract(chance.xy + drift / period) - 0.5);
-        float way = dot(middle + offset - start, heading) * slowness;
-        vec2 miss = start + way * heading - middle - offset;
         float radius = 0.09 + 0.5 * chance.z * chance.z * chance.z;
-        if (dot(miss, miss) > 7 * radius * radius || way < 1 || way > path_length + 1.5) continue;
+        float miss = miss_of_corner + dot(chance.xy, period * across);
+        if (abs(miss) > 2.6 * radius) continue;
 
+        vec2 offset = period * (chance.xy - 0.5);
+        float way = dot(middle + offset - start, heading) * slowness;
         float depth = surface_height - origin.y - way * direction.y;
-        float flicker = 0.65 + 0.35 * wave(0.07 * time * (0.5 + chance.z) + 11 * chance.y);
+        float flicker = 0.65 + 0.35 * wave(0.07 * time * (0.5 + chance.z) + 11 * chance.z);
         float seen = smoothstep(-1.5, 1.5, path_length - way) * smoothstep(1, 6, way) * smoothstep(-1, 1, depth) *
                      (1 - smoothstep(0.35, 0.5, max(abs(offset.x), abs(offset.y)) / period));
         light += flicker * seen * (0.45 + radius) *
-                 exp(-dot(miss, miss) / (radius * radius) - 0.45 * abs(depth) - 0.04 * way);
+                 exp(-miss * miss / (radius * radius) - 0.45 * abs(depth) - 0.04 * abs(way));
     }
-    return light * sqrt(slowness);
+    // Water scatters mostly forwards, so the shafts are faint from above.
+    light *= sqrt(slowness) * (0.06 + 0.94 * smoothstep(-0.5, 0.2, direction.y));
+    return light / (1 + 2 * light);
 }
 
 // The glow that singing bodies spread in the water: the integral of an inverse square along the ray.
@@ -107,7 +112,8 @@ vec3 halos(vec3 origin, vec3 direction, float path_length) {
         vec3 offset = body.center + vec3(0, body.shape == jelly ? 0.8 * size_of(body) : 0, 0) - origin;
         float along = dot(offset, direction);
         float miss = (dot(offset, offset) - along * along) / (size_of(body) * size_of(body));
-        float seen = smoothstep(-1, 1, (path_length - along) / size_of(body)) * smoothstep(0, 1, along);
+        if (miss > 30) continue;
+        float seen = (1 - miss / 30) * smoothstep(-1, 1, (path_length - along) / size_of(body)) * smoothstep(0, 1, along);
         light += body.color * (strength * (0.35 + signal_of(body)) * seen / ((0.7 + miss) * (1 + 0.5 * miss)));
     }
     return 0.4 * light;
@@ -141,7 +147,7 @@ vec3 ceiling(vec3 origin, vec3 direction, float path_length) {
 Medium medium(vec3 origin, vec3 direction, float path_length) {
     vec3 clear = exp(-extinction * path_length * (0.35 + 0.04 * min(path_length, 100)));
     vec3 light = haze(direction) * (1 - clear) + ceiling(origin, direction, path_length) +
-                 vec3(1.0, 3.4, 4.2) * light_shafts(origin, direction, path_length) +
+                 vec3(1.1, 3.9, 4.9) * light_shafts(origin, direction, path_length) +
                  halos(origin, direction, path_length) + vec3(0.6, 0.9, 1) * marine_snow(origin, direction, path_length);
     // The corners of the picture darken, as through a diver's mask.
     float vignette = 0.3 + 0.7 * smoothstep(0.68, 0.97, dot(direction, view.eye.forward));

@@ -15,12 +15,13 @@ vec3 material(Surface surface) {
     vec3 to_light = normalize(vec3(4 * pointer.x - 2, 1.6 - pointer.y, 1));
     vec3 normal = surface.normal;
     float light = max(dot(normal, to_light), 0) * soft_shadow(surface.position + 0.03 * normal, to_light, 0.15);
-    if (!surface.is_body) return vec3(0.03, 0.04, 0.06) * (0.4 + 2 * light);
+    float open = ambient_visibility(surface.position, normal, 1);
+    if (!surface.is_body) return vec3(0.03, 0.04, 0.06) * (0.4 * open + 2 * light);
 
     vec2 uv = vec2(atan(surface.local.z, surface.local.x), acos(normalize(surface.local).y)) / radians(90);
     vec3 color = surface.body.color * texture_at(uv).rgb;
     float highlight = pow(max(dot(normal, normalize(to_light + surface.to_eye)), 0), 80);
-    return color * (0.12 + 1.8 * light) + 8 * surface.body.values.y * highlight * light;
+    return color * (0.12 * open + 1.8 * light) + 8 * surface.body.values.y * highlight * light;
 }
 
 Medium medium(vec3 origin, vec3 direction, float path_length) {
