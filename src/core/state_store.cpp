@@ -60,7 +60,7 @@ Value read_state(const fs::path& path) {
     return state;
 }
 
-StateStore::StateStore(fs::path path) : path_(fs::weakly_canonical(fs::absolute(std::move(path)))) {
+StateStore::StateStore(const fs::path& path) : path_(fs::weakly_canonical(fs::absolute(path))) {
     if (fs::is_directory(path_)) throw BadInput(fmt::format("{} is a folder, not a state file", path_.string()));
     fs::create_directories(path_.parent_path());
     lock_ = try_lock(path_.string() + ".lock");

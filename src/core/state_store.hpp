@@ -20,7 +20,7 @@ class StateStore {
 public:
     /// A damaged file is kept as FILE.damaged-N and the good copy takes its place. A missing file is a fresh state.
     /// Throws BadInput if the file is in use or from a later version of the program.
-    explicit StateStore(std::filesystem::path path);
+    explicit StateStore(const std::filesystem::path& path);
     ~StateStore();
 
     /// What the file held at the start.

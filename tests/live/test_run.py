@@ -2,7 +2,6 @@
 
 import json
 import random
-import time
 
 import msgpack
 import numpy as np
@@ -85,22 +84,21 @@ def test_a_damaged_state_is_kept_and_the_last_good_one_used(fieldloom, pebble, t
     assert (camera["yaw"], camera["added_later"]) == (77, "kept")
 
 
-@pytest.mark.parametrize("kills", [5, pytest.param(200, marks=pytest.mark.soak)])
+@pytest.mark.parametrize("kills", [3, pytest.param(200, marks=pytest.mark.soak)])
 def test_a_kill_while_saving_leaves_a_whole_state(start, pebble, tmp_path, kills):
     state, partial = tmp_path / "s.msgpack", tmp_path / "s.msgpack.new"
     ballast = "x" * 2_000_000  # Makes a save last long enough to be hit.
     write_state(state, {"ballast": {"text": ballast}})
     chance = random.Random(4)
     generation = caught = 0
-    for _ in range(kills):
+    while caught < kills:  # Only a kill that leaves a save unfinished counts.
         partial.unlink(missing_ok=True)
         host = start("run", pebble, *SMALL, "--fps", 12, "--state", state)
-        for _ in range(chance.randint(1, 2)):
+        for _ in range(chance.choice([1, 1, 2])):
             while partial.exists():
                 pass
             while not partial.exists():
                 assert host.process.poll() is None, host.log
-        time.sleep(chance.choice([0, 0, chance.uniform(0, 0.002)]))
         host.process.kill()
         host.process.wait()
         caught += partial.exists()
@@ -109,8 +107,6 @@ def test_a_kill_while_saving_leaves_a_whole_state(start, pebble, tmp_path, kills
         assert saved["generation"] >= generation
         generation = saved["generation"]
         assert "damaged" not in host.log
-    print(f"{caught} of {kills} kills fell inside a save")
-    assert caught > 0
 
 
 def test_a_bad_shader_edit_is_placed_and_leaves_the_last_good_one(start, pebble, project, tmp_path):

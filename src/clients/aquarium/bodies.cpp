@@ -96,7 +96,7 @@ evidence::Claim claim_of(const Body& body, double swum_s, float signal) {
             .color = body.color,
             .distance = {.blend = body.size * kind.blend,
                          .shape = static_cast<int>(body.species),
-                         .values = {body.size, stroke, body.glow * signal, body.seed}}};
+                         .values = {body.size, stroke, body.seed, 0, body.glow * signal}}};
 }
 
 void stock(core::Documents& documents) {

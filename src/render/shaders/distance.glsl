@@ -17,7 +17,7 @@ struct Surface {
     vec3 normal;   // Straight up on the backdrop.
     vec3 to_eye;
     bool is_body;  // Otherwise it is the backdrop, and the rest mean nothing.
-    Body body;     // The nearest, with its colour mixed with that of any body it is merging with.
+    Body body;     // The nearest, with `color` and `more_values` mixed with those of any that it merges with.
     vec3 local;    // The position in the body's own frame.
 };
 

@@ -81,11 +81,12 @@ struct Union {
     float gap;
     int nearest;
     vec3 color;
+    vec4 more_values;
 };
 
 // A body whose box is farther off than `exact_within` is taken for its box.
 Union union_of(uvec2 bodies, vec3 position, float exact_within) {
-    Union all_bodies = Union(far_away, 0, vec3(0));
+    Union all_bodies = Union(far_away, 0, vec3(0), vec4(0));
     float blend = 0;
     while (bodies != uvec2(0)) {
         int index = take_body(bodies);
@@ -98,7 +99,7 @@ Union union_of(uvec2 bodies, vec3 position, float exact_within) {
         float share = clamp(0.5 + 0.5 * (all_bodies.gap - gap) / (reach + 1e-6), 0, 1);
         blend = mix(blend, body.blend, share);
         all_bodies = Union(smooth_min(all_bodies.gap, gap, reach), share > 0.5 ? index : all_bodies.nearest,
-                           mix(all_bodies.color, body.color, share));
+                           mix(all_bodies.color, body.color, share), mix(all_bodies.more_values, body.more_values, share));
     }
     return all_bodies;
 }
@@ -144,7 +145,7 @@ void main() {
     behind = behind > 0 && behind < far_away ? behind : far_away;
     Near near = bodies_along(origin, direction, behind, 0);
     float way = max(near.from, 0.01);
-    Union found = Union(far_away, 0, vec3(0));
+    Union found = Union(far_away, 0, vec3(0), vec4(0));
     for (int taken = 0; taken < most_trace_steps && way < near.to; ++taken) {
         found = union_of(near.bodies, origin + way * direction, 0.15 + way * pixel_angle);
         if (found.gap < way * pixel_angle) break;
@@ -161,6 +162,7 @@ void main() {
     surface.is_body = is_body;
     surface.body = body_at(found.nearest);
     surface.body.color = found.color;
+    surface.body.more_values = found.more_values;
     surface.local = turn_into(surface.body, surface.position - surface.body.center);
     Medium between = medium(origin, direction, way);
     vec3 radiance = between.radiance;

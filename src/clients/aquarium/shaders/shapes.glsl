@@ -10,8 +10,8 @@ const int kelp = 6;
 
 float size_of(Body body) { return body.values.x; }
 float stroke_of(Body body) { return body.values.y; }  // In radians.
-float signal_of(Body body) { return body.values.z; }  // The loudness of its voice.
-float seed_of(Body body) { return body.values.w; }
+float signal_of(Body body) { return body.more_values.x; }  // The loudness of its voice.
+float seed_of(Body body) { return body.values.z; }
 
 const float turn = 6.2831853;
 
