@@ -136,6 +136,20 @@ def test_the_window_takes_input_and_survives_resizing_hiding_and_reloading(deskt
     assert again.documents["camera"] == documents["camera"]
 
 
+def test_a_visible_and_a_headless_watch_keep_apart(desktop, start, fieldloom, project, tmp_path):
+    options = ["watch", project, "--size", "32x32", "--fps", 10]
+    visible, headless = start(*options, env=desktop.env), start(*options, "--headless")
+    for watch in (visible, headless):
+        watch.expect("running slot 1")
+    logs = {path.parent.name: path.read_text() for path in tmp_path.glob("state/fieldloom/*/*/log")}
+    assert visible.url in logs["visible"]
+    assert headless.url in logs["headless"]
+    assert headless.url not in logs["visible"]
+    fieldloom("stop", project, "--visible", env={"XDG_STATE_HOME": str(tmp_path / "state")})
+    assert visible.process.wait(10) == 0
+    headless.observe().catch_up()
+
+
 @pytest.fixture
 def pipewire(desktop):
     """A private PipeWire whose one loudspeaker goes nowhere. Gives a function that records it for a second."""
