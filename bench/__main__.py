@@ -7,6 +7,7 @@ import argparse
 import os
 import re
 import shutil
+import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
@@ -149,7 +150,22 @@ def aquarium(_: Bench) -> Result:
     return live.measure_aquarium(PROGRAM)
 
 
-ROWS = {row.__name__: row for row in (long, spectrum, cut, reload, recover, aquarium, hours, mix, clips)}
+def resolve(_bench: Bench) -> Result:
+    """the resolve's error and flicker over TAA's, both against 256 samples a pixel"""
+    command = [str(PROGRAM.with_name("render_bench")), "quality"]
+    rows = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False).stdout.splitlines()[2:]
+    if not rows:
+        sys.exit("render_bench measured nothing")
+    targets = []
+    for name, _, _, error, _, _, flicker, limit, _ in map(str.split, rows):
+        targets += [
+            Target(f"{name} RMSE", float(error), float(limit)),
+            Target("  flicker", float(flicker), float(limit)),
+        ]
+    return Result({}, targets)
+
+
+ROWS = {row.__name__: row for row in (long, spectrum, resolve, cut, reload, recover, aquarium, hours, mix, clips)}
 
 
 def machine() -> str:

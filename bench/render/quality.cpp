@@ -18,6 +18,7 @@ constexpr int height = 108;
 constexpr int reference_side = 16;
 constexpr int first_measured = 60;
 constexpr int measured_frames = 4;
+constexpr std::uint32_t subdivisions = 4;  // Fixed, so that the reference has the same shape.
 
 using Film = std::vector<Light>;
 
@@ -128,8 +129,8 @@ bool measure_quality(render::TestRig& rig, const std::filesystem::path& pictures
         double limit;
     };
     const std::vector<Row> rows{{"still", knot_on_ground(0), 0.5},
-                                {"scrolling-tubes", spectrum({48, 2, 40}, "tubes", 0.008F), 0.5},
-                                {"scrolling-mesh", spectrum({48, 2, 96}, "generated-mesh", 0.008F), 0.5},
+                                {"scrolling-tubes", spectrum({48, 2, 40}, "tubes", 0.008F, subdivisions), 0.5},
+                                {"scrolling-mesh", spectrum({48, 2, 96}, "generated-mesh", 0.008F, subdivisions), 0.5},
                                 {"orbiting", knot_on_ground(0.5F), 1},
                                 {"uncovering", uncovering(), 1}};
     fmt::print("{:18}{:>8}{:>8}{:>8}{:>10}{:>8}{:>8}{:>8}  verdict\n", "sequence", "RMSE", "TAA's", "ratio", "flicker",

@@ -117,7 +117,7 @@ Sequence uncovering() {
     };
 }
 
-Sequence spectrum(evidence::Extent extent, evidence::Key lowering, float radius) {
+Sequence spectrum(evidence::Extent extent, evidence::Key lowering, float radius, std::uint32_t subdivisions) {
     const std::size_t slice = std::size_t{extent.width} * extent.height;
     return [=, ages = std::make_shared<std::vector<float>>()](int number) {
         const std::size_t version = number + extent.depth - 1;
@@ -138,7 +138,9 @@ Sequence spectrum(evidence::Extent extent, evidence::Key lowering, float radius)
              .resource = "ring",
              .center = {0, 0.1F, -0.4F},
              .size = {4, 0.5F, 3.2F},
-             .tube = evidence::TubeSettings{.lanes_across = extent.height, .lane_gap = 0.06F, .radius = radius},
+             .tube =
+                 evidence::TubeSettings{
+                     .lanes_across = extent.height, .lane_gap = 0.06F, .radius = radius, .subdivisions = subdivisions},
              .lowering = lowering}};
         return shot;
     };

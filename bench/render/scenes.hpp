@@ -20,7 +20,7 @@ Sequence knot_on_ground(float degrees_a_frame);
 /// The same, standing still, while a board slides away from before it.
 Sequence uncovering();
 /// A spectrum that gains one age in each frame. Its ring is full from the first.
-Sequence spectrum(evidence::Extent extent, evidence::Key lowering, float radius);
+Sequence spectrum(evidence::Extent extent, evidence::Key lowering, float radius, std::uint32_t subdivisions = 0);
 /// A turning spiral galaxy.
 Sequence galaxy(std::uint32_t splats);
 

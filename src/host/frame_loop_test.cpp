@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "fieldloom/core/allocations_test.hpp"
 #include "fieldloom/host/text_image.hpp"
 
 namespace fieldloom::host {
@@ -56,6 +57,45 @@ TEST(FrameLoop, GivesEachViewItsOwnClaimsAndTheValidationLayerIsSilent) {
     EXPECT_EQ(program_lit, (std::vector{true, true, true, false, false}));
     EXPECT_EQ(debug_lit, std::vector(5, true));
     EXPECT_EQ(messages, "");
+}
+
+/// One scrolling ring, as tubes and as a sheet.
+class Scrolling final : public Client {
+public:
+    void state(std::uint64_t frame_number, evidence::Frame& frame) override {
+        frame.resources.push_back({.key = "ring",
+                                   .kind = evidence::ResourceKind::rolling_texture,
+                                   .extent = {4, 1, 8},
+                                   .version = frame_number,
+                                   .payload = std::as_bytes(std::span(column_))});
+        frame.claims.push_back({.id = "tubes", .resource = "ring"});
+        frame.claims.push_back({.id = "sheet", .resource = "ring", .encoding = evidence::Encoding::mesh});
+    }
+
+private:
+    std::vector<float> column_{0.2, 0.9, 0.4, 0.6};
+};
+
+TEST(FrameLoop, ASteadyFrameAllocatesNothingAndMeasuredTimesBindTheBudget) {
+    FrameLoop loop;
+    render::View& view = loop.add_view({.width = 64, .height = 48, .camera = {{0, 1, 2}}}, {});
+    Scrolling client;
+    Tally tally = loop.run(client, {.frames = 10});
+    const Tally warm = tally;
+    const std::size_t allocations_when_warm = allocations;
+    const std::uint64_t uploaded_when_warm = loop.device().uploaded_bytes();
+    for (int frame = 0; frame < 10; ++frame) loop.step(client, 1, tally);
+    EXPECT_GT(allocations_when_warm, 0);
+    EXPECT_EQ(allocations, allocations_when_warm);
+    EXPECT_LT(loop.device().uploaded_bytes() - uploaded_when_warm, 10 * 1024);  // Constants, and one slot.
+    EXPECT_GT(warm.invalid_primitives, 0);                                      // The ring was still filling.
+    EXPECT_EQ(tally.invalid_primitives, warm.invalid_primitives);
+    EXPECT_EQ(tally.claims.dispatched, 40);
+
+    view.set_budget({.frame_ms = 1e-6});
+    for (int frame = 0; frame < 10; ++frame) loop.step(client, 1, tally);
+    EXPECT_EQ(tally.claims.requested, 60);
+    EXPECT_GT(tally.claims.truncated + tally.deferrals["over_budget"], 0);
 }
 
 int ink(std::string_view text) {

@@ -1,6 +1,6 @@
 #include "fieldloom/render/claim_memory.hpp"
 
-#include <glm/ext/matrix_transform.hpp>
+#include <glm/matrix.hpp>
 #include <utility>
 
 namespace fieldloom::render {
@@ -14,7 +14,7 @@ std::uint32_t claim_bit(std::uint32_t field) {
 
 }  // namespace
 
-glm::mat4 ClaimMemory::note(std::uint32_t field, const State& state, bool changes_by_itself) {
+Motion ClaimMemory::note(std::uint32_t field, const State& state, bool changes_by_itself) {
     const auto [entry, is_new] = records_.try_emplace(field, Record{state});
     Record& record = entry->second;
     const State before = std::exchange(record.state, state);
@@ -26,11 +26,11 @@ glm::mat4 ClaimMemory::note(std::uint32_t field, const State& state, bool change
     if (is_revised) record.revised_in = frame_;
     if (is_new || gained >= state.ages || (is_revised && !was_revised)) changes_.replaced |= claim_bit(field);
     if (is_revised) changes_.revised |= claim_bit(field);
-    if (gained == 0 && state.to_world == before.to_world && !changes_by_itself) return glm::mat4(1);
+    if (gained == 0 && state.to_world == before.to_world && !changes_by_itself) return {};
 
     changes_.moved |= claim_bit(field);
     const float scroll = gained < state.ages ? static_cast<float>(gained) / static_cast<float>(state.ages) : 0;
-    return glm::translate(before.to_world, {0, 0, scroll}) * glm::inverse(state.to_world);
+    return {before.to_world * glm::inverse(state.to_world), scroll * glm::vec3(before.to_world[2])};
 }
 
 Changes ClaimMemory::end_frame() {

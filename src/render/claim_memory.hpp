@@ -14,6 +14,12 @@ struct Changes {
     float eye_travel = 0;
 };
 
+/// Where what a claim shows was in a view's last frame.
+struct Motion {
+    glm::mat4 to_previous{1};  ///< Of its box, from the world now to the world then.
+    glm::vec3 scroll{0};       ///< To add for a rolling texture's samples, which were younger.
+};
+
 /// Remembers what a view drew, and so knows which of its history the present evidence still supports.
 class ClaimMemory {
 public:
@@ -25,9 +31,7 @@ public:
         std::uint32_t ages = 1;    ///< and its depth.
     };
 
-    /// Gives the way from the world now to where the same thing was in the last frame. That of a rolling texture
-    /// follows the sample as it ages.
-    glm::mat4 note(std::uint32_t field, const State& state, bool changes_by_itself);
+    Motion note(std::uint32_t field, const State& state, bool changes_by_itself);
     /// Forgets the claims that were not noted since the last call.
     Changes end_frame();
 

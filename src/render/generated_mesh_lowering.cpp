@@ -21,6 +21,8 @@ public:
         const LaneConstants lanes = lane_constants(draw, widest_triangle_px);
         Primitives triangles = grid_triangles(lane_points(draw, lanes), draw.resource.extent.depth, lanes.shown);
         triangles.first_lane = lanes.first_lane;
+        // The newest ages have no history to smooth them.
+        triangles.samples = draw.packets.front().coarseness == 0 ? 4 : 1;
         vertices_.reserve(device_, sizeof(evidence::Vertex) * triangles.columns * triangles.rows * lanes.shown);
         run_on_lanes(device_, generate_, draw, lanes, vertices_.buffer);
         rasteriser_.record(draw, vertices_.buffer, triangles);

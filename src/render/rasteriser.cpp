@@ -62,7 +62,9 @@ Rasteriser::Rasteriser(gpu::Device& device, Shape shape) : device_(device) {
 void Rasteriser::record(const Draw& draw, const gpu::Buffer& data, Primitives primitives) {
     const gpu::Grid pixels = pixels_of(draw);
     primitives.block_room = room_for_blocks;
-    visibility_.fill(device_, sizeof(std::uint64_t) * pixels.width * pixels.height, ~0U);
+    const std::size_t bytes_a_sample = sizeof(std::uint64_t) * pixels.width * pixels.height;
+    if (bytes_a_sample * primitives.samples > device_.limits().buffer_bytes) primitives.samples = 1;
+    visibility_.fill(device_, bytes_a_sample * primitives.samples, ~0U);
     work_.reserve(device_, sizeof(std::uint32_t) * (primitives.count + std::size_t{2} * room_for_blocks));
     device_.copy(no_draws_, draws_);
     const gpu::Buffer& indices = draw.resource.indices ? draw.resource.indices : no_draws_;

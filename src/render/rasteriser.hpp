@@ -13,6 +13,7 @@ struct Primitives {
     std::uint32_t first_lane = 0;
     float radius_scale = 1;  ///< From a splat's radius to the world.
     std::uint32_t block_room = 0;
+    std::uint32_t samples = 1;  ///< In a pixel. Triangles may ask for 4, and get them if the device has room.
 };
 
 /// The triangles between `lanes` grids of vertices.
@@ -39,7 +40,7 @@ private:
     gpu::Kernel shade_;
     gpu::Buffer no_draws_;
     gpu::Buffer draws_;
-    Scratch visibility_;
+    Scratch visibility_{gpu::Format::rgba32_uint};
     Scratch work_;
 };
 

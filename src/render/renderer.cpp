@@ -103,9 +103,9 @@ void Renderer::record(const evidence::Frame& frame, const evidence::Plan& plan, 
     view.meter().end_frame();
 }
 
-glm::mat4 Renderer::remember(const evidence::Frame& frame, const Job& job, View& view) {
+Motion Renderer::remember(const evidence::Frame& frame, const Job& job, View& view) {
     const bool is_changing = job.lowering->sampling() == Sampling::changing;
-    glm::mat4 to_previous(1);
+    Motion motion;
     for (const Packet& packet : job.packets) {
         const evidence::Claim& claim = frame.claims[packet.claim];
         const evidence::Resource& resource = frame.resources[packet.resource];
@@ -113,7 +113,7 @@ glm::mat4 Renderer::remember(const evidence::Frame& frame, const Job& job, View&
         const auto revision_of = [&](evidence::Key key) { return key.empty() ? 0 : residents_.revision(key); };
         const std::uint64_t look = hash_of(look_of(claim, packet), revision_of(claim.resource),
                                            revision_of(claim.material.ramp), revision_of(claim.material.texture));
-        to_previous = view.memory().note(
+        motion = view.memory().note(
             evidence::field_id(claim.id),
             {own_to_world(claim, resource), look, rolls ? resource.version : 0, rolls ? resource.extent.depth : 1},
             is_changing);
@@ -122,7 +122,7 @@ glm::mat4 Renderer::remember(const evidence::Frame& frame, const Job& job, View&
     if (job.lowering->joins_claims()) {
         view.memory().note(evidence::field_id(frame.claims[job.packets.front().claim].resource), {}, is_changing);
     }
-    return to_previous;
+    return motion;
 }
 
 void Renderer::record_job(const evidence::Frame& frame, std::uint32_t number, View& view) {

@@ -40,7 +40,7 @@ private:
     void list_offers();
     Lowering& lowering_of(const evidence::Packet& packet);
     void gather(const evidence::Frame& frame, const evidence::Plan& plan);
-    glm::mat4 remember(const evidence::Frame& frame, const Job& job, View& view);
+    Motion remember(const evidence::Frame& frame, const Job& job, View& view);
     void record_job(const evidence::Frame& frame, std::uint32_t number, View& view);
 
     gpu::Device& device_;

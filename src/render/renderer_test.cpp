@@ -111,8 +111,8 @@ TEST_F(Drawing, TubesFollowTheSplineFromAnySideWithTheirDepthAndIdentity) {
             const auto index = nearest - seen.begin();
             const float offset_px = glm::distance(*nearest, centre);
             const Candidate& found = candidates[pixel];
-            // The tubes are 0.9 to 1.9 pixels in radius, and the filter adds 0.75.
-            if (offset_px > 2.7) {
+            // The tubes are 0.9 to 1.9 pixels in radius, and the filter adds 0.6.
+            if (offset_px > 2.55) {
                 ASSERT_EQ(found.coverage, 0) << pixel;
             } else if (offset_px < 0.25) {
                 ASSERT_GT(found.coverage, 0.8) << pixel;  // Chords stray up to 0.25 pixels from so sharp a curve.

@@ -24,6 +24,7 @@ struct ClaimConstants {
     float high;
     std::uint32_t has_ramp;
     std::uint32_t draw;
+    glm::vec3 scroll;
 };
 
 bool has_own_units(const evidence::Resource& resource) {
@@ -58,7 +59,7 @@ ClaimBindings make_claim_bindings(gpu::Device& device) {
     return bindings;
 }
 
-void upload_claim(gpu::Device& device, const Draw& draw, const glm::mat4& to_previous, std::uint32_t draw_number) {
+void upload_claim(gpu::Device& device, const Draw& draw, const Motion& motion, std::uint32_t draw_number) {
     const evidence::Claim& claim = draw.claim;
     const evidence::Material& material = claim.material;
     const evidence::Resource& resource = draw.frame.resources[draw.packets.front().resource];
@@ -67,7 +68,7 @@ void upload_claim(gpu::Device& device, const Draw& draw, const glm::mat4& to_pre
     const bool by_height = has_own_units(resource);
     const ClaimConstants constants{to_world,
                                    glm::inverse(to_world),
-                                   to_previous,
+                                   motion.to_previous,
                                    claim.color,
                                    material.opacity,
                                    resource.extent,
@@ -81,7 +82,8 @@ void upload_claim(gpu::Device& device, const Draw& draw, const glm::mat4& to_pre
                                    by_height ? resource.bounds.low.y : claim.field.low,
                                    by_height ? resource.bounds.low.y + size_of(resource.bounds).y : claim.field.high,
                                    !material.ramp.empty(),
-                                   draw_number};
+                                   draw_number,
+                                   motion.scroll};
     device.upload(draw.bindings.constants, 0, std::as_bytes(std::span(&constants, 1)));
 }
 

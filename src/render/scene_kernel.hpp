@@ -12,7 +12,7 @@ glm::mat4 box_to_world(const evidence::Claim& claim);
 glm::mat4 own_to_world(const evidence::Claim& claim, const evidence::Resource& resource);
 
 /// Records the upload of what shaders/scene.glsl calls the claim.
-void upload_claim(gpu::Device& device, const Draw& draw, const glm::mat4& to_previous, std::uint32_t draw_number);
+void upload_claim(gpu::Device& device, const Draw& draw, const Motion& motion, std::uint32_t draw_number);
 ClaimBindings make_claim_bindings(gpu::Device& device);
 
 /// The bindings of shaders/scene.glsl, and then a kernel's own.

@@ -5,36 +5,15 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <cstring>
 #include <numbers>
 #include <random>
 
+#include "fieldloom/core/allocations_test.hpp"
 #include "fieldloom/evidence/lane_box.hpp"
 #include "fieldloom/evidence/plan.hpp"
 #include "fieldloom/room/bridge.hpp"
 #include "fieldloom/room/spectrum_stage.hpp"
-
-namespace {
-thread_local std::size_t allocations = 0;
-}
-
-// Inlined, these would look to the compiler like a mismatch of new and free.
-[[gnu::noinline]] void* operator new(std::size_t bytes) {
-    ++allocations;
-    if (void* memory = std::malloc(std::max<std::size_t>(bytes, 1))) return memory;
-    throw std::bad_alloc();
-}
-[[gnu::noinline]] void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
-    ++allocations;
-    return std::malloc(std::max<std::size_t>(bytes, 1));
-}
-[[gnu::noinline]] void operator delete(void* memory) noexcept {
-    std::free(memory);
-}
-[[gnu::noinline]] void operator delete(void* memory, std::size_t /*bytes*/) noexcept {
-    std::free(memory);
-}
 
 namespace fieldloom::room {
 namespace {

@@ -43,7 +43,7 @@ uvec4 pack_candidate(Candidate candidate) {
     uvec3 bits = floatBitsToUint(candidate.radiance);
     bits = mix(uvec3(0), min(bits, floatBitsToUint(brightest)), lessThan(bits, uvec3(0x7f800000u)));
     uvec3 radiance = (bits + 0x4000u) << 1 & 0xffff0000u;
-    return uvec4(floatBitsToUint(candidate.path_length) & 0x7ffffffeu, radiance.r | radiance.g >> 16,
+    return uvec4(floatBitsToUint(candidate.path_length) & 0x7ffffffcu, radiance.r | radiance.g >> 16,
                  radiance.b | packUnorm2x16(vec2(candidate.coverage, 0)),
                  packUnorm2x16(vec2(0, candidate.transmittance)) | pack_normal(candidate.normal));
 }
@@ -63,13 +63,23 @@ bool is_filtered(uvec4 words) {
     return (words.x & 1) != 0;
 }
 
+// Says that it is the mean of four samples spread over its pixel.
+uvec4 as_fourfold(uvec4 words) {
+    return words | uvec4(2, 0, 0, 0);
+}
+
+bool is_fourfold(uvec4 words) {
+    return (words.x & 2) != 0;
+}
+
 bool is_empty(uvec4 words) {
     return (words.z & 0xffffu) == 0;
 }
 
 // By its square root, since small errors in slow motion add up over a long history.
 uvec2 pack_identity(Identity identity) {
-    return uvec2(identity.field, packSnorm2x16(sign(identity.to_previous) * sqrt(abs(identity.to_previous) / fastest_px)));
+    return uvec2(identity.field,
+        packSnorm2x16(sign(identity.to_previous) * sqrt(abs(identity.to_previous) / fastest_px)));
 }
 
 Identity unpack_identity(uvec2 words) {

@@ -37,7 +37,8 @@ Candidate nearest_opaque(ivec2 pixel) {
     Candidate nearest = Candidate(1e30, vec3(0), 1, view.background, 0);
     for (int layer = 0; layer < claim.layer; ++layer) {
         Candidate other = unpack_candidate(imageLoad(candidates, ivec3(pixel, layer)));
-        if (other.coverage * (1 - other.transmittance) > 0.99 && other.path_length < nearest.path_length) nearest = other;
+        bool is_opaque = other.coverage * (1 - other.transmittance) > 0.99;
+        if (is_opaque && other.path_length < nearest.path_length) nearest = other;
     }
     return nearest;
 }
@@ -48,7 +49,8 @@ void main() {
     Candidate behind = nearest_opaque(ray.pixel);
     vec2 span = span_in_box(ray);
     float reach = min(span.y, behind.path_length) - span.x;
-    float steps = reach > 0 ? clamp(ceil(reach * length(ray.own_direction * field_cells) * steps_a_cell), 4, most_steps) : 0;
+    float cells = reach * length(ray.own_direction * field_cells);
+    float steps = reach > 0 ? clamp(ceil(cells * steps_a_cell), 4, most_steps) : 0;
     float stride = reach / max(steps, 1);
     float offset = blue_noise(ray.pixel, 3);
     float sun_offset = blue_noise(ray.pixel, 4);

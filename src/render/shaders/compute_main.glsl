@@ -24,7 +24,8 @@ void main() {
     Candidate candidate;
     vec3 motion = vec3(0);
     if (lower(ray, candidate, motion)) {
-        emit_packed(ray.pixel, pack_candidate(candidate), 0, view.eye.position + candidate.path_length * ray.direction + motion);
+        emit_packed(ray.pixel, pack_candidate(candidate), 0,
+            view.eye.position + candidate.path_length * ray.direction + motion);
     } else {
         emit_nothing(ray.pixel);
     }

@@ -38,7 +38,7 @@ void main() {
     if (any(greaterThanEqual(pixel, view.padded_size))) return;
     uint first_sampled = nearest_unfiltered(pixel);
     vec4 front = clear;
-    Sample taken = Sample(clear, nothing_seen, 0);
+    Sample taken = Sample(clear, nothing_seen, 0, false);
     uint motion = 0;
     float greatest_share = 0;
     int shown = 0;
@@ -58,6 +58,7 @@ void main() {
         if (share > greatest_share) {
             greatest_share = share;
             taken.seen = seen_of(candidate, identity.x);
+            taken.is_fourfold = is_fourfold(next.words);
             motion = identity.y;
         }
         taken.light = over(taken.light, light);

@@ -17,5 +17,6 @@ void main() {
     uint index = (lanes.place * ages + age) * bins + bin;
     vec4 place = vec4(lane_point(float(bin), level, age), lanes.radius * (1 + abs(level)));
     splats[2 * index] = measured.y ? floatBitsToUint(place) : uvec4(~0u);
-    splats[2 * index + 1] = floatBitsToUint(vec4(level_color(level) * (1 + 2 * level * level), 1) * ramp_at(abs(level)));
+    splats[2 * index + 1] =
+        floatBitsToUint(vec4(level_color(level) * (1 + 2 * level * level), 1) * ramp_at(abs(level)));
 }

@@ -31,7 +31,8 @@ vec4 knots_at(uint bin, uint age, out bvec4 measured) {
     uint slot = (lanes.newest_slot + ages - age) % ages;
     ivec4 at = int((slot * claim.extent.y + lanes.first_lane + lanes.place) * bins) +
                clamp(int(bin) + ivec4(-1, 0, 1, 2), 0, int(bins) - 1);
-    vec4 values = vec4(texelFetch(data, at.x).x, texelFetch(data, at.y).x, texelFetch(data, at.z).x, texelFetch(data, at.w).x);
+    vec4 values = vec4(texelFetch(data, at.x).x, texelFetch(data, at.y).x, texelFetch(data, at.z).x,
+        texelFetch(data, at.w).x);
     measured = are_finite(values);
     values = mix(vec4(0), values, measured);
     values = mix(values.yyzz, values, measured);

@@ -21,5 +21,6 @@ Candidate surface(Ray ray, float path_length, vec3 normal, vec4 color) {
     vec3 specular = mix(vec3(0.04), base, claim.metallic) *
                     (lit * sunlight * lobe * lobe / (4 * grazing * grazing) + ambient(reflect(ray.direction, normal)));
     float opacity = clamp(color.a * claim.opacity, 0, 1);
-    return Candidate(path_length, normal, opacity > 0 ? 1 : 0, opacity * (diffuse + specular + claim.emission * base), 1 - opacity);
+    return Candidate(path_length, normal, opacity > 0 ? 1 : 0, opacity * (diffuse + specular + claim.emission * base),
+        1 - opacity);
 }

@@ -30,6 +30,7 @@ struct Primitives {
     uint first_lane;
     float radius_scale;
     uint block_room;
+    int samples;
 };
 layout(push_constant) uniform PrimitivesBlock { Primitives primitives_block; };
 Primitives primitives = primitives_block;
@@ -38,16 +39,31 @@ const int block_side = 64;
 const float nearest_depth = 1e-3;
 const uint no_primitive = ~0u;
 
-// The first and the last pixel whose sample lies within the bounds.
+// Four lie on a rotated grid, which the jitter moves round within the pixel, unless the data moves under it.
+vec2 grid_shift = claim.scroll == vec3(0) ? view.jitter : vec2(0);
+
+vec2 sample_position(ivec2 pixel, int sample_index) {
+    vec2 in_pixel = fract(grid_shift + (vec2(sample_index, 0x2031 >> 4 * sample_index & 3) + 0.5) / 4);
+    return vec2(pixel) + (primitives.samples == 1 ? vec2(0.5) : in_pixel - view.jitter);
+}
+
+// The first and the last pixel that has a sample within the bounds.
 ivec4 pixels_within(vec2 low, vec2 high) {
     vec2 size = vec2(view.padded_size);
-    return ivec4(ceil(clamp(low - 0.501, vec2(0), size)), floor(clamp(high - 0.499, vec2(-1), size - 1)));
+    vec2 centre = primitives.samples == 1 ? vec2(0.5) : 0.5 - view.jitter;
+    float margin = primitives.samples == 1 ? 0.001 : 0.501;
+    return ivec4(ceil(clamp(low - centre - margin, vec2(0), size)),
+        floor(clamp(high - centre + margin, vec2(-1), size - 1)));
 }
 
-void offer(ivec2 pixel, float depth, uint primitive) {
-    atomicMin(visibility[pixel.y * view.padded_size.x + pixel.x], pack64(uvec2(primitive, floatBitsToUint(depth))));
+int slot_of(ivec2 pixel, int sample_index) {
+    return (pixel.y * view.padded_size.x + pixel.x) * primitives.samples + sample_index;
 }
 
-uint winner_at(ivec2 pixel) {
-    return uint(visibility[pixel.y * view.padded_size.x + pixel.x]);
+void offer(int slot, float depth, uint primitive) {
+    atomicMin(visibility[slot], pack64(uvec2(primitive, floatBitsToUint(depth))));
+}
+
+uint winner_at(int slot) {
+    return uint(visibility[slot]);
 }

@@ -6,8 +6,9 @@ void main() {
         uint index = work[slot];
         Primitive primitive = primitive_at(index);
         ivec4 pixels = pixels_of(primitive);
-        for (ivec2 at = pixels.xy; at.y <= pixels.w; at = at.x < pixels.z ? at + ivec2(1, 0) : ivec2(pixels.x, at.y + 1)) {
+        for (ivec2 at = pixels.xy; at.y <= pixels.w;) {
             plot(primitive, index, at);
+            at = at.x < pixels.z ? at + ivec2(1, 0) : ivec2(pixels.x, at.y + 1);
         }
     }
 }

@@ -14,6 +14,7 @@ struct Sample {
     vec4 light;
     Seen seen;
     uint claims;  // The bits of all claims that have a part in the light.
+    bool is_fourfold;
 };
 
 // Its light is a plane over the pixel and not one colour, which keeps detail as it moves by fractions of a pixel.
@@ -60,15 +61,17 @@ uvec2 pack_light(vec4 light, float dither) {
 
 vec4 unpack_light(uvec2 words) {
     uvec3 bits = uvec3(words.x, words.x >> 16, words.y) & 0xffffu;
-    return vec4(uintBitsToFloat((bits << 12) + floatBitsToUint(least_light)) - least_light, float(words.y >> 16 & 1023) / 1023);
+    return vec4(uintBitsToFloat((bits << 12) + floatBitsToUint(least_light)) - least_light,
+        float(words.y >> 16 & 1023) / 1023);
 }
 
 uvec4 pack_sample(Sample taken, float dither) {
-    return uvec4(pack_light(taken.light, dither), taken.seen.field | taken.claims << 16, pack_shape(taken.seen));
+    return uvec4(pack_light(taken.light, dither), taken.seen.field | taken.claims << 16,
+                 pack_shape(taken.seen) | uint(taken.is_fourfold) << 21);
 }
 
 Sample unpack_sample(uvec4 words) {
-    return Sample(unpack_light(words.xy), unpack_seen(words.zw), words.z >> 16);
+    return Sample(unpack_light(words.xy), unpack_seen(words.zw), words.z >> 16, words.w >> 21 != 0);
 }
 
 uint pack_slope(vec3 slope, vec3 mean, float dither) {

@@ -32,9 +32,10 @@ struct Changes {
 layout(push_constant) uniform ChangesBlock { Changes changes_block; };
 Changes changes = changes_block;
 
-const float most_weight_revised = 7;
-const float most_weight_moving = 48;
-const float parallax_borne_px = 1.5;
+const float most_weight_revised = 5;
+const float most_weight_moving = 10;
+const float most_weight_beside_fourfold = 1;
+const float parallax_borne_px = 1;
 const float depth_tolerance = 6;
 const float depth_steps_an_e_fold = 128 / log(2.0);
 const int normal_tolerance = 2;
@@ -52,11 +53,13 @@ struct Around {
     ivec2 farthest;  // That is not the background.
     vec4 kindred;    // The weighted light of the neighbours that agree with the centre.
     float kindred_weight;
+    bool is_fourfold;  // Any is, and so the background beside it was sampled four times too.
 };
 
 bool agree(Seen a, Seen b) {
     ivec3 turn = abs(a.normal - b.normal);
-    return a.field == b.field && abs(a.depth - b.depth) <= depth_tolerance && max(turn.x, max(turn.y, turn.z)) <= normal_tolerance;
+    return a.field == b.field && abs(a.depth - b.depth) <= depth_tolerance &&
+        max(turn.x, max(turn.y, turn.z)) <= normal_tolerance;
 }
 
 void look_at(inout Around around, inout int farthest, ivec2 pixel, ivec2 offset) {
@@ -66,6 +69,7 @@ void look_at(inout Around around, inout int farthest, ivec2 pixel, ivec2 offset)
     around.lightest = max(around.lightest, other.light);
     around.fields |= 1u << (other.seen.field & 31);
     around.claims |= other.claims;
+    around.is_fourfold = around.is_fourfold || other.is_fourfold;
     around.nearest = other.seen.depth < around.least.w ? at : around.nearest;
     bool is_farther = other.seen.depth > farthest && other.seen.depth != farthest_depth;
     around.farthest = is_farther ? at : around.farthest;
@@ -81,8 +85,8 @@ void look_at(inout Around around, inout int farthest, ivec2 pixel, ivec2 offset)
 Around look_around(ivec2 pixel) {
     Sample centre = unpack_sample(imageLoad(samples, pixel));
     ivec4 shape = ivec4(centre.seen.normal, centre.seen.depth);
-    Around around = Around(centre, centre.light, centre.light, 1u << (centre.seen.field & 31), centre.claims, shape, shape,
-                           pixel, pixel, vec4(0), 0);
+    Around around = Around(centre, centre.light, centre.light, 1u << (centre.seen.field & 31), centre.claims,
+                           shape, shape, pixel, pixel, vec4(0), 0, centre.is_fourfold);
     int farthest = shape.w == farthest_depth ? -1 : shape.w;
     for (int index = 0; index < 8; ++index) {
         int cell = index + index / 4;
@@ -155,31 +159,36 @@ Reservoir recall(ivec2 pixel, vec2 motion, Around around, float chance) {
 }
 
 // Where things move or change, history may say little that this frame's samples do not allow.
-void restrain(inout Reservoir reservoir, Around around, vec2 motion) {
+void restrain(inout Reservoir reservoir, Around around) {
     uint claims = reservoir.claims | around.claims;
     if ((claims & (changes.moved | changes.revised)) == 0) return;
     bool is_revised = (claims & changes.revised) != 0;
     vec4 slack = (around.lightest - around.darkest) * (is_revised ? 0 : 0.25 * (1 - reservoir.confidence));
-    vec4 allowed = clamp(reservoir.light, around.darkest - slack, around.lightest + slack);
-    vec3 range = 1.5 * (around.lightest.rgb - around.darkest.rgb);
-    reservoir.slope_x = clamp(reservoir.slope_x, -range, range);
-    reservoir.slope_y = clamp(reservoir.slope_y, -range, range);
-    reservoir.light = max(allowed, 0);
+    reservoir.light = max(clamp(reservoir.light, around.darkest - slack, around.lightest + slack), 0);
+    vec3 room = 4 * max(min(reservoir.light - around.darkest, around.lightest - reservoir.light).rgb, 0);
+    vec3 kept = min(room / (abs(reservoir.slope_x) + abs(reservoir.slope_y) + 1e-9), 1);
+    reservoir.slope_x *= kept;
+    reservoir.slope_y *= kept;
     if (around.darkest == around.lightest) reservoir.claims = 0;  // No trace of them is left.
-    float parallax = distance(motion, motion_at(around.farthest));
-    reservoir.weight_sum = min(reservoir.weight_sum, min(is_revised ? most_weight_revised : most_weight_moving,
-                                                         parallax_borne_px / max(parallax, 1e-3)));
+    float parallax = distance(motion_at(around.nearest), motion_at(around.farthest));
+    // Moving blurs a little, which is worth less the better the new sample is.
+    float most = is_revised ? most_weight_revised : most_weight_moving;
+    most = around.is_fourfold ? most_weight_beside_fourfold : most;
+    reservoir.weight_sum = min(reservoir.weight_sum, min(most, parallax_borne_px / max(parallax, 1e-3)));
 }
 
 // One step of least squares for the plane, and of weighted reservoir sampling for the selection.
-void take_in(inout Reservoir reservoir, Sample taken, float chance) {
-    vec2 at = view.jitter;
-    vec4 surprise = taken.light - reservoir.light - vec4(at.x * reservoir.slope_x + at.y * reservoir.slope_y, 0);
-    reservoir.weight_sum += 1;
-    reservoir.count += 1;
-    float gain = 1 / reservoir.weight_sum;
-    reservoir.light = max(reservoir.light + gain * surprise, 0);
-    vec2 lever = 12 * at * (1 - gain) / (reservoir.weight_sum + 3);
+void take_in(inout Reservoir reservoir, Sample taken, bool is_fourfold, float chance) {
+    float weight = is_fourfold ? 4 : 1;
+    vec2 at = is_fourfold ? vec2(0) : view.jitter;
+    vec4 rise = vec4(at.x * reservoir.slope_x + at.y * reservoir.slope_y, 0);
+    vec4 surprise = taken.light - reservoir.light - rise;
+    reservoir.weight_sum += weight;
+    reservoir.count += weight;
+    float gain = weight / reservoir.weight_sum;
+    // Slopes that rest on few samples are trusted less.
+    reservoir.light = max(reservoir.light + gain * (surprise + gain * rise), 0);
+    vec2 lever = 24 * at * (1 - gain) / (reservoir.weight_sum + 3);
     reservoir.slope_x += lever.x * surprise.rgb;
     reservoir.slope_y += lever.y * surprise.rgb;
     float confirmed = agree(reservoir.selected, taken.seen) ? 1 : 0;
@@ -192,11 +201,13 @@ void main() {
     ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
     if (any(greaterThanEqual(pixel, view.padded_size))) return;
     Around around = look_around(pixel);
-    // An edge moves with its nearer side.
-    vec2 motion = (around.claims & changes.moved) != 0 ? motion_at(around.nearest) : vec2(0);
+    // The background is the same everywhere, so beside an edge it may as well move with the edge.
+    ivec2 leader = around.centre.seen.depth == farthest_depth ? around.nearest : pixel;
+    vec2 motion = (around.claims & changes.moved) != 0 ? motion_at(leader) : vec2(0);
     Reservoir reservoir = recall(pixel, motion, around, blue_noise(pixel, 0));
-    restrain(reservoir, around, motion);
-    take_in(reservoir, around.centre, blue_noise(pixel, 1));
+    restrain(reservoir, around);
+    take_in(reservoir, around.centre, around.is_fourfold && (around.centre.is_fourfold || leader != pixel),
+        blue_noise(pixel, 1));
 
     uvec4 light_words;
     uvec2 identity_words;
@@ -205,7 +216,7 @@ void main() {
     imageStore(new_identity, pixel, identity_words.xyxy);
 
     // Neighbours stand in for the samples that a young reservoir lacks. They are not kept, so no blur builds up.
-    float youth = max(1 - reservoir.count / 16, 0);
+    float youth = around.is_fourfold ? 0 : max(1 - reservoir.count / 16, 0);
     vec4 light = (reservoir.weight_sum * reservoir.light + youth * around.kindred) /
                  (reservoir.weight_sum + youth * around.kindred_weight);
     imageStore(radiance, pixel, min(over(imageLoad(radiance, pixel), light), brightest));

@@ -8,7 +8,7 @@
 struct Claim {
     mat4 to_world;
     mat4 from_world;
-    mat4 to_previous;  // From the world now to where the same thing was in the view's last frame.
+    mat4 to_previous;  // From the world now to where the same part of the box was in the view's last frame.
     vec3 color;
     float opacity;
     ivec3 extent;  // Of the resource.
@@ -23,6 +23,7 @@ struct Claim {
     float high;
     bool has_ramp;
     uint draw;
+    vec3 scroll;  // In the world, from a rolling texture's sample to where it was in the last frame.
 };
 
 layout(binding = 1) uniform ClaimBlock { Claim claim_block; };
@@ -87,7 +88,7 @@ void emit_nothing(ivec2 pixel) {
 
 // `point` is what the pixel shows, in the world.
 void emit_packed(ivec2 pixel, uvec4 words, uint lane, vec3 point) {
-    vec3 was_at = project(view.previous_eye, transform(claim.to_previous, point));
+    vec3 was_at = project(view.previous_eye, transform(claim.to_previous, point) + claim.scroll);
     vec2 motion = was_at.z > 0 ? was_at.xy - (vec2(pixel) + 0.5) : vec2(fastest_px);
     imageStore(candidates, ivec3(pixel, claim.layer), words);
     imageStore(identities, ivec3(pixel, claim.layer), pack_identity(Identity(claim.field + lane, motion)).xyxy);

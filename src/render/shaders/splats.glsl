@@ -35,6 +35,6 @@ void plot(Primitive splat, uint index, ivec2 pixel) {
     vec2 offset = (vec2(pixel) + 0.5 - splat.centre.xy) / splat.radius_px;
     float squared = dot(offset, offset);
     if (squared < reach * reach && blue_noise(pixel, claim.field + index) < splat.color.a * exp(-2 * squared)) {
-        offer(pixel, splat.centre.z, index);
+        offer(slot_of(pixel, 0), splat.centre.z, index);
     }
 }

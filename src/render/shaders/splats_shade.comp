@@ -9,7 +9,7 @@ layout(local_size_x = 8, local_size_y = 8) in;
 void main() {
     if (is_off_view()) return;
     Ray ray = pixel_ray();
-    uint index = winner_at(ray.pixel);
+    uint index = winner_at(slot_of(ray.pixel, 0));
     if (index == no_primitive) {
         emit_nothing(ray.pixel);
         return;

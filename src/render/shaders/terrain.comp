@@ -27,5 +27,6 @@ void main() {
     vec4 here = ground_at(node);
     vec3 along_x = beside(node + ivec2(1, 0), here.xyz) - beside(node - ivec2(1, 0), here.xyz);
     vec3 along_z = beside(node + ivec2(0, 1), here.xyz) - beside(node - ivec2(0, 1), here.xyz);
-    write_vertex(node.y * grid.x + node.x, here.w > 0, here.xyz, normalize(cross(along_z, along_x)), here.y + 0.5, vec3(1));
+    write_vertex(node.y * grid.x + node.x, here.w > 0, here.xyz, normalize(cross(along_z, along_x)), here.y + 0.5,
+        vec3(1));
 }

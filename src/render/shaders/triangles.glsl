@@ -20,7 +20,8 @@ Primitive primitive_at(uint index) {
     Primitive triangle;
     if (primitives.columns == 0) {
         int first = 3 * int(index);
-        triangle.vertices = ivec3(texelFetch(indices, first).x, texelFetch(indices, first + 1).x, texelFetch(indices, first + 2).x);
+        triangle.vertices = ivec3(texelFetch(indices, first).x, texelFetch(indices, first + 1).x,
+            texelFetch(indices, first + 2).x);
         triangle.lane = 0;
     } else {
         uint cell = index / 2;
@@ -33,7 +34,8 @@ Primitive primitive_at(uint index) {
     for (int corner = 0; corner < 3; ++corner) {
         vec3 position = texelFetch(data, 3 * triangle.vertices[corner]).xyz;
         triangle.corners[corner] = corner_at(position);
-        triangle.is_valid = triangle.is_valid && all(are_finite(position.xyzz)) && all(are_finite(triangle.corners[corner].xyzz));
+        triangle.is_valid = triangle.is_valid && all(are_finite(position.xyzz)) &&
+            all(are_finite(triangle.corners[corner].xyzz));
     }
     return triangle;
 }
@@ -57,12 +59,12 @@ ivec4 pixels_of(Primitive triangle) {
     return pixels_within(low, high);
 }
 
-// The corners' weights at a pixel's sample, to be divided by their sum. Two triangles get exactly opposite values for
+// The corners' weights at a sample, to be divided by their sum. Two triangles get exactly opposite values for
 // the edge between them, so no sample slips through (Woop et al. 2013).
-vec3 weights_at(Primitive triangle, ivec2 pixel) {
+vec3 weights_at(Primitive triangle, vec2 position) {
     mat3 parts = transpose(triangle.corners);
-    precise vec3 x = parts[0] - (float(pixel.x) + 0.5) * parts[2];
-    precise vec3 y = parts[1] - (float(pixel.y) + 0.5) * parts[2];
+    precise vec3 x = parts[0] - position.x * parts[2];
+    precise vec3 y = parts[1] - position.y * parts[2];
     precise vec3 weights = x.yzx * y.zxy - y.yzx * x.zxy;
     return weights;
 }
@@ -72,8 +74,10 @@ float depth_at(Primitive triangle, vec3 weights) {
 }
 
 void plot(Primitive triangle, uint index, ivec2 pixel) {
-    vec3 weights = weights_at(triangle, pixel);
-    bool is_inside = all(greaterThanEqual(weights, vec3(0))) != all(lessThanEqual(weights, vec3(0)));
-    float depth = depth_at(triangle, weights);
-    if (is_inside && depth >= nearest_depth) offer(pixel, depth, index);
+    for (int sample_index = 0; sample_index < primitives.samples; ++sample_index) {
+        vec3 weights = weights_at(triangle, sample_position(pixel, sample_index));
+        bool is_inside = all(greaterThanEqual(weights, vec3(0))) != all(lessThanEqual(weights, vec3(0)));
+        float depth = depth_at(triangle, weights);
+        if (is_inside && depth >= nearest_depth) offer(slot_of(pixel, sample_index), depth, index);
+    }
 }

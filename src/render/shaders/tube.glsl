@@ -8,7 +8,7 @@
 #include "lanes.glsl"
 
 const int tile_side = 8;
-const float filter_radius_px = 0.75;
+const float filter_radius_px = 0.6;
 
 uint mask_words() {
     return (ages + 31) / 32;

@@ -88,9 +88,10 @@ void emit_corner(ivec2 pixel, Quad quad, int corner) {
 
         float coverage = 1 - quad.uncovered[corner];
         float heat = quad.heat[corner] / max(quad.emitted[corner], 1e-9);
-        vec3 light = lanes.emission * claim.color * tube_light(quad.emitted[corner], quad.reflected[corner], heat, axis.w);
-        words = as_filtered(pack_candidate(Candidate(axis.z * ray_length, normal, coverage, claim.opacity * light / coverage,
-                                                     1 - claim.opacity)));
+        vec3 light = lanes.emission * claim.color *
+            tube_light(quad.emitted[corner], quad.reflected[corner], heat, axis.w);
+        light *= claim.opacity / coverage;
+        words = as_filtered(pack_candidate(Candidate(axis.z * ray_length, normal, coverage, light, 1 - claim.opacity)));
         lane = lanes.first_lane + tube - age * lanes.shown;
         point = view.eye.position + axis.z * ray;
     }
