@@ -162,7 +162,7 @@ def test_what_devices_do_to_sound(fieldloom, tmp_path, effect, within_s):
 @pytest.mark.parametrize("rate", [8000, 22050, 192000])
 def test_any_rate(fieldloom, tmp_path, rate):
     near, (far, _), leads_s = still_room()
-    assert_placed(synchronise(fieldloom, tmp_path, near, far.at_rate(rate))[1], leads_s[0])
+    assert_placed(synchronise(fieldloom, tmp_path, near, far.at_rate(rate))[1], leads_s[0], within_s=0.1 / min(rate, RATE))
 
 
 def test_minutes_of_silence(fieldloom, tmp_path):
@@ -236,3 +236,46 @@ def test_a_remote_guest_is_locked_through_the_call(fieldloom, tmp_path, seconds,
     assert np.ptp(camera.errors_s()) < TENTH_OF_A_SAMPLE_S
     assert np.ptp(remote.errors_s()) < 0.002
     assert abs(np.median(remote.errors_s())) < 0.45
+
+
+@pytest.mark.parametrize(("seconds", "period_s"), [(120, 2), (120, 15), pytest.param(900, 120, marks=SOAK)])
+def test_sway_that_keeps_the_fingerprint_is_still_too_quick_for_a_clock(fieldloom, tmp_path, seconds, period_s):
+    scene = Scene(SEED, seconds + 6)
+    sway_ppm = 0.1 / make_takes.SOUND_M_S * 2 * np.pi / period_s * 1e6
+    far = record(scene.colour(scene.dry[0]), 2, seconds, 60, sway_ppm, period_s)
+    far.scene_s = record(scene.dry[0], 2, seconds).scene_s[:-1] - np.arange(len(far.scene_s)) * 16 / RATE * 60e-6
+    a, b = synchronise(fieldloom, tmp_path, record(scene.colour(scene.dry[0]), 0, seconds + 5), far)
+    assert len(a.segments) == len(b.segments) == 1
+    assert np.ptp(b.errors_s()) < 200e-6  # The sway itself spans 580.
+
+
+def test_talkers_in_a_dead_room_are_no_dropouts(fieldloom, tmp_path):
+    scene = Scene(SEED, 66, talkers=2)
+    first, second = scene.dry
+    near = record(scene.colour(first + np.roll(second, 150)), 0, 65)
+    far = record(scene.colour(np.roll(first, 150) + second), 2, 60, 50)
+    a, b = synchronise(fieldloom, tmp_path, near, far)
+    assert len(a.segments) == len(b.segments) == 1
+    assert np.ptp(b.errors_s()) < TENTH_OF_A_SAMPLE_S
+    assert np.abs(b.errors_s()).max() < 151 / RATE
+
+
+@pytest.mark.parametrize("kind", ["noise", "clicks", "notes"])
+def test_sounds_that_are_not_speech(fieldloom, tmp_path, kind):
+    scene = Scene(SEED, 36)
+    sound = scene.rng.standard_normal(36 * RATE).astype(np.float32)
+    if kind == "clicks":
+        sound *= np.convolve(scene.rng.random(len(sound)) < 0.4 / RATE, np.ones(48), "same")
+    elif kind == "notes":
+        phase = np.cumsum(np.repeat(scene.rng.uniform(200, 900, 36 * 4), RATE // 4)) * 2 * np.pi / RATE
+        sound = sum(np.sin(k * phase) / k for k in range(1, 6)).astype(np.float32)
+    scene.dry = [sound]
+    mic = scene.place(1.2)
+    _, b = synchronise(fieldloom, tmp_path, record(scene.hear(scene.near), 0, 35), record(scene.hear(mic), 2, 30, 70))
+    assert_placed(b, scene.lead_s(mic), within_s=10e-6)
+
+
+def test_a_copy_lands_on_its_own_samples(fieldloom, tmp_path):
+    near = still_room()[0]
+    for copy in synchronise(fieldloom, tmp_path, near, near, near.without(0, 11))[1:]:
+        assert_placed(copy, 0, within_s=1e-8)

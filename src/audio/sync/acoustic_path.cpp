@@ -14,8 +14,6 @@ namespace {
 
 /// The variance of a band's coherence between unrelated sounds, allowing for bins that the window makes alike.
 constexpr float chance_variance = 1.0F / band_size;
-/// A fingerprint forgets over this many frames, some 45 s of sound.
-constexpr int memory_frames = 128;
 constexpr float least_coherence = 0.02F;
 
 float radians_per_sample(std::size_t band) {
@@ -204,6 +202,11 @@ void AcousticPath::learn(const CrossFrame& aligned, const PathMatch& match) {
         const float change = std::min(share, 0.3F) * (match.band_coherence[band] - usual_coherence_[band]);
         usual_coherence_[band] = std::max(least_coherence, usual_coherence_[band] + change);
     }
+}
+
+void AcousticPath::replace_fingerprint(const CrossSpectrum& sum) {
+    sum_ = sum;
+    update_norm();
 }
 
 BestPath match_paths(std::span<const AcousticPath* const> paths, const CrossFrame& frame, CrossSpectrum& aligned) {

@@ -26,6 +26,8 @@ class AcousticPath {
 public:
     /// One talker's movements stay within this many samples of their path: 1 ms, or 34 cm.
     static constexpr int sway_reach = 24;
+    /// A fingerprint forgets over this many frames, some 45 s of sound.
+    static constexpr int memory_frames = 128;
 
     /// A path that knows only its direct sound.
     explicit AcousticPath(bool inverted);
@@ -55,6 +57,7 @@ public:
     AcousticPath delayed(double samples) const;
 
     void learn(const CrossFrame& aligned, const PathMatch& match);
+    void replace_fingerprint(const CrossSpectrum& sum);
 
     int frames() const { return frames_; }
     const CrossSpectrum& fingerprint() const { return sum_; }

@@ -16,7 +16,9 @@ constexpr double highest_rate = 3e-3;
 
 }  // namespace
 
-ClockFilter::ClockFilter(const Lock& start) : state_(start), mean_rate_(start.rate) {}
+// A high rate measured over a few seconds may well be the talker leaning.
+ClockFilter::ClockFilter(const Lock& start)
+    : state_(start), rate_variance_(1e-8 + start.rate * start.rate), mean_rate_(start.rate) {}
 
 Lock ClockFilter::predict(double a_s) const {
     const double rate = std::abs(a_s - state_.a_s) > coasting_s ? mean_rate_ : state_.rate;

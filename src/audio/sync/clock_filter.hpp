@@ -24,7 +24,7 @@ private:
     Lock state_;
     double lag_variance_ = 1e-8;
     double covariance_ = 0;
-    double rate_variance_ = 1e-8;
+    double rate_variance_;
     double jitter_variance_ = 1e-10;
     double last_surprise_s_ = 0;
     double mean_rate_;

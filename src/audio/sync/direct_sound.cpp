@@ -137,7 +137,9 @@ double refine(const Transfer& transfer, const Spectrum& phase, double delay, dou
                 all += weights[i];
             }
             const double coherence = std::max(0.0, along / all);
-            if (round >= 3) agreement[first / stretch] = coherence / (1.05 - coherence * coherence);
+            // Only amid many echoes: a single strong one would shape these weights, and they would then pull on it.
+            if (round >= 3 && echo_variance > 0.9)
+                agreement[first / stretch] = coherence / (1.05 - coherence * coherence);
         }
         if (stiffness <= 0) break;
         delay -= std::clamp(pull / stiffness, -0.5, 0.5);

@@ -17,6 +17,7 @@ namespace {
 constexpr std::size_t most_candidates = 32;
 constexpr float least_seed_significance = 5.2F;
 constexpr double seed_s = 4;
+constexpr double usual_drift = 250e-6;
 constexpr double hint_reach_s = 3;
 
 struct Trial {
@@ -71,7 +72,9 @@ double liveliest_start_s(const TrackPair& pair, const Probe& probe, double lag_s
 Seed seed_for(const TrackPair& pair, const Probe& probe, const Resemblance& found) {
     const double start_s = liveliest_start_s(pair, probe, found.lag_s);
     const Seed seed = find_seed(*pair.a, *pair.b, start_s, std::min(probe.end_s, start_s + seed_s), found.lag_s);
-    const bool deserves_more = seed.significance < least_seed_significance && found.score > 0.25F;
+    // A weak peak needs more sound. So does a steep drift, which over a few seconds may be the talker leaning.
+    const bool weak = seed.significance < least_seed_significance;
+    const bool deserves_more = weak ? found.score > 0.25F : std::abs(seed.lock.rate) > usual_drift;
     return deserves_more ? find_seed(*pair.a, *pair.b, probe.start_s, probe.end_s, found.lag_s) : seed;
 }
 

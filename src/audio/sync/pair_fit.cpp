@@ -144,12 +144,14 @@ PairFit fit_pair(std::span<const Delay> delays, const std::vector<bool>& moving)
         if (steady && variance <= 2 * most_wander) return fitter.finish(variance, false);
     }
 
-    std::ranges::fill(sigmas_s, with_sway(0, 10 * least_sway_s));
-    const double sway_s = Fitter::spread(fitter.weigh(sigmas_s, most_wander_under_sway), sigmas_s) * sigmas_s.front();
-    std::ranges::transform(delays, sigmas_s.begin(), [&](const Delay& delay) {
-        return with_sway(delay.sigma_s, std::max(sway_s, least_sway_s));
-    });
-    fitter.weigh(sigmas_s, most_wander_under_sway);
+    // The sway's size and the curve depend on each other.
+    double sway_s = 5 * least_sway_s;
+    for (int round = 0; round < 3; ++round) {
+        std::ranges::transform(delays, sigmas_s.begin(),
+                               [&](const Delay& delay) { return with_sway(delay.sigma_s, sway_s); });
+        const double spread = Fitter::spread(fitter.weigh(sigmas_s, most_wander_under_sway), sigmas_s);
+        sway_s = std::max(least_sway_s, spread * with_sway(0, sway_s));
+    }
     return fitter.finish(fitter.choose(most_wander_under_sway), true);
 }
 

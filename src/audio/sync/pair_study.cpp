@@ -1,11 +1,9 @@
 #include "fieldloom/audio/sync/pair_study.hpp"
 
 #include <tbb/parallel_for.h>
-#include <tbb/parallel_reduce.h>
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 
 #include "fieldloom/audio/sync/leading_edge.hpp"
 #include "fieldloom/audio/sync/lock_search.hpp"
@@ -16,6 +14,7 @@ namespace {
 
 /// Less than this is a path that slipped, and no device loses so little.
 constexpr double least_step_s = 0.5e-3;
+/// A talker is moving if nearby frames stray this much alike from their fingerprint.
 constexpr float restless = 0.15F;
 constexpr int frames_to_judge_stillness = 10;
 
@@ -71,120 +70,39 @@ std::vector<Step> find_steps(const TrackPair& pair, const Survey& survey, const 
     return steps;
 }
 
-struct PathTally {
-    Transfer transfer;
-    double restlessness = 0;
-    int judged = 0;
-};
-
-/// The second look, as a reduction over ranges of frames.
-class Remeasure {
-public:
-    struct Setup {
-        TrackPair pair;
-        const PairFit* fit;
-        const std::vector<Step>* steps;
-        std::vector<const AcousticPath*> paths;
-        std::vector<std::size_t> path_ids;
-    };
-
-    explicit Remeasure(const Setup& setup) : setup_(&setup) {}
-    Remeasure(const Remeasure& other, tbb::split /*unused*/) : setup_(other.setup_) {}
-
-    void operator()(const tbb::blocked_range<std::int64_t>& frames) {
-        const TrackPair& pair = setup_->pair;
-        FrameComparer comparer(*pair.a, *pair.b, Emphasis::strong);
-        std::vector<CrossSpectrum> aligned(3);
-        for (std::int64_t i = frames.begin(); i < frames.end(); ++i) {
-            const double a_s = static_cast<double>(i) * hop_s;
-            const auto epoch = epoch_at(a_s);
-            if (!epoch) continue;
-            const Lock lock = setup_->fit->lock_at(a_s, *epoch);
-            if (!pair.holds(lock) || !(pair.a->has_sound(a_s, hop_s) || pair.b->has_sound(lock.b_s(), hop_s))) continue;
-            const CrossFrame& frame = comparer.compare(lock);
-            CrossSpectrum& now = aligned[i % 3];
-            const BestPath best = match_paths(setup_->paths, frame, now);
-            if (!best.match.found()) continue;
-
-            const std::size_t id = setup_->path_ids[best.index];
-            PathTally& tally = tallies[id];
-            tally.transfer.add(now, frame, best.match.weight);
-            if (delays.size() >= 2 && delays.end()[-2].path == id && a_s - delays.end()[-2].a_s < 2.5 * hop_s) {
-                tally.restlessness += setup_->paths[best.index]->restlessness(aligned[(i + 1) % 3], now);
-                ++tally.judged;
-            }
-            delays.push_back({a_s, lock.lag_s + best.match.delay / analysis_rate, best.match.sigma / analysis_rate, id,
-                              *epoch, best.match.information});
-        }
+std::vector<bool> moving_paths(const SecondLook& look, std::size_t paths) {
+    const auto least_judged = std::clamp<std::ptrdiff_t>(std::ssize(look.delays) / 2, 3, frames_to_judge_stillness);
+    std::vector<bool> moving(paths, true);
+    for (const auto& [id, tally] : look.tallies) {
+        moving[id] = tally.judged < least_judged || tally.restlessness > restless * tally.judged;
     }
-
-    void join(const Remeasure& later) {
-        delays.insert(delays.end(), later.delays.begin(), later.delays.end());
-        for (const auto& [id, tally] : later.tallies) {
-            tallies[id].transfer.add(tally.transfer);
-            tallies[id].restlessness += tally.restlessness;
-            tallies[id].judged += tally.judged;
-        }
-    }
-
-    std::vector<Delay> delays;
-    std::map<std::size_t, PathTally> tallies;
-
-private:
-    /// Empty where a frame would be mostly across a splice.
-    std::optional<std::size_t> epoch_at(double a_s) const {
-        const std::vector<Step>& steps = *setup_->steps;
-        const auto next = std::ranges::upper_bound(steps, a_s, {}, &Step::splice_s);
-        if (next != steps.end() && a_s > next->splice_s - hop_s / 2) return std::nullopt;
-        if (next != steps.begin() && a_s < next[-1].splice_s + std::max(0.0, -next[-1].size_s) + hop_s / 2) {
-            return std::nullopt;
-        }
-        return next - steps.begin();
-    }
-
-    const Setup* setup_;
-};
+    return moving;
+}
 
 }  // namespace
 
 std::optional<PairStudy> study_pair(const TrackPair& pair, const Seed& seed) {
     Survey survey = survey_whole(pair, seed);
     if (!is_one_scene(survey)) return std::nullopt;
-    const PairFit rough = fit_epochs(survey.delays, {});
+    PairStudy study{.fit = fit_epochs(survey.delays, {}), .agreement = survey.agreement()};
+    study.steps = find_steps(pair, survey, study.fit);
 
-    PairStudy study{.agreement = survey.agreement()};
-    Remeasure::Setup setup{pair, &rough, &study.steps};
-    for (std::size_t id = 0; id < survey.paths.size(); ++id) {
-        if (!survey.paths[id]) continue;
-        setup.paths.push_back(survey.paths[id].get());
-        setup.path_ids.push_back(id);
+    SecondLook look = look_again(pair, survey, study.fit, study.steps);
+    study.fit = fit_pair(look.delays, moving_paths(look, survey.paths.size()));
+    // Until they fade from it, a fingerprint holds the first frames, which were cut before the rate was known.
+    if (!study.fit.swaying && look.delays.size() < 4 * AcousticPath::memory_frames) {
+        for (const auto& [id, tally] : look.tallies) survey.paths[id]->replace_fingerprint(tally.transfer.phase);
+        look = look_again(pair, survey, study.fit, study.steps);
+        study.fit = fit_pair(look.delays, moving_paths(look, survey.paths.size()));
     }
-    study.steps = find_steps(pair, survey, rough);
+    if (look.tallies.empty()) return std::nullopt;
 
-    Remeasure second(setup);
-    const double first_s = std::max(0.0, -survey.delays.front().lag_s - 1);
-    const double end_s = std::min(pair.a->duration_s(), pair.b->duration_s() - survey.delays.back().lag_s + 1);
-    const tbb::blocked_range<std::int64_t> frames(std::llround(first_s / hop_s), std::llround(end_s / hop_s) + 1, 256);
-    tbb::parallel_deterministic_reduce(frames, second);
-    if (second.delays.size() < 2) return std::nullopt;
-
-    // An epoch too brief for the second look keeps what the first found.
-    std::vector<bool> seen(study.steps.size() + 1);
-    for (const Delay& delay : second.delays) seen[delay.epoch] = true;
-    study.delays = std::move(second.delays);
-    std::ranges::copy_if(survey.delays, std::back_inserter(study.delays),
-                         [&](const Delay& delay) { return !seen[delay.epoch]; });
-    std::ranges::sort(study.delays, {}, [](const Delay& delay) { return std::pair{delay.epoch, delay.a_s}; });
-
-    const auto least_judged = std::clamp<std::ptrdiff_t>(std::ssize(study.delays) / 2, 3, frames_to_judge_stillness);
-    std::vector<bool> moving(survey.paths.size(), true);
+    study.delays = std::move(look.delays);
+    for (std::size_t i = 0; i < study.steps.size(); ++i) study.steps[i].size_s = study.fit.step_s(i + 1);
     study.direct.resize(survey.paths.size(), {0, 1});
-    for (const auto& [id, tally] : second.tallies) {
-        moving[id] = tally.judged < least_judged || tally.restlessness > restless * tally.judged;
+    for (const auto& [id, tally] : look.tallies) {
         study.direct[id] = find_direct_sound(tally.transfer, compare_leading_edges(pair, study.delays, id));
     }
-    study.fit = fit_pair(study.delays, moving);
-    for (std::size_t i = 0; i < study.steps.size(); ++i) study.steps[i].size_s = study.fit.step_s(i + 1);
     return study;
 }
 

@@ -2,20 +2,9 @@
 
 #include <optional>
 
-#include "fieldloom/audio/sync/direct_sound.hpp"
-#include "fieldloom/audio/sync/pair_fit.hpp"
-#include "fieldloom/audio/sync/survey.hpp"
+#include "fieldloom/audio/sync/second_look.hpp"
 
 namespace fieldloom::audio {
-
-/// A jump in the lag between two epochs, all in A's time.
-struct Step {
-    double size_s = 0;      ///< Negative when B lost time, positive when A did.
-    double splice_s = 0;    ///< Until here the earlier lag holds.
-    double earliest_s = 0;  ///< It cannot have been outside these two.
-    double latest_s = 0;
-    bool replayed = false;
-};
 
 /// All that two recordings tell of each other.
 struct PairStudy {
