@@ -5,9 +5,11 @@ extern "C" {
 }
 
 #include <tbb/global_control.h>
+#include <tbb/info.h>
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace fieldloom::media {
 
@@ -23,9 +25,14 @@ void FfmpegDeleter::operator()(AVPacket* packet) const {
     av_packet_free(&packet);
 }
 
-int worker_threads() {
+std::optional<int> thread_limit() {
     const std::size_t allowed = tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
-    return static_cast<int>(std::min<std::size_t>(allowed, 16));
+    if (std::cmp_greater_equal(allowed, tbb::info::default_concurrency())) return std::nullopt;
+    return static_cast<int>(allowed);
+}
+
+int worker_threads() {
+    return std::min(thread_limit().value_or(tbb::info::default_concurrency()), 16);
 }
 
 std::string error_text(int code) {

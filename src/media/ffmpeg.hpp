@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 struct AVCodecContext;
@@ -18,6 +19,9 @@ struct FfmpegDeleter {
 /// Owns an FFmpeg object.
 template <class T>
 using Owned = std::unique_ptr<T, FfmpegDeleter>;
+
+/// How many cores the process may use, if that is fewer than it has.
+std::optional<int> thread_limit();
 
 /// How many threads to give a decoder or a filter: as many as the process may use, up to the most that help.
 int worker_threads();

@@ -60,7 +60,8 @@ Owned<AVCodecContext> make_picture_encoder(const ProgramEncoderSetup& setup) {
     encoder->colorspace = AVCOL_SPC_BT709;
     encoder->color_primaries = AVCOL_PRI_BT709;
     encoder->color_trc = AVCOL_TRC_BT709;
-    encoder->thread_count = 0;
+    // Left to itself, x264 takes half as many threads again as there are cores, which keeps them all busy.
+    encoder->thread_count = thread_limit().value_or(0);
     av_opt_set(encoder->priv_data, "preset", x264_preset, 0);
     av_opt_set(encoder->priv_data, "crf", x264_quality, 0);
     return encoder;

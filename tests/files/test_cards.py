@@ -1,6 +1,7 @@
 """Folders as they come back from a shoot."""
 
 import os
+import re
 
 import numpy as np
 import pytest
@@ -64,6 +65,15 @@ def test_a_part_that_shares_no_sound_is_placed_by_its_take(sync, reference, tmp_
     assert [synced.start_s(part) for part in parts] == pytest.approx([8, 22, 30], abs=1e-5)
     assert [synced[part]["placed_by"] for part in parts] == ["sound", "continuation", "continuation"]
     assert match_db(synced.stem(parts[0], 9, 37), heard(9, 37)) > 40
+
+
+def test_a_part_with_no_time_is_not_guessed_but_its_offset_is_offered(sync, reference, tmp_path):
+    parts = [save(tmp_path / f"card/part{i}.wav", heard(*span)) for i, span in enumerate([(8, 22), (22, 30)])]
+    synced = sync(reference, *parts, expect=3)
+    [option] = re.findall(r"carries on part0.wav without a break, add --offset (\S+)\.", synced.done.stderr)
+    synced = sync(reference, *parts, "--offset", option)
+    assert synced[parts[1]]["stem"] == synced[parts[0]]["stem"]
+    assert match_db(synced.stem(parts[0], 9, 29), heard(9, 29)) > 30
 
 
 def test_file_times_join_parts_only_after_a_full_file(sync, reference, tmp_path):

@@ -188,6 +188,41 @@ def test_options_set_the_pairing_the_picture_and_the_range(fieldloom, reference,
     assert "'nobody' is not a microphone; they are reference, right" in done.stderr
 
 
+@pytest.mark.parametrize(("options", "frames"), [("--seconds 2 --from 3", 50), ("--frames 7 --from 3 --threads 1", 7)])
+def test_the_shared_options_apply_and_the_camera_sets_the_picture(fieldloom, reference, tmp_path, options, frames):
+    camera = film(tmp_path / "camera.mp4", heard(1, 12))
+    fieldloom("room", reference, camera, "-o", tmp_path / "out", "--headless", "--device", "cpu", *options.split())
+    program = json.loads((tmp_path / "out/receipt.json").read_text())["program"]
+    assert [program[key] for key in ("start_s", "frames", "width", "height", "fps")] == [3, frames, 64, 36, 25]
+
+
+def test_without_a_camera_the_picture_is_720p_at_30_and_needs_vulkan(fieldloom, reference, tmp_path):
+    assert "--device gpu" in fieldloom("room", reference, "-o", tmp_path / "out", "--device", "cpu", expect=2).stderr
+    assert not (tmp_path / "out").exists()
+    fieldloom("room", reference, "-o", tmp_path / "out", "--frames", 2)
+    program = json.loads((tmp_path / "out/receipt.json").read_text())["program"]
+    assert [program[key] for key in ("frames", "width", "height", "fps")] == [2, 1280, 720, 30]
+
+
+def test_cameras_stopped_together_end_without_a_flash(fieldloom, reference, tmp_path):
+    cameras = [film(tmp_path / name, heard(*span)) for name, span in [("a.mp4", (1, 12)), ("b.mp4", (2, 12.12))]]
+    fieldloom("room", reference, *cameras, "-o", tmp_path / "out", "--wide", "a.mp4", "--no-video")
+    cuts = json.loads((tmp_path / "out/receipt.json").read_text())["cuts"]
+    assert [cut["camera"] for cut in cuts] == [None, "a", None]
+
+
+def test_a_project_saved_in_reaper_survives_another_run(fieldloom, reference, tmp_path):
+    project = tmp_path / "timeline.rpp"
+    for _ in range(2):
+        fieldloom("room", reference, "-o", tmp_path, "--no-video")
+    assert list(tmp_path.glob("*.rpp")) == [project]
+    written = project.read_text()
+    edited = written.replace('"6.0" 0', '"7.22/linux-x86_64" 1790000000')
+    project.write_text(edited)
+    fieldloom("room", reference, "-o", tmp_path, "--no-video")
+    assert (project.read_text(), (tmp_path / "timeline-2.rpp").read_text()) == (edited, written)
+
+
 class Page(HTMLParser):
     def __init__(self, path: Path):
         super().__init__()

@@ -41,7 +41,7 @@ private:
 
 std::unique_ptr<host::Client> make_stand_in(const SpectrumProgramSetup& setup) {
     try {
-        require_spectrum_device();
+        require_spectrum_device(setup.vulkan);
     } catch (const core::Failure& failure) {
         core::log(core::Severity::warning,
                   fmt::format("the program is black where no camera recorded, since no spectrum can be drawn: {}",

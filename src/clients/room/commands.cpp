@@ -3,6 +3,8 @@
 #include <tbb/global_control.h>
 #include <tbb/info.h>
 
+#include <cstdlib>
+
 #include "fieldloom/clients/room/options.hpp"
 #include "fieldloom/clients/room/report/report.hpp"
 #include "fieldloom/clients/room/room_command.hpp"
@@ -28,6 +30,8 @@ core::ExitCode run(int argc, char** argv) {
     if (!options) return core::ExitCode::done;
     const tbb::global_control threads(tbb::global_control::max_allowed_parallelism,
                                       options->threads.value_or(tbb::info::default_concurrency()));
+    // Lavapipe keeps its own threads.
+    if (const auto& count = options->threads) setenv("LP_NUM_THREADS", std::to_string(*count).c_str(), 1);
     return options->command == Options::Command::room ? run_room(*options) : run_sync(*options);
 }
 

@@ -21,6 +21,7 @@ using fieldloom::room::Stretch;
 
 /// A frame that stands this much too long is not seen, whereas a cut is.
 constexpr double unnoticed_gap_s = 0.1;
+constexpr double flash_s = 0.25;
 
 /// The container time at which the clip's picture stops decoding. Empty if none of it decodes.
 std::optional<double> usable_end_s(const Clip& clip) {
@@ -143,7 +144,12 @@ Edit make_edit(const Shoot& shoot, std::span<const audio::Speech> speech, std::s
     Edit edit{.framings = framings_of(pairing, footage.size(), given)};
     const Stretch whole{shoot.timeline.start_s, shoot.timeline.end_s()};
     for (const fieldloom::room::Cut& cut : fieldloom::room::direct(speech, footage, pairing, whole)) {
-        edit.cuts.push_back({{cut.start_s, cut.end_s}, cut.camera});
+        // Cameras that are stopped together end a few frames apart, and those frames would flash.
+        if (cut.end_s - cut.start_s < flash_s && cut.camera && !edit.cuts.empty() && edit.cuts.back().camera) {
+            edit.cuts.back().span.end_s = cut.end_s;
+        } else {
+            edit.cuts.push_back({{cut.start_s, cut.end_s}, cut.camera});
+        }
     }
     edit.format = main_format(shoot, edit.cuts);
     return edit;

@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 
+#include "fieldloom/clients/room/sources/card_layout.hpp"
 #include "fieldloom/clients/room/text.hpp"
 
 namespace fieldloom::clients::room {
@@ -58,6 +59,16 @@ std::string cause(const Shoot& shoot, const Clip& clip) {
     return "No other recording heard the same sound, so it may be from another time or place.";
 }
 
+/// Where the clip would start if it were the next part of a split take, which nothing can prove.
+std::string offer_continuation(const Shoot& shoot, const Clip& clip) {
+    for (const Clip& other : shoot.clips) {
+        if (!other.placed() || !is_counted_next(other.input, clip.input)) continue;
+        return fmt::format(" If it carries on {} without a break, add --offset {}={:.6f}.", other.name,
+                           shell_word(clip.name), other.placement.map.end_s());
+    }
+    return {};
+}
+
 }  // namespace
 
 std::string_view status_word(const Clip& clip) {
@@ -87,8 +98,8 @@ std::string offset_option(const Clip& clip) {
 }
 
 std::string why_unmatched(const Shoot& shoot, const Clip& clip) {
-    return fmt::format("{} To place it by hand, add {}, counted from the start of {}.", cause(shoot, clip),
-                       offset_option(clip), shoot.clips[shoot.reference].name);
+    return fmt::format("{} To place it by hand, add {}, counted from the start of {}.{}", cause(shoot, clip),
+                       offset_option(clip), shoot.clips[shoot.reference].name, offer_continuation(shoot, clip));
 }
 
 std::string remark(const Shoot& shoot, const Clip& clip) {

@@ -13,6 +13,8 @@ namespace {
 
 constexpr int smallest_side = 16;
 constexpr int largest_side = 8192;
+constexpr int most_threads = 4096;
+constexpr int most_frames = 100'000'000;
 constexpr double highest_frame_rate = 240;
 constexpr double furthest_offset_s = 24 * 3600;
 
@@ -73,10 +75,10 @@ media::FrameRate parse_rate(std::string_view text) {
     return media::FrameRate::nearest(hz);
 }
 
-int parse_threads(std::string_view text) {
+int parse_count(std::string_view option, std::string_view text, int most) {
     const double count = parse_number(text).value_or(0);
-    if (count < 1 || count > 4096 || count != std::floor(count)) {
-        throw core::BadInput(fmt::format("--threads: '{}' is not a whole number from 1 to 4096", text));
+    if (count < 1 || count > most || count != std::floor(count)) {
+        throw core::BadInput(fmt::format("{}: '{}' is not a whole number from 1 to {}", option, text, most));
     }
     return static_cast<int>(count);
 }
@@ -102,7 +104,8 @@ void add_common_options(CLI::App& app, Options& options) {
         [&](const std::string& text) { options.offsets.push_back(parse_offset(text)); })
         ->take_all();
     add(app, "--threads", "N", "Use at most N cores (default: all)",
-        [&](const std::string& text) { options.threads = parse_threads(text); });
+        [&](const std::string& text) { options.threads = parse_count("--threads", text, most_threads); });
+    app.add_flag("--headless")->description("Open no window; with files there never is one");
 }
 
 void add_program_options(CLI::App& app, Options& options) {
@@ -120,9 +123,22 @@ void add_program_options(CLI::App& app, Options& options) {
         [&](const std::string& text) { options.from_s = parse_time("--from", text); });
     add(app, "--to", "TIME", "End the program here",
         [&](const std::string& text) { options.to_s = parse_time("--to", text); });
+    // CLI11 runs handlers in the order they were added, so --from is known by now.
+    add(app, "--seconds", "TIME", "End the program after this long", [&](const std::string& text) {
+        const double length_s = parse_time("--seconds", text);
+        if (length_s <= 0) throw core::BadInput("--seconds must be more than 0");
+        options.to_s = options.from_s.value_or(0) + length_s;
+    })->excludes("--to");
+    add(app, "--frames", "N", "End the program after N frames",
+        [&](const std::string& text) { options.frames = parse_count("--frames", text, most_frames); });
+    add(app, "--device", "cpu|gpu", "gpu (default) is Vulkan, lavapipe included; cpu shows only cameras",
+        [&](const std::string& text) {
+            if (text != "cpu" && text != "gpu")
+                throw core::BadInput(fmt::format("--device: '{}' is not cpu or gpu", text));
+            options.vulkan = text == "gpu";
+        });
     app.add_flag_callback(
         "--no-video", [&] { options.video = false; }, "Write everything but the program video");
-    app.add_flag("--headless")->description("Open no window; with files there never is one");
 }
 
 }  // namespace

@@ -38,6 +38,8 @@ struct Options {
     /// The part that the program shows, in seconds from the start of the stems.
     std::optional<double> from_s;
     std::optional<double> to_s;
+    std::optional<std::int64_t> frames;  ///< The most that the program may have.
+    bool vulkan = true;                  ///< False for `--device cpu`.
 };
 
 /// Empty if it only had to print help. Throws BadInput for bad usage.

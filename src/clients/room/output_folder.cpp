@@ -88,7 +88,8 @@ fs::path OutputFolder::claim(std::string_view file_name) {
         const std::string name = numbered(file_name, number);
         if (is_input(path_ / name) || !claimed_.insert(lower_case(name)).second) continue;
         if (number > 1) {
-            core::log(core::Severity::note, fmt::format("{} is an input, so that output is {}", file_name, name));
+            core::log(core::Severity::note,
+                      fmt::format("{} is one of your files, so that output is {}", file_name, name));
         }
         return path_ / name;
     }

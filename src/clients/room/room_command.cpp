@@ -33,7 +33,7 @@ double extra_bytes_per_second(const Options& options, const std::vector<Clip>& c
         if (const auto& video = clip.media.video) pixels = std::max<double>(pixels, video->width * video->height);
     }
     if (options.size) pixels = options.size->width * options.size->height;
-    const bool whole_program = options.video && !options.to_s;
+    const bool whole_program = options.video && !options.to_s && !options.frames;
     return mix_bytes_per_second + (whole_program ? pixels * program_bytes_per_pixel_second : 0);
 }
 
@@ -69,9 +69,9 @@ public:
         check_framing_files(options_, shoot_.clips);
         const bool has_picture =
             std::ranges::any_of(shoot_.clips, [](const Clip& clip) { return clip.media.video.has_value(); });
-        if (options_.video && !has_picture) require_spectrum_device();
+        if (options_.video && !has_picture) require_spectrum_device(options_.vulkan);
         sync_.place(extra_bytes_per_second(options_, shoot_.clips));
-        if (options_.video && has_picture && shoot_.cameras.empty()) require_spectrum_device();
+        if (options_.video && has_picture && shoot_.cameras.empty()) require_spectrum_device(options_.vulkan);
         const std::vector<Framing> framings = given_framings(options_, shoot_);
         receipt_.range = program_range(options_, shoot_.timeline);
         end_stage("sync");
@@ -109,13 +109,22 @@ private:
         ProgramFormat& format = receipt_.edit.format;
         format.rate = options_.rate.value_or(format.rate);
         if (const auto& size = options_.size) format = {size->width, size->height, format.rate};
+        if (const auto& frames = options_.frames) {
+            Span& range = receipt_.range;
+            range.end_s = std::min(range.end_s, range.start_s + static_cast<double>(*frames) / format.rate.hz());
+        }
     }
 
     void write_editors_files(const fs::path& mix) {
         const Sequence sequence = make_sequence(shoot_, receipt_.edit, mix);
         core::write_file(claim("timeline.otio"), otio_text(sequence));
         core::write_file(claim("timeline.xml"), fcp_xml_text(sequence));
-        core::write_file(claim("timeline.rpp"), reaper_text(sequence));
+        fs::path project = claim("timeline.rpp");
+        while (was_saved_by_reaper(project)) {
+            receipt_.outputs.pop_back();
+            project = claim("timeline.rpp");
+        }
+        core::write_file(project, reaper_text(sequence));
         core::write_file(claim("report.html"), report_html(shoot_, receipt_.edit));
     }
 
@@ -131,7 +140,8 @@ private:
                                          .height = format.height,
                                          .rate_numerator = format.rate.numerator,
                                          .rate_denominator = format.rate.denominator,
-                                         .output = claim("program.mp4")};
+                                         .output = claim("program.mp4"),
+                                         .vulkan = options_.vulkan};
         receipt_.program =
             shoot_.cameras.empty() ? write_spectrum_program(setup) : write_camera_program(shoot_, receipt_.edit, setup);
         end_stage("program");

@@ -7,6 +7,7 @@
 
 #include "fieldloom/assets/wav.hpp"
 #include "fieldloom/clients/room/stem_feed.hpp"
+#include "fieldloom/core/error.hpp"
 #include "fieldloom/core/progress.hpp"
 #include "fieldloom/host/file_run.hpp"
 #include "fieldloom/host/text_image.hpp"
@@ -96,7 +97,10 @@ media::ProgramEncoderSetup encoding_of(const SpectrumProgramSetup& setup, assets
 
 }  // namespace
 
-void require_spectrum_device() {
+void require_spectrum_device(bool allowed) {
+    if (!allowed) {
+        throw core::BadInput("--device cpu: the spectrum needs --device gpu, which without a GPU is lavapipe");
+    }
     const gpu::Device device;
 }
 

@@ -38,6 +38,7 @@ struct SpectrumProgramSetup {
     int rate_numerator = 30;  ///< Frames a second, as a fraction.
     int rate_denominator = 1;
     std::filesystem::path output;  ///< The MP4 file. It gets this name only when whole.
+    bool vulkan = true;            ///< Whether it may be used.
 };
 
 /// What happened, for the receipt.
@@ -50,8 +51,9 @@ struct ProgramRecord {
     double worst_frame_ms = 0;
 };
 
-/// Throws core::Failure, with what to install, unless a Vulkan driver can draw the program.
-void require_spectrum_device();
+/// Throws core::Failure, with what to install, unless a Vulkan driver can draw the program,
+/// and core::BadInput if Vulkan is not `allowed`.
+void require_spectrum_device(bool allowed);
 
 /// The program's frames.
 host::Schedule schedule_of(const SpectrumProgramSetup& setup);

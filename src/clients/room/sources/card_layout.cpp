@@ -12,6 +12,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view digits = "0123456789";
+constexpr std::string_view separators = " _-.()";
 
 /// Whether the text, in lower case, fits one of the shell patterns, which spaces separate.
 bool fits(std::string_view text, std::string_view patterns) {
@@ -30,6 +31,20 @@ bool is_card_folder(const fs::path& folder) {
            fits(folder.filename().native(),
                 "dcim private avchd bdmv stream m4root xdroot clip clips[0-9][0-9][0-9] contents bpav clpr "
                 "folder[0-9][0-9] zoom[0-9][0-9][0-9][0-9] *.take *.rdc *.rdm");
+}
+
+/// Whether the folder holds a stretch of time, or one of a camera's several cards.
+bool is_part_of_shoot(const fs::path& folder) {
+    const std::string words = NamePattern(folder).words;
+    const std::string above = NamePattern(folder.parent_path()).words;
+    const bool under_a_camera = fits(above, "cam? camera? ?cam ?camera") && !fits(above, "cams cameras");
+    return fits(words, "take part") || (under_a_camera && fits(words, "card sd roll reel"));
+}
+
+bool ends_in_kind_of_device(std::string_view words) {
+    return fits(words,
+                "*cam *camera *angle *mic *microphone *phone *device *dev *guest *host *speaker *talker *lav *track "
+                "*tr *ch");
 }
 
 struct Chapter {
@@ -92,7 +107,7 @@ fs::path device_folder(const fs::path& file) {
     // Some recorders give each take a folder, and start its files' names with the folder's.
     const std::string own = folder.filename().string();
     if (NamePattern(own).has_counter() && file.filename().native().starts_with(own)) folder = folder.parent_path();
-    while (is_card_folder(folder)) folder = folder.parent_path();
+    while (is_card_folder(folder) || is_part_of_shoot(folder)) folder = folder.parent_path();
     return folder;
 }
 
@@ -106,15 +121,12 @@ NamePattern::NamePattern(const fs::path& file) {
     for (std::size_t at = 0; at < name.size();) {
         const std::size_t end = std::min(name.find_first_not_of(digits, at), name.size());
         if (end == at) {
-            if (std::string_view(" _-.()").find(name[at]) == std::string_view::npos) words += name[at];
+            if (separators.find(name[at]) == std::string_view::npos) words += name[at];
             ++at;
             continue;
         }
         const std::string number = name.substr(at, end - at);
-        const bool names_device = number.size() < 3 && fits(words,
-                                                            "*cam *camera *angle *mic *microphone *phone *device *dev "
-                                                            "*guest *host *speaker *talker *lav *track *tr *ch");
-        if (names_device) {
+        if (number.size() < 3 && ends_in_kind_of_device(words)) {
             words += number;
         } else {
             numbers.push_back(number);
@@ -131,6 +143,31 @@ bool is_next_chapter(const fs::path& file, const fs::path& next) {
     const auto first = gopro_chapter(file);
     const auto second = gopro_chapter(next);
     return first && second && first->take == second->take && second->number == first->number + 1;
+}
+
+bool is_counted_next(const fs::path& file, const fs::path& next) {
+    const NamePattern first(file);
+    const NamePattern second(next);
+    if (device_folder(file) != device_folder(next) || file.extension() != next.extension()) return false;
+    if (first.words != second.words || first.numbers.size() != second.numbers.size()) return false;
+    const auto [a, b] = std::ranges::mismatch(first.numbers, second.numbers);
+    return a != first.numbers.end() && std::equal(a + 1, first.numbers.end(), b + 1) &&
+           std::strtod(b->c_str(), nullptr) - std::strtod(a->c_str(), nullptr) == 1;
+}
+
+std::vector<std::string> device_labels(const fs::path& file) {
+    const std::string name = lower_case(file.stem().string());
+    const auto is_digit = [&](std::size_t at) { return digits.find(name[at]) != std::string_view::npos; };
+    std::vector<std::string> labels;
+    std::string label;
+    for (std::size_t at = name.find_first_not_of(separators); at != std::string::npos;) {
+        std::size_t end = at;
+        while (end < std::min(name.find_first_of(separators, at), name.size()) && is_digit(end) == is_digit(at)) ++end;
+        label += (label.empty() ? "" : " ") + name.substr(at, end - at);
+        if (!ends_in_kind_of_device(label)) labels.push_back(label);
+        at = name.find_first_not_of(separators, end);
+    }
+    return labels;
 }
 
 bool is_mix_name(std::string_view name) {

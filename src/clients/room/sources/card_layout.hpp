@@ -36,6 +36,13 @@ struct NamePattern {
 /// Whether `next` is named as the chapter after `file`, as a GoPro names the parts of one take.
 bool is_next_chapter(const std::filesystem::path& file, const std::filesystem::path& next);
 
+/// Whether the files lie together and their names differ only in one number, which in `next` is higher by one.
+bool is_counted_next(const std::filesystem::path& file, const std::filesystem::path& next);
+
+/// The starts of a file's name that could name its device, shortest first: "cam b" and "cam b again" for
+/// "Cam_B_again.mp4". A start that ends in a word such as "cam" names only a kind of device, and is left out.
+std::vector<std::string> device_labels(const std::filesystem::path& file);
+
 /// Whether a recorder's name for a track, or the end of a file's name, says that it is a mix.
 bool is_mix_name(std::string_view name);
 

@@ -18,6 +18,7 @@ namespace fs = std::filesystem;
 using Group = std::vector<std::size_t>;
 
 constexpr double overlap_tolerance_s = 0.25;  // Codec padding, and parts placed one by one.
+constexpr double drift_tolerance_ppm = 5;     // A crystal warms up between takes.
 constexpr std::size_t most_numbers = 8;
 constexpr std::string_view separators = " _-.(";
 
@@ -64,9 +65,11 @@ public:
                 found.push_back(family);
                 continue;
             }
+            std::vector<Group> named;
             for (const Group& alike : split_by(family, [&](auto take) { return pattern(take).words; })) {
-                std::ranges::copy(split_by_numbers(alike), std::back_inserter(found));
+                std::ranges::copy(split_by_numbers(alike), std::back_inserter(named));
             }
+            std::ranges::copy(join_by_label(std::move(named)), std::back_inserter(found));
         }
         std::ranges::sort(found);
         for (Group& device : found) sort_by_time(device);
@@ -119,6 +122,30 @@ private:
     bool overlap(Group group) const {
         sort_by_time(group);
         return std::ranges::adjacent_find(group, [&](auto a, auto b) { return !follows(a, b); }) != group.end();
+    }
+
+    bool share_a_clock(const Group& group) const {
+        const auto drift_ppm = [&](std::size_t take) { return first_clip(take).placement.map.drift_ppm(); };
+        const auto [slowest, fastest] = std::ranges::minmax(group, {}, drift_ppm);
+        return drift_ppm(fastest) - drift_ppm(slowest) < drift_tolerance_ppm;
+    }
+
+    /// Joins "left" and "left again": all groups whose names start alike, if they never overlap and drift alike.
+    std::vector<Group> join_by_label(std::vector<Group> groups) const {
+        std::map<std::string, std::vector<std::size_t>> by_label;  // A label sorts before those that extend it.
+        for (std::size_t i = 0; i < groups.size(); ++i) {
+            for (const std::string& label : device_labels(first_clip(groups[i].front()).input))
+                by_label[label].push_back(i);
+        }
+        for (const auto& [label, members] : by_label) {
+            Group all;
+            for (const std::size_t i : members) std::ranges::copy(groups[i], std::back_inserter(all));
+            if (all.empty() || overlap(all) || !share_a_clock(all)) continue;
+            for (const std::size_t i : members) groups[i].clear();
+            groups[members.front()] = std::move(all);
+        }
+        std::erase(groups, Group{});
+        return groups;
     }
 
     /// Finds the fewest numbers in the names that tell devices apart, as the first does in "A1_003" and "A2_001".

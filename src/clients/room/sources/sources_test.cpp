@@ -55,6 +55,23 @@ TEST(Devices, NamesTellDevicesInOneFolderApart) {
               (Names{"C0001 0 1", "C0417 2 3"}));
 }
 
+TEST(Devices, FoldersOfTakesAndOfOneCamerasCardsAreNotDevices) {
+    EXPECT_EQ(devices_of({{"Cam A/card 1/C0001.MP4", 0},
+                          {"Cam A/card 2/C0001.MP4", 20},
+                          {"cameras/card1/C0001.MP4", 0},
+                          {"cameras/card2/C0001.MP4", 20}}),
+              (Names{"Cam A 0 1", "card1 2", "card2 3"}));
+    EXPECT_EQ(devices_of({{"take1/left.mp4", 0}, {"take1/right.mp4", 1}, {"take2/left.mp4", 20}}),
+              (Names{"left 0 2", "right 1"}));
+}
+
+TEST(Devices, ARestartMayBeNamedInWords) {
+    EXPECT_EQ(devices_of({{"ep1 left.mp4", 0}, {"ep1 right first.mp4", 0}, {"ep1 right again.mp4", 20}}),
+              (Names{"ep1 left 0", "ep1 right 1 2"}));
+    EXPECT_EQ(devices_of({{"cam1a.mp4", 0}, {"cam1b.mp4", 20}, {"cam2.mp4", 40}}), (Names{"cam1 0 1", "cam2 2"}));
+    EXPECT_EQ(devices_of({{"cam_a.mp4", 0}, {"cam_b.mp4", 20}}), (Names{"cam_a 0", "cam_b 1"}));
+}
+
 TEST(Devices, EqualNamesInDifferentFoldersTakeTheFoldersNames) {
     EXPECT_EQ(devices_of({{"host/audio.wav", 0}, {"guest/audio.wav", 20}}), (Names{"host 0", "guest 1"}));
 }

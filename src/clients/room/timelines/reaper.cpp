@@ -1,11 +1,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <fstream>
 
 #include "fieldloom/clients/room/timelines/sequence.hpp"
 
 namespace fieldloom::clients::room {
 namespace {
+
+/// Reaper puts its own version and the time of saving here.
+constexpr std::string_view first_line = R"(<REAPER_PROJECT 0.1 "6.0" 0)";
 
 /// The format has no escapes. A string lies on one line, between a kind of quote that it does not hold.
 std::string quote(std::string text) {
@@ -43,10 +47,16 @@ std::string track_text(const Sequence& sequence, const Sequence::Track& track, c
 
 }  // namespace
 
+bool was_saved_by_reaper(const std::filesystem::path& project) {
+    std::ifstream file(project);
+    std::string line;
+    return std::getline(file, line) && line != first_line;
+}
+
 std::string reaper_text(const Sequence& sequence) {
     const media::Timecode& start = sequence.start;
     const int ntsc_mode = start.drop_frame ? 1 : start.rate.denominator == 1001 ? 2 : 0;
-    std::string text = fmt::format("<REAPER_PROJECT 0.1 \"6.0\" 0\n  SAMPLERATE {} 1 0\n  TIMEMODE 0 5 0 {} {}\n",
+    std::string text = fmt::format("{}\n  SAMPLERATE {} 1 0\n  TIMEMODE 0 5 0 {} {}\n", first_line,
                                    sequence.sample_rate, start.rate.timebase(), ntsc_mode);
     for (const Sequence::Track& track : sequence.video) text += track_text(sequence, track, track.name, 0);
     for (const Sequence::Track& track : sequence.audio) {
