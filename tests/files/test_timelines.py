@@ -204,8 +204,8 @@ def test_without_a_camera_the_picture_is_720p_at_30_and_needs_vulkan(fieldloom, 
     assert [program[key] for key in ("frames", "width", "height", "fps")] == [2, 1280, 720, 30]
 
 
-def test_cameras_stopped_together_end_without_a_flash(fieldloom, reference, tmp_path):
-    cameras = [film(tmp_path / name, heard(*span)) for name, span in [("a.mp4", (1, 12)), ("b.mp4", (2, 12.12))]]
+def test_cameras_started_and_stopped_together_get_no_shot_for_an_instant(fieldloom, reference, tmp_path):
+    cameras = [film(tmp_path / name, heard(*span)) for name, span in [("a.mp4", (1, 12)), ("b.mp4", (0.96, 12.12))]]
     fieldloom("room", reference, *cameras, "-o", tmp_path / "out", "--wide", "a.mp4", "--no-video")
     cuts = json.loads((tmp_path / "out/receipt.json").read_text())["cuts"]
     assert [cut["camera"] for cut in cuts] == [None, "a", None]

@@ -102,6 +102,22 @@ std::vector<CameraFootage> watch_cameras(const Shoot& shoot, std::span<const aud
     return footage;
 }
 
+/// Cameras that are started together begin an instant apart, and the first would get a whole shot for it.
+/// An instant without a camera at either end of the program is no shot either.
+void even_out_edges(std::span<CameraFootage> footage, Stretch whole) {
+    std::vector<Stretch*> takes;
+    for (CameraFootage& camera : footage) {
+        for (Stretch& take : camera.recorded) takes.push_back(&take);
+    }
+    std::ranges::sort(takes, {}, &Stretch::start_s);
+    double shared_start_s = whole.start_s;
+    for (Stretch* take : takes) {
+        if (take->start_s - shared_start_s >= unnoticed_gap_s) shared_start_s = take->start_s;
+        take->start_s = shared_start_s;
+        if (whole.end_s - take->end_s < unnoticed_gap_s) take->end_s = whole.end_s;
+    }
+}
+
 Pairing pairing_of(std::span<const Framing> framings) {
     Pairing pairing;
     for (std::size_t camera = 0; camera < framings.size(); ++camera) {
@@ -139,10 +155,11 @@ ProgramFormat main_format(const Shoot& shoot, std::span<const Cut> cuts) {
 
 Edit make_edit(const Shoot& shoot, std::span<const audio::Speech> speech, std::span<const Framing> given) {
     if (shoot.cameras.empty()) return {};
-    const std::vector<CameraFootage> footage = watch_cameras(shoot, speech, given);
+    const Stretch whole{shoot.timeline.start_s, shoot.timeline.end_s()};
+    std::vector<CameraFootage> footage = watch_cameras(shoot, speech, given);
+    even_out_edges(footage, whole);
     const Pairing pairing = fieldloom::room::pair_cameras(speech, footage, pairing_of(given));
     Edit edit{.framings = framings_of(pairing, footage.size(), given)};
-    const Stretch whole{shoot.timeline.start_s, shoot.timeline.end_s()};
     for (const fieldloom::room::Cut& cut : fieldloom::room::direct(speech, footage, pairing, whole)) {
         // Cameras that are stopped together end a few frames apart, and those frames would flash.
         if (cut.end_s - cut.start_s < flash_s && cut.camera && !edit.cuts.empty() && edit.cuts.back().camera) {
