@@ -8,14 +8,14 @@
 namespace fieldloom::evidence {
 namespace {
 
-// Against flicker, a claim moves to a better way only if that would fit at this much more than its cost,
-constexpr double headroom = 1.3;
-// and only after this many frames on the present one.
-constexpr std::uint64_t patience = 30;
+// The shares of the budget that a frame may fill when it sheds detail, and when it gains some.
+constexpr double shedding_share = 0.9;
+constexpr double gaining_share = 0.75;
+constexpr std::uint64_t frames_before_gaining = 30;
 
 constexpr float unlimited_ms = std::numeric_limits<float>::infinity();
 
-/// The greatest number up to `most` that passes, given that 0 does and that none passes above one that fails.
+/// The greatest number up to `most` that passes, or else 0, given that none passes above one that fails.
 template <class Test>
 std::uint64_t greatest_passing(std::uint64_t most, const Test& passes) {
     std::uint64_t least = 0;
@@ -42,29 +42,12 @@ double expected_ms(std::span<const Bargain::Way> ways, std::size_t index, const 
     return 0;
 }
 
-/// Prices the ways, and gives those that are not open in this frame an infinite price.
-void price(std::span<Bargain::Way> ways, const ClaimCost& cost) {
-    const auto present =
-        static_cast<std::size_t>(std::ranges::find_if(ways,
-                                                      [&](const Bargain::Way& way) {
-                                                          return cost.is_drawn && way.offer == cost.last.offer &&
-                                                                 way.coarseness == cost.last.coarseness;
-                                                      }) -
-                                 ways.begin());
-    const bool is_drawn = present < ways.size();
-    for (std::size_t index = 0; index < ways.size(); ++index) {
-        const bool is_better = index < present;
-        const bool is_open =
-            !is_drawn || index == present || (is_better ? cost.recent.count() >= patience : cost.recent.is_settled());
-        ways[index].ms = is_open ? expected_ms(ways, index, cost) * (is_better ? headroom : 1) : unlimited_ms;
-    }
-}
-
 }  // namespace
 
 void Bargain::restart() {
     ways_.clear();
     ladders_.clear();
+    present_ms_ = 0;
 }
 
 void Bargain::add(Key id, std::span<const std::uint32_t> fitting, std::span<const Offer> offers, const ClaimCost* cost,
@@ -75,19 +58,43 @@ void Bargain::add(Key id, std::span<const std::uint32_t> fitting, std::span<cons
             ways_.push_back({offer, coarseness});
         }
     }
-    if (cost != nullptr) price(std::span(ways_).subspan(first), *cost);
-
-    std::size_t end = first;
-    double cheapest_ms = unlimited_ms;
-    for (std::size_t index = first; index < ways_.size(); ++index) {
-        if (ways_[index].ms > most_ms || ways_[index].ms >= cheapest_ms) continue;
-        cheapest_ms = ways_[index].ms;
-        ways_[end++] = ways_[index];
+    const std::span<Way> ways = std::span(ways_).subspan(first);
+    Ladder ladder{.first = first, .count = ways.size(), .most_ms = most_ms, .rank = field_id(id)};
+    if (cost != nullptr) {
+        for (std::size_t step = 0; step < ways.size(); ++step) {
+            ways[step].ms = expected_ms(ways, step, *cost);
+            if (ways[step].offer == cost->last.offer && ways[step].coarseness == cost->last.coarseness)
+                ladder.present = step;
+        }
+        if (!cost->is_drawn) ladder.present = ladder.count;
+        ladder.may_rise = !cost->is_drawn || cost->recent.count() >= frames_before_gaining;
+        ladder.may_fall = cost->recent.is_settled();
     }
-    ways_.resize(end);
+    if (ladder.present < ladder.count) present_ms_ += ways[ladder.present].ms;
+    ladders_.push_back(ladder);
+}
+
+/// Afterwards each way is cheaper than the one before.
+void Bargain::keep_open_ways(Ladder& ladder, bool is_shedding) {
+    const std::span<Way> ways = std::span(ways_).subspan(ladder.first, ladder.count);
+    const bool is_drawn = ladder.present < ways.size();
+    const bool is_too_dear = is_drawn && ladder.may_fall && ways[ladder.present].ms > ladder.most_ms;
+    const bool may_fall = is_too_dear || (is_shedding && ladder.may_fall);
+    double cheapest_ms = unlimited_ms;
+    ladder.count = 0;
+    for (std::size_t step = 0; step < ways.size(); ++step) {
+        const double ms = ways[step].ms;
+        bool is_open = !is_too_dear;
+        if (step < ladder.present) is_open = !is_shedding && ladder.may_rise && ms <= gaining_share * ladder.most_ms;
+        if (step > ladder.present) is_open = may_fall && ms <= ladder.most_ms;
+        if (!is_open || ms >= cheapest_ms) continue;
+        cheapest_ms = ms;
+        ways[ladder.count++] = ways[step];
+    }
     // Positive floats sort as their bits do.
     const std::uint64_t price_bits = std::bit_cast<std::uint32_t>(static_cast<float>(cheapest_ms));
-    ladders_.push_back({first, end - first, price_bits << 32U | field_id(id)});
+    const bool must_stay = is_drawn && !(is_shedding && ladder.may_fall);
+    ladder.rank = must_stay ? 0 : price_bits << 32U | ladder.rank;
 }
 
 const Bargain::Way* Bargain::best_way(const Ladder& ladder) const {
@@ -105,11 +112,14 @@ double Bargain::total_ms() const {
     return total;
 }
 
-void Bargain::settle(double available_ms) {
+void Bargain::settle(double frame_ms, double overhead_ms) {
+    const bool is_shedding = present_ms_ + overhead_ms > frame_ms;
+    for (Ladder& ladder : ladders_) keep_open_ways(ladder, is_shedding);
+    const double available_ms = frame_ms * (is_shedding ? shedding_share : gaining_share) - overhead_ms;
     const auto fits = [&](float price_ms, std::uint64_t last_rank) {
         price_ms_ = price_ms;
         last_rank_ = last_rank;
-        return total_ms() <= std::max(available_ms, 0.0);
+        return total_ms() <= available_ms;
     };
     const auto as_price = [](std::uint64_t bits) { return std::bit_cast<float>(static_cast<std::uint32_t>(bits)); };
     if (fits(unlimited_ms, UINT64_MAX)) return;

@@ -13,6 +13,8 @@ struct Camera {
     glm::vec3 up{0, 1, 0};
     float fov_degrees = 45;  ///< Vertical.
 
+    bool operator==(const Camera&) const = default;
+
     glm::vec3 forward() const { return glm::normalize(look_at - position); }
     glm::vec3 right() const { return glm::normalize(glm::cross(forward(), up)); }
     glm::vec3 down() const { return glm::cross(forward(), right()); }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 namespace fieldloom::evidence {
 namespace {
@@ -114,7 +115,7 @@ std::variant<Packet, Deferral> Planner::request(const Frame& frame, std::uint32_
     if (fitting_.empty()) return Deferral::resource_incompatible;
     packet.offer = fitting_.front();
     bargain_.add(claim.id, fitting_, offers, terms.costs != nullptr ? terms.costs->find(claim.id) : nullptr,
-                 intent != nullptr ? intent->update_budget_ms : terms.budget.frame_ms);
+                 intent != nullptr ? intent->update_budget_ms : INFINITY);
     return packet;
 }
 
@@ -149,7 +150,7 @@ const Plan& Planner::plan(const Frame& frame, std::span<const Offer> offers, con
         }
     }
 
-    bargain_.settle(terms.budget.frame_ms - (terms.costs != nullptr ? terms.costs->overhead_ms() : 0));
+    bargain_.settle(terms.budget.frame_ms, terms.costs != nullptr ? terms.costs->overhead_ms() : 0);
     std::size_t bargained = 0;
     for (const auto& [claim, outcome] : requests_) {
         if (const auto* deferral = std::get_if<Deferral>(&outcome)) {

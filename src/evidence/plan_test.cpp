@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <map>
 #include <random>
+#include <set>
 #include <string>
 
 #include "fieldloom/evidence/lane_box.hpp"
@@ -87,6 +89,165 @@ TEST(Plan, RejectsClaimsThatAreWrongInThemselves) {
                                          {"thin", "placement_invalid"},
                                          {"wire", "tube_settings_invalid"},
                                          {"text", "tube_settings_misplaced"}}));
+}
+
+TEST(Plan, DefersWhatIsEmptyHugeOrLacksItsRamp) {
+    Frame frame{.resources = {ring("r"), ring("empty"), ring("deep"), ring("vast"), ring("unshared")}};
+    frame.resources[1].payload = {};
+    frame.resources[2].extent.depth = 1000;
+    frame.resources[3].extent = {1U << 30U, 1U << 31U, 1U << 31U};
+    frame.resources[4].residency = Residency::shared_gpu;
+    for (const Resource& resource : frame.resources)
+        frame.claims.push_back({.id = resource.key, .resource = resource.key});
+    frame.claims.push_back({.id = "rampless", .resource = "r", .material = {.ramp = "absent"}});
+    frame.claims.push_back({.id = "odd ramp", .resource = "r", .material = {.ramp = "r"}});
+    frame.claims.push_back({.id = "no such lane", .resource = "r", .tube = TubeSettings{.first_lane = 2}});
+
+    Planner planner;
+    const Plan& plan = planner.plan(frame, offers, {.capacity = {.texels = 7999}});
+    ASSERT_EQ(plan.packets.size(), 1);
+    for (const auto& [claim, reason] : plan.deferred) {
+        const Key id = frame.claims[claim].id;
+        EXPECT_EQ(reason, id == "rampless" ? Deferral::resource_missing : Deferral::resource_incompatible) << id;
+    }
+}
+
+TEST(Plan, RejectsTubeSettingsForAnotherResource) {
+    const Frame frame{.resources = {ring("r"), ring("s")},
+                      .claims = {{.id = "same", .resource = "r", .tube = TubeSettings{.resource = "r"}},
+                                 {.id = "other", .resource = "r", .tube = TubeSettings{.resource = "s"}}}};
+    EXPECT_EQ(outcomes(frame), (Outcomes{{"same", "tubes"}, {"other", "tube_resource_mismatched"}}));
+}
+
+TEST(Plan, AnIntentBindsItsClaims) {
+    constexpr std::array<Key, 2> sensors{"left", "right"};
+    Frame frame{.resources = {ring("r"), ring("s")},
+                .intents = {{.id = "heard", .resource = "r", .sources = sensors, .support = Support::observed},
+                            {.id = "probe", .resource = "r", .purpose = Purpose::debug}},
+                .claims = {{.id = "disguised", .resource = "r", .intent = "probe"},
+                           {.id = "stray", .resource = "s", .intent = "heard"},
+                           {.id = "orphan", .resource = "r", .intent = "absent"}}};
+    frame.claims.push_back(claim_for(frame.intents[0], Encoding::tube));
+    EXPECT_EQ(
+        outcomes(frame),
+        (Outcomes{{"heard", "resource_expired"}, {"stray", "intent_mismatched"}, {"orphan", "intent_mismatched"}}));
+    frame.observations.push_back({.sensor = "right"});
+    EXPECT_EQ(outcomes(frame).find("heard")->second, "tubes");
+}
+
+TEST(Plan, CountsClaimsAndHeedsTheUsersLanesAndSubdivisions) {
+    const Frame frame{
+        .resources = {ring("r")},
+        .claims = {{.id = "both", .resource = "r"},
+                   {.id = "last", .resource = "r", .tube = TubeSettings{.first_lane = 1, .subdivisions = 7}},
+                   {.id = "lost", .resource = "absent"},
+                   {.resource = "r"}}};
+    Planner planner;
+    const Plan& plan = planner.plan(frame, offers, {.budget = {.lanes = 1, .subdivisions = 3}});
+    const auto [requested, dispatched, truncated, invalid] = plan.counts;
+    EXPECT_EQ((std::array{requested, dispatched, truncated, invalid}), (std::array<std::uint64_t, 4>{4, 2, 1, 1}));
+    const auto settings = [&](std::size_t packet) {
+        return std::array{plan.packets.at(packet).first_lane, plan.packets[packet].lanes,
+                          plan.packets[packet].subdivisions};
+    };
+    EXPECT_EQ(settings(0), (std::array{0U, 1U, 3U}));
+    EXPECT_EQ(settings(1), (std::array{1U, 1U, 7U}));
+}
+
+/// A device with planted costs: tubes take `load` times 8, 4.5 or 3 ms by coarseness, and splats 1 ms.
+class Budgeting : public testing::Test {
+protected:
+    static constexpr std::array ways{Offer{"tubes", Encoding::tube, ResourceKind::rolling_texture, Format::float32, 2},
+                                     Offer{"splats", Encoding::tube, ResourceKind::rolling_texture, Format::float32}};
+    static constexpr double overhead_ms = 1;
+
+    void add(Key id, double load) {
+        frame.claims.push_back({.id = id, .resource = "r"});
+        loads[id] = load;
+    }
+
+    /// Returns how often the plan went back to one that it had left. Times vary by a tenth, and now and then are
+    /// tenfold.
+    int run(int frames, double budget_ms) {
+        int returns = 0;
+        std::set<std::map<Key, std::uint32_t>> left;
+        for (int number = 0; number < frames; ++number) {
+            std::ranges::shuffle(frame.claims, shuffler);
+            const Plan& plan = planner.plan(frame, ways, {.budget = {budget_ms}, .costs = &costs});
+            const double slowness = number % 50 == 0 ? 10 : std::uniform_real_distribution(0.9, 1.1)(noise);
+            const auto before = std::exchange(chosen, {});
+            std::vector<double> times;
+            spent_ms = overhead_ms;
+            for (const Packet& packet : plan.packets) {
+                const Key id = frame.claims[packet.claim].id;
+                chosen[id] = packet.offer == 1 ? 3 : packet.coarseness;
+                const double ms = loads[id] * std::array{8.0, 4.5, 3.0, 1.0}[chosen[id]];
+                spent_ms += ms;
+                times.push_back(slowness * ms);
+            }
+            for (const auto& deferred : plan.deferred) EXPECT_EQ(deferred.reason, Deferral::over_budget);
+            costs.note(frame, plan, times, slowness * overhead_ms);
+            if (chosen == before) continue;
+            returns += left.contains(chosen) ? 1 : 0;
+            left.insert(before);
+        }
+        return returns;
+    }
+
+    using Chosen = std::map<Key, std::uint32_t>;
+
+    Frame frame{.resources = {ring("r")}};
+    std::map<Key, double> loads;
+    Planner planner;
+    Costs costs;
+    Chosen chosen;
+    double spent_ms = 0;
+    std::mt19937 shuffler{1};
+    std::mt19937 noise{2};
+};
+
+TEST_F(Budgeting, TheDearClaimGivesWayAndComesBack) {
+    add("dear", 2);
+    add("cheap", 0.1);
+    run(100, 30);
+    EXPECT_EQ(chosen, (Chosen{{"dear", 0}, {"cheap", 0}}));
+    run(100, 9.5);
+    EXPECT_EQ(chosen, (Chosen{{"dear", 2}, {"cheap", 0}}));
+    run(100, 5);
+    EXPECT_EQ(chosen, (Chosen{{"dear", 3}, {"cheap", 0}}));
+    run(100, 2.5);
+    EXPECT_EQ(chosen, (Chosen{{"cheap", 0}}));
+    run(100, 30);
+    EXPECT_EQ(chosen, (Chosen{{"dear", 0}, {"cheap", 0}}));
+}
+
+TEST_F(Budgeting, DetailReturnsWhenTheClaimBecomesCheap) {
+    add("near", 3);
+    run(100, 6);
+    EXPECT_EQ(chosen["near"], 3);
+    loads["near"] = 0.3;
+    run(100, 6);
+    EXPECT_EQ(chosen["near"], 0);
+}
+
+TEST_F(Budgeting, AnIntentsOwnBudgetHolds) {
+    frame.intents.push_back({.id = "modest", .resource = "r", .update_budget_ms = 5.5});
+    add("modest", 1);
+    frame.claims[0].intent = "modest";
+    run(100, INFINITY);
+    EXPECT_EQ(chosen["modest"], 1);
+}
+
+TEST_F(Budgeting, NoBudgetMakesThePlanFlicker) {
+    for (const auto& [id, load] : {std::pair{"a", 1.0}, {"b", 1.0}, {"c", 0.7}, {"d", 0.2}, {"e", 2.5}}) add(id, load);
+    for (int step = 0; step < 70; ++step) {
+        const double budget_ms = 1.5 * std::pow(1.05, step);
+        costs = {};
+        run(400, budget_ms);
+        EXPECT_EQ(run(1000, budget_ms), 0) << budget_ms;
+        EXPECT_LE(spent_ms, budget_ms);
+        EXPECT_GE(spent_ms, 0.5 * budget_ms);
+    }
 }
 
 TEST(Plan, KeepsDebugClaimsOutOfTheProgramView) {
