@@ -5,6 +5,7 @@
 #define VULKAN_HPP_NO_CONSTRUCTORS
 #define VULKAN_HPP_NO_SETTERS
 #define VULKAN_HPP_NO_SPACESHIP_OPERATOR
+#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -16,6 +17,8 @@
 #include "fieldloom/gpu/device.hpp"
 
 namespace fieldloom::gpu {
+
+constexpr auto shared_handle = vk::ExternalMemoryHandleTypeFlagBits::eOpaqueFd;
 
 /// The way from the loader to a queue.
 class Context {
@@ -43,20 +46,48 @@ public:
 
     /// Takes a memory type with the `needed` properties, and with the `wanted` ones too if there is one.
     vk::raii::DeviceMemory allocate(const vk::MemoryRequirements& requirements, vk::MemoryPropertyFlags needed,
-                                    vk::MemoryPropertyFlags wanted) const {
+                                    vk::MemoryPropertyFlags wanted, const void* extension = nullptr) const {
         const vk::PhysicalDeviceMemoryProperties memory = adapter_.getMemoryProperties();
         for (const vk::MemoryPropertyFlags flags : {needed | wanted, needed}) {
             for (std::uint32_t type = 0; type < memory.memoryTypeCount; ++type) {
                 const bool allowed = (requirements.memoryTypeBits >> type & 1U) != 0;
                 if (allowed && (memory.memoryTypes[type].propertyFlags & flags) == flags) {
-                    return device_.allocateMemory({.allocationSize = requirements.size, .memoryTypeIndex = type});
+                    return device_.allocateMemory(
+                        {.pNext = extension, .allocationSize = requirements.size, .memoryTypeIndex = type});
                 }
             }
         }
         throw core::Failure(fmt::format("{} has no suitable memory", name_));
     }
 
+    /// For the one buffer or image that `owner` names.
+    vk::raii::DeviceMemory allocate_shared(vk::MemoryRequirements requirements, vk::MemoryDedicatedAllocateInfo owner,
+                                           const Sharing& sharing) const {
+        const vk::ExportMemoryAllocateInfo exported{.pNext = &owner, .handleTypes = shared_handle};
+        if (!sharing.imported) return allocate(requirements, {}, vk::MemoryPropertyFlagBits::eDeviceLocal, &exported);
+        if (sharing.imported->bytes < requirements.size) {
+            throw core::Failure(fmt::format("shared memory of {} bytes is too small for its extent, which needs {}",
+                                            sharing.imported->bytes, requirements.size));
+        }
+        requirements.size = sharing.imported->bytes;
+        // Vulkan takes the descriptor for its own.
+        const vk::ImportMemoryFdInfoKHR imported{.pNext = &owner,
+                                                 .handleType = shared_handle,
+                                                 .fd = fcntl(sharing.imported->descriptor, F_DUPFD_CLOEXEC, 0)};
+        return allocate(requirements, {}, vk::MemoryPropertyFlagBits::eDeviceLocal, &imported);
+    }
+
+    void require_sharing() const {
+        if (!can_share_) throw core::Failure(fmt::format("{} cannot share memory with another process", name_));
+    }
+
 private:
+    static bool has_extension(const vk::raii::PhysicalDevice& adapter, std::string_view name) {
+        return std::ranges::any_of(
+            adapter.enumerateDeviceExtensionProperties(),
+            [&](const vk::ExtensionProperties& each) { return name == each.extensionName.data(); });
+    }
+
     static VKAPI_ATTR VkBool32 VKAPI_CALL report(VkDebugUtilsMessageSeverityFlagBitsEXT /*severity*/,
                                                  VkDebugUtilsMessageTypeFlagsEXT /*types*/,
                                                  const VkDebugUtilsMessengerCallbackDataEXT* data, void* context) {
@@ -100,13 +131,10 @@ private:
     }
 
     static std::optional<std::uint32_t> usable_queue_family(const vk::raii::PhysicalDevice& adapter) {
-        const auto is_push_descriptor = [](const vk::ExtensionProperties& extension) {
-            return std::string_view(extension.extensionName.data()) == VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME;
-        };
         using Atomics = vk::PhysicalDeviceVulkan12Features;
         if (adapter.getProperties().apiVersion < VK_API_VERSION_1_3 ||
             !adapter.getFeatures2<vk::PhysicalDeviceFeatures2, Atomics>().get<Atomics>().shaderBufferInt64Atomics ||
-            std::ranges::none_of(adapter.enumerateDeviceExtensionProperties(), is_push_descriptor)) {
+            !has_extension(adapter, VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME)) {
             return std::nullopt;
         }
         const std::vector<vk::QueueFamilyProperties> families = adapter.getQueueFamilyProperties();
@@ -143,6 +171,8 @@ private:
             .queueFamilyIndex = queue_family_, .queueCount = 1, .pQueuePriorities = &priority};
         std::vector<const char*> extensions = setup_.device_extensions;
         extensions.push_back(VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME);
+        can_share_ = has_extension(adapter_, VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME);
+        if (can_share_) extensions.push_back(VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME);
         vk::PhysicalDeviceVulkan13Features newest{.synchronization2 = VK_TRUE, .maintenance4 = VK_TRUE};
         vk::PhysicalDeviceVulkan12Features atomics{.pNext = &newest, .shaderBufferInt64Atomics = VK_TRUE};
         const vk::PhysicalDeviceFeatures2 features{.pNext = &atomics, .features = {.shaderInt64 = VK_TRUE}};
@@ -162,6 +192,7 @@ private:
     vk::raii::Device device_{nullptr};
     vk::raii::Queue queue_{nullptr};
     std::uint32_t queue_family_ = 0;
+    bool can_share_ = false;
     std::string name_;
     vk::PhysicalDeviceLimits limits_;
 };

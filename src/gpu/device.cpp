@@ -4,18 +4,24 @@
 
 namespace fieldloom::gpu {
 
-struct BufferObject {
+struct Allocation {
     vk::raii::DeviceMemory memory{nullptr};
+    std::uint64_t shared_bytes = 0;  ///< 0 unless it is shared.
+    bool is_lent = false;            ///< To the external queue family.
+};
+
+struct BufferObject : Allocation {
     vk::raii::Buffer buffer{nullptr};
     vk::raii::BufferView view{nullptr};
     std::size_t bytes = 0;
     const std::uint8_t* mapped = nullptr;
 };
 
-struct ImageObject {
-    vk::raii::DeviceMemory memory{nullptr};
+struct ImageObject : Allocation {
     vk::raii::Image image{nullptr};
     vk::raii::ImageView view{nullptr};
+    vk::Extent3D extent;
+    std::uint32_t layers = 1;
 };
 
 struct KernelObject {
@@ -45,14 +51,16 @@ struct FormatTraits {
 };
 
 FormatTraits traits_of(Format format) {
-    constexpr std::array<FormatTraits, 8> traits{{{vk::Format::eR8Unorm, 1},
-                                                  {vk::Format::eR32Sfloat, 4},
-                                                  {vk::Format::eR32Uint, 4},
-                                                  {vk::Format::eR32G32Uint, 8},
-                                                  {vk::Format::eR16G16B16A16Sfloat, 8},
-                                                  {vk::Format::eR32G32B32A32Sfloat, 16},
-                                                  {vk::Format::eR32G32B32A32Uint, 16},
-                                                  {vk::Format::eR8G8B8A8Unorm, 4}}};
+    constexpr std::array<FormatTraits, 10> traits{{{vk::Format::eR8Unorm, 1},
+                                                   {vk::Format::eR32Sfloat, 4},
+                                                   {vk::Format::eR32Uint, 4},
+                                                   {vk::Format::eR32G32Uint, 8},
+                                                   {vk::Format::eR16G16B16A16Sfloat, 8},
+                                                   {vk::Format::eR32G32B32A32Sfloat, 16},
+                                                   {vk::Format::eR32G32B32A32Uint, 16},
+                                                   {vk::Format::eR8G8B8A8Unorm, 4},
+                                                   {vk::Format::eR8G8B8A8Srgb, 4},
+                                                   {vk::Format::eB8G8R8A8Srgb, 4}}};
     return traits.at(static_cast<std::size_t>(format));
 }
 
@@ -61,6 +69,17 @@ vk::DescriptorType type_of(Slot slot) {
     constexpr std::array types{Type::eUniformBuffer, Type::eStorageBuffer, Type::eUniformTexelBuffer,
                                Type::eStorageImage, Type::eCombinedImageSampler};
     return types.at(static_cast<std::size_t>(slot));
+}
+
+vk::ImageSubresourceRange all_of(const ImageObject& image) {
+    return {.aspectMask = vk::ImageAspectFlagBits::eColor, .levelCount = 1, .layerCount = image.layers};
+}
+
+void share(Allocation& object, const Context& context, const vk::MemoryRequirements& requirements,
+           const vk::MemoryDedicatedAllocateInfo& owner, const Sharing& sharing) {
+    object.memory = context.allocate_shared(requirements, owner, sharing);
+    object.shared_bytes = requirements.size;
+    object.is_lent = sharing.imported.has_value();
 }
 
 /// Gives Vulkan's errors, such as exhausted memory, a message for the user.
@@ -96,9 +115,57 @@ struct Device::State {
         commands.pipelineBarrier2({.memoryBarrierCount = 1, .pMemoryBarriers = &memory});
     }
 
+    /// Takes what is shared back from the external queue family, or lends it again.
+    template <class Barrier>
+    Barrier hand_over(Allocation& shared) const {
+        const bool is_taken = std::exchange(shared.is_lent, !shared.is_lent);
+        return {.srcStageMask = work_stages,
+                .srcAccessMask = work_writes,
+                .dstStageMask = work_stages,
+                .dstAccessMask = work_access,
+                .srcQueueFamilyIndex = is_taken ? VK_QUEUE_FAMILY_EXTERNAL : context.queue_family(),
+                .dstQueueFamilyIndex = is_taken ? context.queue_family() : VK_QUEUE_FAMILY_EXTERNAL};
+    }
+
+    void hand_over(BufferObject& shared) {
+        auto barrier = hand_over<vk::BufferMemoryBarrier2>(shared);
+        barrier.buffer = *shared.buffer;
+        barrier.size = VK_WHOLE_SIZE;
+        commands.pipelineBarrier2({.bufferMemoryBarrierCount = 1, .pBufferMemoryBarriers = &barrier});
+    }
+
+    void hand_over(ImageObject& shared) {
+        auto barrier = hand_over<vk::ImageMemoryBarrier2>(shared);
+        barrier.oldLayout = vk::ImageLayout::eShaderReadOnlyOptimal;
+        barrier.newLayout = vk::ImageLayout::eGeneral;
+        if (shared.is_lent) std::swap(barrier.oldLayout, barrier.newLayout);
+        barrier.image = *shared.image;
+        barrier.subresourceRange = all_of(shared);
+        commands.pipelineBarrier2({.imageMemoryBarrierCount = 1, .pImageMemoryBarriers = &barrier});
+    }
+
+    template <class Object>
+    void hold(const std::shared_ptr<Object>& object, std::vector<Object*>& taken) {
+        in_use.push_back(object);
+        if (object->is_lent) hand_over(*object);
+        if (object->shared_bytes > 0 && std::ranges::count(taken, object.get()) == 0) taken.push_back(object.get());
+    }
+
     vk::Buffer use(const Buffer& buffer) {
-        in_use.push_back(buffer);
+        hold(buffer, taken_buffers);
         return *buffer->buffer;
+    }
+
+    vk::Image use(const Image& image) {
+        hold(image, taken_images);
+        return *image->image;
+    }
+
+    void lend_back() {
+        for (BufferObject* buffer : taken_buffers) hand_over(*buffer);
+        for (ImageObject* image : taken_images) hand_over(*image);
+        taken_buffers.clear();
+        taken_images.clear();
     }
 
     void collect_marks() {
@@ -118,6 +185,8 @@ struct Device::State {
     std::uint32_t marks = 0;
     std::vector<std::uint64_t> ticks;
     std::vector<std::shared_ptr<void>> in_use;
+    std::vector<BufferObject*> taken_buffers;
+    std::vector<ImageObject*> taken_images;
     vk::raii::Sampler sampler{nullptr};
     vk::raii::Fence done{nullptr};
     vk::raii::CommandPool pool{nullptr};
@@ -170,15 +239,20 @@ Buffer Device::create_buffer(const BufferSetup& setup) {
         setup.bytes / texels.texel_bytes > context.limits().maxTexelBufferElements) {
         throw core::Failure(fmt::format("a buffer of {} MB is too large for {}", setup.bytes / 1000000, name()));
     }
-    return attempt(context, "make a buffer", [&] {
+    if (setup.sharing) context.require_sharing();
+    return attempt(context, setup.sharing ? "share a buffer" : "make a buffer", [&] {
+        const vk::ExternalMemoryBufferCreateInfo external{.handleTypes = shared_handle};
         auto object = std::make_shared<BufferObject>();
         object->bytes = setup.bytes;
-        object->buffer = context.device().createBuffer({.size = setup.bytes,
+        object->buffer = context.device().createBuffer({.pNext = setup.sharing ? &external : nullptr,
+                                                        .size = setup.bytes,
                                                         .usage = Usage::eUniformBuffer | Usage::eStorageBuffer |
                                                                  Usage::eUniformTexelBuffer | Usage::eTransferSrc |
                                                                  Usage::eTransferDst | Usage::eIndirectBuffer});
         const vk::MemoryRequirements requirements = object->buffer.getMemoryRequirements();
-        if (setup.host_readable) {
+        if (setup.sharing) {
+            share(*object, context, requirements, {.buffer = *object->buffer}, *setup.sharing);
+        } else if (setup.host_readable) {
             object->memory =
                 context.allocate(requirements, Memory::eHostVisible | Memory::eHostCoherent, Memory::eHostCached);
             object->mapped = static_cast<const std::uint8_t*>(object->memory.mapMemory(0, VK_WHOLE_SIZE));
@@ -201,27 +275,37 @@ Image Device::create_image(const ImageSetup& setup) {
         throw core::Failure(
             fmt::format("an image of {}x{}x{} is too large for {}", setup.width, setup.height, layers, name()));
     }
-    return attempt(context, "make an image", [&] {
+    if (setup.sharing) context.require_sharing();
+    return attempt(context, setup.sharing ? "share an image" : "make an image", [&] {
+        using Usage = vk::ImageUsageFlagBits;
+        const vk::ExternalMemoryImageCreateInfo external{.handleTypes = shared_handle};
         auto object = std::make_shared<ImageObject>();
+        object->extent = vk::Extent3D{setup.width, setup.height, 1};
+        object->layers = layers;
         object->image = context.device().createImage(
-            {.imageType = vk::ImageType::e2D,
+            {.pNext = setup.sharing ? &external : nullptr,
+             .imageType = vk::ImageType::e2D,
              .format = format,
-             .extent = {setup.width, setup.height, 1},
+             .extent = object->extent,
              .mipLevels = 1,
              .arrayLayers = layers,
-             .usage = vk::ImageUsageFlagBits::eStorage | vk::ImageUsageFlagBits::eSampled});
-        object->memory =
-            context.allocate(object->image.getMemoryRequirements(), {}, vk::MemoryPropertyFlagBits::eDeviceLocal);
+             .usage = Usage::eSampled | (setup.sharing ? Usage::eTransferDst : Usage::eStorage)});
+        const vk::MemoryRequirements requirements = object->image.getMemoryRequirements();
+        if (setup.sharing) {
+            share(*object, context, requirements, {.image = *object->image}, *setup.sharing);
+        } else {
+            object->memory = context.allocate(requirements, {}, vk::MemoryPropertyFlagBits::eDeviceLocal);
+        }
         object->image.bindMemory(*object->memory, 0);
-        const vk::ImageSubresourceRange whole{
-            .aspectMask = vk::ImageAspectFlagBits::eColor, .levelCount = 1, .layerCount = layers};
+        const vk::ImageSubresourceRange whole = all_of(*object);
         object->view = context.device().createImageView(
             {.image = *object->image,
              .viewType = setup.layers == 0 ? vk::ImageViewType::e2D : vk::ImageViewType::e2DArray,
              .format = format,
              .subresourceRange = whole});
 
-        // Images stay in the general layout for life.
+        // Images stay in the general layout while they are ours.
+        if (object->is_lent) return object;
         const vk::ImageMemoryBarrier2 transition{.dstStageMask = work_stages,
                                                  .dstAccessMask = work_access,
                                                  .newLayout = vk::ImageLayout::eGeneral,
@@ -230,8 +314,18 @@ Image Device::create_image(const ImageSetup& setup) {
                                                  .image = *object->image,
                                                  .subresourceRange = whole};
         state_->commands.pipelineBarrier2({.imageMemoryBarrierCount = 1, .pImageMemoryBarriers = &transition});
-        state_->in_use.push_back(object);
+        state_->use(object);
         return object;
+    });
+}
+
+SharedMemory Device::export_memory(Binding shared) {
+    const Allocation& object =
+        shared.buffer != nullptr ? static_cast<const Allocation&>(**shared.buffer) : **shared.image;
+    return attempt(state_->context, "export memory", [&] {
+        return SharedMemory{
+            state_->context.device().getMemoryFdKHR({.memory = *object.memory, .handleType = shared_handle}),
+            object.shared_bytes};
     });
 }
 
@@ -299,6 +393,13 @@ void Device::copy(const Buffer& from, const Buffer& to) {
     state_->commands.copyBuffer(state_->use(from), state_->use(to), vk::BufferCopy{.size = from->bytes});
 }
 
+void Device::copy(const Buffer& from, const Image& to) {
+    const vk::BufferImageCopy whole{
+        .imageSubresource = {.aspectMask = vk::ImageAspectFlagBits::eColor, .layerCount = to->layers},
+        .imageExtent = to->extent};
+    state_->commands.copyBufferToImage(state_->use(from), state_->use(to), vk::ImageLayout::eGeneral, whole);
+}
+
 void Device::bind(const Kernel& kernel, std::initializer_list<Binding> bindings, std::span<const std::byte> constants) {
     std::array<vk::WriteDescriptorSet, most_slots> writes;
     std::array<vk::DescriptorBufferInfo, most_slots> buffers;
@@ -313,7 +414,7 @@ void Device::bind(const Kernel& kernel, std::initializer_list<Binding> bindings,
             write.pBufferInfo = &buffers[slot];
             write.pTexelBufferView = &*(*binding.buffer)->view;
         } else {
-            state_->in_use.push_back(*binding.image);
+            state_->use(*binding.image);
             images[slot] =
                 vk::DescriptorImageInfo{*state_->sampler, *(*binding.image)->view, vk::ImageLayout::eGeneral};
             write.pImageInfo = &images[slot];
@@ -364,6 +465,7 @@ void Device::run() {
     State& state = *state_;
     attempt(state.context, "draw", [&] {
         state.barrier(work_stages | vk::PipelineStageFlagBits2::eHost, work_access | vk::AccessFlagBits2::eHostRead);
+        state.lend_back();
         state.commands.end();
         state.context.queue().submit(vk::SubmitInfo{.commandBufferCount = 1, .pCommandBuffers = &*state.commands},
                                      *state.done);

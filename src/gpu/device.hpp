@@ -5,6 +5,7 @@
 #include <functional>
 #include <initializer_list>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -18,12 +19,37 @@ using Buffer = std::shared_ptr<struct BufferObject>;
 using Image = std::shared_ptr<struct ImageObject>;
 using Kernel = std::shared_ptr<struct KernelObject>;
 
-enum class Format { r8_unorm, r32_float, r32_uint, rg32_uint, rgba16_float, rgba32_float, rgba32_uint, rgba8_unorm };
+enum class Format {
+    r8_unorm,
+    r32_float,
+    r32_uint,
+    rg32_uint,
+    rgba16_float,
+    rgba32_float,
+    rgba32_uint,
+    rgba8_unorm,
+    rgba8_srgb,
+    bgra8_srgb
+};
+
+/// Memory that processes share: an opaque file descriptor of a dedicated, device-local allocation.
+struct SharedMemory {
+    int descriptor = -1;
+    std::uint64_t bytes = 0;  ///< Of the allocation, which may be more than its contents need.
+};
+
+/// Each run takes what is shared from the external queue family, and hands it back, an image in the layout for reading
+/// by shaders. Both sides must make the buffer or image alike, on the same device. Nothing makes one wait for the
+/// other.
+struct Sharing {
+    std::optional<SharedMemory> imported;  ///< The descriptor stays the caller's. Without it, new memory to export.
+};
 
 struct BufferSetup {
     std::size_t bytes = 0;             ///< A multiple of 4.
     Format texels = Format::r32_uint;  ///< How it reads when bound as Slot::texel_buffer.
     bool host_readable = false;
+    std::optional<Sharing> sharing;
 };
 
 /// Shaders may both store to an image and sample it, bilinearly and clamped to its edges.
@@ -31,7 +57,8 @@ struct ImageSetup {
     std::uint32_t width = 0;
     std::uint32_t height = 0;
     Format format = Format::rgba16_float;
-    std::uint32_t layers = 0;  ///< 1 or more makes it an array.
+    std::uint32_t layers = 0;        ///< 1 or more makes it an array.
+    std::optional<Sharing> sharing;  ///< A shared image is only sampled and copied to.
 };
 
 /// How a shader declares a binding. lavapipe reads a storage buffer one invocation at a time but texels eight at
@@ -101,6 +128,8 @@ public:
     /// New buffers and images hold undefined values.
     Buffer create_buffer(const BufferSetup& setup);
     Image create_image(const ImageSetup& setup);
+    /// Of something made to be exported. The descriptor is the caller's to close.
+    SharedMemory export_memory(Binding shared);
     /// Unlike the rest, any thread may call this at any time.
     Kernel create_kernel(const KernelSetup& setup);
     /// The memory that the driver took for it.
@@ -112,6 +141,8 @@ public:
     void upload(const Buffer& buffer, std::size_t offset, std::span<const std::byte> bytes);
     void fill(const Buffer& buffer, std::uint32_t word, std::size_t offset = 0, std::size_t bytes = SIZE_MAX);
     void copy(const Buffer& from, const Buffer& to);
+    /// Only into a shared image.
+    void copy(const Buffer& from, const Image& to);
     template <class Constants>
     void dispatch(const Kernel& kernel, Grid grid, std::initializer_list<Binding> bindings,
                   const Constants& constants) {

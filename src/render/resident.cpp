@@ -30,6 +30,10 @@ gpu::Format view_format(evidence::Format format) {
     return bytes == 4 ? gpu::Format::rgba8_unorm : gpu::Format::rgba32_float;
 }
 
+bool is_shared(const Resource& resource) {
+    return resource.residency == evidence::Residency::shared_gpu;
+}
+
 std::size_t whole_words(std::size_t bytes) {
     return (bytes + 3) / 4 * 4;
 }
@@ -58,7 +62,19 @@ void Residents::allocate(Entry& entry, const Resource& resource) {
     const std::size_t bytes = resource.packed_row_bytes() * resource.slice_rows() * resource.extent.depth;
     entry.resident = {.format = resource.format, .extent = resource.extent};
     entry.colors = nullptr;
-    entry.resident.texels = device_.create_buffer({whole_words(bytes), view_format(resource.format)});
+    const gpu::Sharing sharing{gpu::SharedMemory{resource.handle.descriptor, resource.handle.allocation_bytes}};
+    if (!is_shared(resource)) {
+        entry.resident.texels = device_.create_buffer({whole_words(bytes), view_format(resource.format)});
+    } else if (resource.handle.kind == evidence::NativeHandle::Kind::buffer_fd) {
+        entry.resident.texels =
+            device_.create_buffer({.bytes = whole_words(resource.slice_bytes() * resource.extent.depth),
+                                   .texels = view_format(resource.format),
+                                   .sharing = sharing});
+    } else {
+        const gpu::Format format =
+            resource.format == evidence::Format::bgra8 ? gpu::Format::bgra8_srgb : gpu::Format::rgba8_srgb;
+        entry.colors = device_.create_image({resource.extent.width, resource.extent.height, format, 0, sharing});
+    }
     entry.kind = resource.kind;
     entry.handle = resource.handle;
 }
@@ -122,8 +138,8 @@ const Resident& Residents::update(const Resource& resource) {
     entry.updated_in = frame_number_;
     if (gained == 0) return resident;
 
-    entry.are_colors_stale = true;
-    upload_slices(resident, resource, gained);
+    entry.are_colors_stale = resident.texels != nullptr;  // A shared image is its own colours.
+    if (!is_shared(resource)) upload_slices(resident, resource, gained);
     if (resource.kind == ResourceKind::mesh) upload_indices(resident, resource);
     return resident;
 }
@@ -133,7 +149,7 @@ void Residents::convert(Entry& entry, const Resource& resource) {
         convert_ = device_.create_kernel({convert_spirv, {gpu::Slot::texel_buffer, gpu::Slot::storage_image}});
     const evidence::Extent size = resource.picture_size();
     if (!entry.colors) entry.colors = device_.create_image({size.width, size.height});
-    const std::size_t row_bytes = resource.packed_row_bytes();
+    const std::size_t row_bytes = is_shared(resource) ? resource.row_bytes() : resource.packed_row_bytes();
     const auto row_texels = static_cast<std::uint32_t>(row_bytes / evidence::view_texel_bytes(resource.format));
     device_.barrier();
     device_.dispatch(convert_, {size.width, size.height}, {entry.resident.texels, entry.colors},
