@@ -17,7 +17,7 @@ from pathlib import Path
 
 import soundfile as sf
 
-from bench import inputs, live
+from bench import inputs, live, planning
 from bench.measure import HEADING, Result, Target, Usage, measure, table_lines
 from tests.shoots.make_shoot import Plan, make_shoot
 from tests.sync.make_takes import FFMPEG
@@ -135,6 +135,11 @@ def clips(bench: Bench) -> Result:
     return growth(bench, "sync", max(2, round(50 * bench.scale)), "clips", many_clips)
 
 
+def plan(bench: Bench) -> Result:
+    """planning 10,000 claims, against a tenth as many"""
+    return planning.measure_planning(PROGRAM, bench.scratch)
+
+
 def reload(bench: Bench) -> Result:
     """watch on a new project: saving C++ and GLSL while it runs"""
     return live.measure_reloads(PROGRAM, bench.scratch)
@@ -165,7 +170,7 @@ def resolve(_bench: Bench) -> Result:
     return Result({}, targets)
 
 
-ROWS = {row.__name__: row for row in (long, spectrum, resolve, cut, reload, recover, aquarium, hours, mix, clips)}
+ROWS = {row.__name__: row for row in (long, spectrum, resolve, cut, plan, reload, recover, aquarium, hours, mix, clips)}
 
 
 def machine() -> str:

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <chrono>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -51,6 +52,8 @@ public:
 
     explicit Channel(Descriptor socket) : socket_(std::move(socket)) {}
     static std::pair<Channel, Channel> open();
+    /// Nothing unless a process listens for sequenced packets on that Unix socket.
+    static std::optional<Channel> connect(const std::filesystem::path& socket_path);
 
     int descriptor() const { return socket_.get(); }
     /// A message is a word, a space and the rest. What is too long is cut short.
@@ -59,6 +62,7 @@ public:
     struct Message {
         std::string word;
         std::string rest;
+        Descriptor attached;  ///< If the sender passed one along.
     };
     std::optional<Message> receive();
     /// Whether receive() has found the other end gone.

@@ -104,7 +104,7 @@ std::vector<CLI::Option*> add_host_options(CommandLine& line, live::RunOptions& 
 core::ExitCode run_command(int argc, char** argv) {
     live::RunOptions options;
     CommandLine line(argc, argv, "Host a client. Its shaders, and a module given by path, reload when they are saved.");
-    line.add("client", "NAME|FILE", "aquarium, or a client module",
+    line.add("client", "NAME|FILE", "aquarium, a scene's .toml file or a client module",
              [&](const std::string& text) { options.client = text; })
         ->required();
     add_host_options(line, options);

@@ -11,6 +11,7 @@
 #include <string>
 
 #include "fieldloom/evidence/lane_box.hpp"
+#include "fieldloom/evidence/offers.hpp"
 
 namespace fieldloom::evidence {
 namespace {
@@ -133,6 +134,19 @@ TEST(Plan, AnIntentBindsItsClaims) {
         (Outcomes{{"heard", "resource_expired"}, {"stray", "intent_mismatched"}, {"orphan", "intent_mismatched"}}));
     frame.observations.push_back({.sensor = "right"});
     EXPECT_EQ(outcomes(frame).find("heard")->second, "tubes");
+}
+
+TEST(Plan, OneIntentKeepsItsIdAndLanesAsTubesMeshAndSplats) {
+    Frame frame{.resources = {ring("r")}, .intents = {{.id = "song", .resource = "r"}}};
+    Planner planner;
+    for (const auto& [encoding, lowering] :
+         {std::pair{Encoding::tube, "tubes"}, {Encoding::mesh, "generated-mesh"}, {Encoding::splat, "splats"}}) {
+        frame.claims = {claim_for(frame.intents[0], encoding)};
+        const Packet packet = planner.plan(frame, {}, built_in_offers).packets.at(0);
+        EXPECT_EQ(built_in_offers[packet.offer].lowering, lowering);
+        EXPECT_EQ(frame.claims[packet.claim].id, "song");
+        EXPECT_EQ(std::pair(packet.first_lane, packet.lanes), std::pair(0U, 2U));
+    }
 }
 
 TEST(Plan, CountsClaimsAndHeedsTheUsersLanesAndSubdivisions) {

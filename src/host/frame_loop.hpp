@@ -63,6 +63,9 @@ public:
     Tally run(Client& client, const Schedule& schedule);
     /// One frame, for an owner that keeps its own time. The frame's number is `tally.frames`.
     void step(Client& client, double time_s, Tally& tally);
+    /// What the last step stated, and its plan for the first view.
+    const evidence::Frame& last_frame() const { return frame_; }
+    const evidence::Plan& last_plan() const { return *outputs_.front().plan; }
 
 private:
     struct Output {

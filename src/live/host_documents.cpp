@@ -19,6 +19,10 @@ void declare_host_documents(core::Documents& documents) {
                                   {"refusals", 0},
                                   {"swap_ms", 0.0},
                                   {"shader_builds", 0},
+                                  {"requested", 0},
+                                  {"dispatched", 0},
+                                  {"truncated", 0},
+                                  {"invalid", 0},
                                   {"problem", ""}},
                        .read_only = true,
                        .saved = false});

@@ -50,14 +50,17 @@ Module::~Module() {
     dlclose(handle_);
 }
 
-Instance::Instance(std::unique_ptr<Module> module, const core::Value::Map& saved, sdk::Assets& assets)
+Instance::Instance(std::unique_ptr<Module> module, const core::Value::Map& saved, sdk::Assets& assets,
+                   const SceneRun& scene)
     : module_(std::move(module)), documents_(saved) {
     declare_host_documents(documents_);
-    sdk::Setup setup{documents_, assets, saved.empty()};
+    sdk::Setup setup{documents_, assets, saved.empty(), {}, scene.file, scene.outputs};
     std::string error;
     const PhaseScope phase(Phase::starting, module_->path().c_str());
     client_ = module_->entry().start(setup, error);
+    if (client_ == nullptr && !scene.file.empty()) throw core::BadInput(error.substr(sdk::threw.size()));
     if (client_ == nullptr) throw core::BadInput(fmt::format("could not start: it {}", error));
+    feed_ = std::move(setup.feed);
 }
 
 Instance::~Instance() {

@@ -30,15 +30,23 @@ struct Cue {
     sdk::Pointer pointer;
 };
 
+/// A scene file to show, and the files that the host will write.
+struct SceneRun {
+    std::string file;
+    std::vector<std::string> outputs;
+};
+
 /// A running client with documents of its own, so that one that fails has spoilt nobody else's.
 /// Whatever the client gets wrong is thrown as core::BadInput.
 class Instance {
 public:
     /// No saved documents means a fresh state.
-    Instance(std::unique_ptr<Module> module, const core::Value::Map& saved, sdk::Assets& assets);
+    Instance(std::unique_ptr<Module> module, const core::Value::Map& saved, sdk::Assets& assets,
+             const SceneRun& scene = {});
     ~Instance();
 
     core::Documents& documents() { return documents_; }
+    const sdk::Feed& feed() const { return feed_; }
 
     /// Has the client fill the frame for the clock's time, and advances the clock. The result lasts until the next
     /// call.
@@ -49,6 +57,7 @@ public:
 private:
     std::unique_ptr<Module> module_;
     core::Documents documents_;
+    sdk::Feed feed_;
     void* client_ = nullptr;
     std::vector<float> sound_;
     std::optional<sdk::Turn> turn_;

@@ -54,9 +54,18 @@ void check_shape(const Value& message) {
     need("type", Value::Kind::text);
     const std::string_view type = message["type"].text();
     if (type == "put") need("fields", Value::Kind::map);
-    if (type == "put" || type == "remove") return need("key", Value::Kind::text);
+    if (type == "feed") need("data", Value::Kind::bytes);
+    if (type == "feed" && message["offset"].kind() != Value::Kind::nil) need("offset", Value::Kind::integer);
+    if (type == "put" || type == "remove" || type == "feed") return need("key", Value::Kind::text);
     if (type == "subscribe") return need("prefix", Value::Kind::text);
-    throw core::BadInput("a request is a put, a remove or a subscribe");
+    throw core::BadInput("a request is a put, a remove, a feed or a subscribe");
+}
+
+void hand_over(const Value& message, const sdk::Feed& feed) {
+    if (!feed) throw core::BadInput("this client takes no feed");
+    const auto offset = static_cast<std::uint64_t>(message["offset"].integer());
+    const std::string refusal = feed(message["key"].text(), offset, std::as_bytes(std::span(message["data"].bytes())));
+    if (!refusal.empty()) throw core::BadInput(refusal);
 }
 
 void apply(const Value& message, core::Documents& documents) {
@@ -88,7 +97,7 @@ net::ServerSetup Link::with_callbacks(net::ServerSetup setup) {
     return setup;
 }
 
-void Link::serve(core::Documents& documents) {
+void Link::serve(core::Documents& documents, const sdk::Feed& feed) {
     {
         const std::scoped_lock lock(mutex_);
         const auto end = inbox_.begin() + std::min(inbox_.size(), most_requests_a_frame);
@@ -97,7 +106,8 @@ void Link::serve(core::Documents& documents) {
     }
     for (Request& request : served_) {
         try {
-            apply(request.message, documents);
+            request.message["type"].text() == "feed" ? hand_over(request.message, feed)
+                                                     : apply(request.message, documents);
         } catch (const core::BadInput& problem) {
             request.refusal = problem.what();
         }

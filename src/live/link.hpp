@@ -6,6 +6,7 @@
 
 #include "fieldloom/core/documents.hpp"
 #include "fieldloom/net/server.hpp"
+#include "fieldloom/sdk/client.hpp"
 
 namespace fieldloom::live {
 
@@ -19,7 +20,7 @@ public:
     const std::string& url() const { return server_.url(); }
 
     /// Call both for each frame, in this order. Requests are answered once the snapshot that shows them is out.
-    void serve(core::Documents& documents);
+    void serve(core::Documents& documents, const sdk::Feed& feed);
     void publish(std::shared_ptr<const core::Documents> snapshot);
 
 private:

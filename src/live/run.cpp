@@ -1,6 +1,7 @@
 #include "fieldloom/live/run.hpp"
 
 #include <fmt/core.h>
+#include <strings.h>
 
 #include <algorithm>
 #include <cmath>
@@ -17,7 +18,8 @@ namespace fs = std::filesystem;
 using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
-constexpr double longest_step_s = 0.25;  // After a stall the world goes on from where it was.
+constexpr double longest_step_s = 0.25;          // After a stall the world goes on from where it was.
+constexpr std::int64_t frames_for_a_still = 32;  // Enough for the resolve to settle.
 constexpr std::size_t frames_remembered = 4096;
 
 /// Replaces a built-in's name with its module, and returns the name to show.
@@ -36,6 +38,10 @@ std::string find_client(RunOptions& options) {
     if (!fs::is_regular_file(options.client)) {
         throw core::BadInput(
             fmt::format("'{}' is neither a built-in client, such as aquarium, nor a file", options.client));
+    }
+    if (strcasecmp(fs::path(options.client).extension().c_str(), ".toml") == 0) {
+        options.scene = std::exchange(options.client, core::program_prefix() / "lib/fieldloom/scene.so");
+        return fs::path(options.scene).filename();
     }
     return (options.root.empty() ? fs::path(options.client) : options.root).filename();
 }
@@ -89,7 +95,11 @@ void play_out(Session& session, const RunOptions& options) {
 core::ExitCode run(RunOptions options) {
     const std::string name = find_client(options);
     check_files(options);
-    if (options.state.empty() && !options.headless)
+    if (!options.scene.empty() && options.headless && !options.screenshot.empty() && !options.has_an_end() &&
+        !options.link) {
+        options.frames = frames_for_a_still;
+    }
+    if (options.state.empty() && !options.headless && options.scene.empty())
         options.state = core::state_folder_of(options.client) / "state.msgpack";
     core::catch_stop_signals();
     std::optional<core::Channel> parent;

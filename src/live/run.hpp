@@ -12,6 +12,7 @@ namespace fieldloom::live {
 /// An empty path means no such file.
 struct RunOptions {
     std::string client;          ///< A built-in client's name, or a module's path.
+    std::string scene;           ///< Filled in when `client` turns out to name a scene file.
     std::filesystem::path root;  ///< Of its shaders and assets, if not where it was built.
     bool headless = false;
     int width = 1280;

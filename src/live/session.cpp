@@ -51,7 +51,9 @@ Session::Session(const RunOptions& options, const std::string& name, core::Chann
     : options_(options),
       parent_(parent),
       store_(options.state.empty() ? nullptr : std::make_unique<core::StateStore>(options.state)),
-      world_({options.client, options.root, parent}, store_ ? store_->resumed() : core::Value::Map(), notices_),
+      world_(
+          {options.client, options.root, parent, {options.scene, {options.state, options.screenshot, options.sound}}},
+          store_ ? store_->resumed() : core::Value::Map(), notices_),
       link_(open_link(options, name, world_.documents())),
       window_(open_window(options, name)),
       loop_(device_setup()),
@@ -105,6 +107,7 @@ double Session::step(double step_s) {
         if (shows) {
             if (size != glm::uvec2(view_.setup().width, view_.setup().height)) view_.resize(size.x, size.y);
             loop_.step(*this, world_.documents()["clock"]["time"].number(), tally_);
+            report_plan(loop_.last_frame(), loop_.last_plan());
         } else {
             state(tally_.frames++, undrawn_frame_);
         }
@@ -133,7 +136,7 @@ void Session::hear_parent() {
 }
 
 void Session::state(std::uint64_t /*frame_number*/, evidence::Frame& frame) {
-    if (link_) link_->serve(world_.documents());
+    if (link_) link_->serve(world_.documents(), world_.feed());
     // Taken before the client's turn, so that nothing is ever kept of a turn that did not end.
     const auto snapshot = std::make_shared<const core::Documents>(world_.documents());
     if (link_) link_->publish(snapshot);
@@ -149,16 +152,21 @@ void Session::state(std::uint64_t /*frame_number*/, evidence::Frame& frame) {
         controls_.follow(*turn);
         speaker_.play(turn->sound, documents["settings"]["mute"].boolean());
         view_.set_glow(std::isfinite(turn->glow) ? std::max(turn->glow, 0.0F) : 0);
+        view_.set_background(turn->background);
+        view_.set_budget(turn->budget);
+        notices_.raise("content", std::string(turn->problem));
     }
-    report_undrawn(frame);
     const Orbit orbit = Orbit::read(documents);
-    view_.set_camera(orbit.camera());
+    view_.set_camera(turn != nullptr ? turn->camera : orbit.camera());
     if (documents["settings"]["grid"].boolean()) grid_.state(orbit, grid_brightness, frame);
     if (window_) overlay_.state(input_, controls_, documents, without(world_.root() / "", notices_.text()), frame);
 }
 
-void Session::report_undrawn(const evidence::Frame& frame) {
-    const evidence::Plan& plan = planner_.plan(frame, view_.setup().filter, loop_.renderer().offers());
+void Session::report_plan(const evidence::Frame& frame, const evidence::Plan& plan) {
+    world_.documents().put("telemetry", {{"requested", plan.counts.requested},
+                                         {"dispatched", plan.counts.dispatched},
+                                         {"truncated", plan.counts.truncated},
+                                         {"invalid", plan.counts.invalid}});
     const auto describe = [&](const auto& refusal) {
         return fmt::format("the claim '{}' is not drawn: {}", frame.claims[refusal.claim].id, name_of(refusal.reason));
     };
@@ -194,7 +202,9 @@ core::ExitCode Session::finish() {
     speaker_.finish();
     if (!options_.screenshot.empty()) write_screenshot();
     if (validation_messages_ > 0) throw core::Failure("Vulkan's validation layer found faults");
-    return options_.has_an_end() && !notices_.text().empty() ? core::ExitCode::failed : core::ExitCode::done;
+    // A scene may well declare claims for other times, or for data still to come.
+    const bool has_failed = options_.scene.empty() ? !notices_.text().empty() : world_.halted();
+    return options_.has_an_end() && has_failed ? core::ExitCode::failed : core::ExitCode::done;
 }
 
 }  // namespace fieldloom::live

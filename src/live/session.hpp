@@ -33,7 +33,7 @@ private:
     void add_client_lowerings();
     void hear_parent();
     void state(std::uint64_t frame_number, evidence::Frame& frame) override;
-    void report_undrawn(const evidence::Frame& frame);
+    void report_plan(const evidence::Frame& frame, const evidence::Plan& plan);
     void write_screenshot();
 
     const RunOptions& options_;
@@ -57,7 +57,6 @@ private:
     double step_s_ = 0;
     double unbanked_s_ = 0;
     host::Tally tally_;
-    evidence::Planner planner_;
     evidence::Frame undrawn_frame_;
 };
 

@@ -9,6 +9,12 @@ namespace fieldloom::live {
 
 World::World(const WorldSetup& setup, const core::Value::Map& saved, Notices& notices)
     : parent_(setup.parent), notices_(notices), reloader_(setup.module, parent_ == nullptr, setup.root) {
+    if (!setup.scene.file.empty()) {
+        root_ = std::filesystem::absolute(setup.scene.file).parent_path();
+        instance_ = std::make_unique<Instance>(std::make_unique<Module>(setup.module), saved, textures_.emplace(root_),
+                                               setup.scene);
+        return;
+    }
     const Candidate first = reloader_.start(saved);
     try {
         if (!first.fault.empty()) throw core::BadInput(first.fault);

@@ -13,6 +13,7 @@ struct WorldSetup {
     std::filesystem::path root;  ///< Of its shaders and assets. If empty, the folder that it was built from.
     /// The line to `watch`, if that started the host. It hears "loaded PATH", "refused PATH" and "threw".
     const core::Channel* parent = nullptr;
+    SceneRun scene;  ///< If it has a file, the module is the program's own, and is neither tried nor reloaded.
 };
 
 /// The running client, its documents and its successors. It belongs to the frame thread.
@@ -25,6 +26,7 @@ public:
     const Textures& textures() const { return *textures_; }
     /// The reference lasts until play() is next called.
     core::Documents& documents() { return instance_->documents(); }
+    const sdk::Feed& feed() const { return instance_->feed(); }
     void request(const std::filesystem::path& module) { reloader_.request(module); }
 
     /// Fills the frame, by a new module if one is ready and proves itself. `snapshot` is the documents as they stand.

@@ -9,13 +9,14 @@
 // each reload, so whatever should last belongs in the documents.
 
 #include <exception>
+#include <functional>
 #include <glm/vec2.hpp>
 #include <span>
 #include <string>
 
 #include "fieldloom/core/documents.hpp"
 #include "fieldloom/evidence/camera.hpp"
-#include "fieldloom/evidence/frame.hpp"
+#include "fieldloom/evidence/plan.hpp"
 
 namespace fieldloom::sdk {
 
@@ -34,10 +35,16 @@ protected:
     ~Assets() = default;
 };
 
+/// Takes a peer's bytes for a resource, between frames. It must not throw: it returns why it refuses them, or nothing.
+using Feed = std::function<std::string(evidence::Key resource, std::uint64_t offset, std::span<const std::byte> bytes)>;
+
 struct Setup {
     core::Documents& documents;  ///< Declare your types here.
     Assets& assets;
-    bool fresh = false;  ///< No state was saved: the time to make first documents and to place the camera.
+    bool fresh = false;           ///< No state was saved: the time to make first documents and to place the camera.
+    Feed feed;                    ///< Set this to accept the link's `feed` requests.
+    std::string_view scene_file;  ///< For the built-in client that shows one,
+    std::span<const std::string> outputs;  ///< which must not depend on these files that the host will write.
 };
 
 struct Pointer {
@@ -57,15 +64,18 @@ struct Handle {
 /// One frame's work. Text and payloads that the client puts in it must last until its next turn.
 struct Turn {
     core::Documents& documents;
-    evidence::Frame& frame;  ///< Empty but for `time_s`, the world's time. Y is up.
-    double step_s = 0;       ///< Until the next frame.
-    evidence::Camera camera;
+    evidence::Frame& frame;   ///< Empty but for `time_s`, the world's time. Y is up.
+    double step_s = 0;        ///< Until the next frame.
+    evidence::Camera camera;  ///< The user's. The picture is taken with whatever the client leaves here.
     Pointer pointer;
     /// Silence to add to: left and right by turns, from `first_sample / sample_rate` seconds until the next frame.
     std::span<float> sound;
     std::int64_t first_sample = 0;
     std::vector<Handle> handles;
     float glow = 0;  ///< How much of the scene's light is added again as bloom.
+    glm::vec3 background{0};
+    evidence::Budget budget;
+    std::string_view problem;  ///< Shown in the window and the telemetry.
 };
 
 inline glm::vec3 to_vector(const core::Value& list) {
@@ -95,12 +105,14 @@ struct Entry {
     void (*stop)(void* client) noexcept;
 };
 
+constexpr std::string_view threw = "threw: ";
+
 template <class Work>
 void guard(std::string& error, const Work& work) noexcept {
     try {
         work();
     } catch (const std::exception& problem) {
-        error.assign("threw: ").append(problem.what());
+        error.assign(threw).append(problem.what());
     } catch (...) {
         error = "threw something that is no std::exception";
     }

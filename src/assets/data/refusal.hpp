@@ -1,0 +1,36 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <string_view>
+
+#include "fieldloom/assets/data/array.hpp"
+#include "fieldloom/core/error.hpp"
+
+namespace fieldloom::assets {
+
+[[noreturn]] inline void refuse(const std::filesystem::path& path, std::string_view why) {
+    throw core::BadInput(fmt::format("{}: {}", path.string(), why));
+}
+
+inline std::uintmax_t size_of_input(const std::filesystem::path& path) {
+    std::error_code problem;
+    const std::uintmax_t bytes = std::filesystem::file_size(path, problem);
+    if (problem) refuse(path, problem.message());
+    return bytes;
+}
+
+/// How many numbers fill the shape.
+inline std::size_t checked_count(const std::filesystem::path& path, const std::vector<std::size_t>& shape) {
+    double count = 1;
+    for (const std::size_t side : shape) {
+        count *= static_cast<double>(side);
+        if (side > most_values || count > most_values) {
+            refuse(path, fmt::format("it is too large: the limit is {} numbers", most_values));
+        }
+    }
+    return static_cast<std::size_t>(count);
+}
+
+}  // namespace fieldloom::assets

@@ -1,0 +1,97 @@
+#include "fieldloom/scene/scene.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <unordered_set>
+
+#include "fieldloom/core/error.hpp"
+#include "fieldloom/scene/axes.hpp"
+#include "fieldloom/scene/points.hpp"
+#include "fieldloom/scene/tables.hpp"
+
+namespace fieldloom::scene {
+namespace {
+
+using core::TomlTable;
+
+/// Whatever the table leaves out is chosen so that every claim is in view.
+evidence::Camera read_camera(const TomlTable& table, const std::vector<evidence::Claim>& claims) {
+    table.allow_only({"position", "look_at", "up", "fov_degrees"});
+    BoundsFinder finder;
+    for (const evidence::Claim& claim : claims) {
+        for (const float side : {-0.5F, 0.5F}) finder.add(claim.center + side * claim.size);
+    }
+    const auto [low, high] = finder.result();
+    const auto vector = [&](std::string_view key, glm::vec3 fallback) {
+        return table.has(key) ? to_engine(as_vector(table.numbers(key, 3, 3))) : fallback;
+    };
+    evidence::Camera camera{.look_at = vector("look_at", (low + high) / 2.0F), .up = vector("up", {0, 1, 0})};
+    camera.fov_degrees = static_cast<float>(table.number("fov_degrees", camera.fov_degrees, {0.001, 179}));
+    const float distance = glm::distance(low, high) / 2 / std::sin(glm::radians(camera.fov_degrees) / 2);
+    camera.position = vector("position", camera.look_at + distance * glm::normalize(glm::vec3(0.3F, 0.5F, 1)));
+
+    if (!std::isfinite(camera.forward().x)) table.refuse("position", "'position' and 'look_at' must be apart");
+    if (!(glm::length(glm::cross(camera.forward(), glm::normalize(camera.up))) > 1e-5F)) {
+        table.refuse("up", "'up' must not lie along the line of sight; from above, write up = [0, 1, 0]");
+    }
+    return camera;
+}
+
+void read_view(const TomlTable& table, Scene& scene) {
+    table.allow_only({"background", "glow", "budget_ms", "lanes", "subdivisions"});
+    if (table.has("background")) scene.background = as_vector(table.numbers("background", 3, 3, {0, 100}));
+    scene.glow = static_cast<float>(table.number("glow", 0, {0, 10}));
+    scene.budget = {.frame_ms = table.number("budget_ms", scene.budget.frame_ms, {0.001}),
+                    .lanes = table.count("lanes", 0, {1, 65536}),
+                    .subdivisions = table.count("subdivisions", 0, {1, evidence::most_subdivisions})};
+}
+
+}  // namespace
+
+void Scene::state(evidence::Frame& frame) {
+    for (const auto& [key, source] : sources_) {
+        if (const auto resource = source->at(frame.time_s)) frame.resources.push_back(*resource);
+    }
+    frame.claims.insert(frame.claims.end(), claims_.begin(), claims_.end());
+}
+
+void Scene::feed(evidence::Key key, std::uint64_t offset, std::span<const std::byte> bytes) {
+    Source* fed = source(key);
+    if (fed == nullptr) throw core::BadInput(fmt::format("the scene has no resource '{}'", key));
+    fed->feed(offset, bytes);
+}
+
+void Scene::succeed(Scene& older) {
+    for (const auto& [key, source] : sources_) {
+        if (Source* before = older.source(key)) source->succeed(*before);
+    }
+}
+
+void Scene::add(std::unique_ptr<Source> source) {
+    const evidence::Key key = source->declared().key;
+    sources_.emplace(key, std::move(source));
+}
+
+Source* Scene::source(evidence::Key key) const {
+    const auto found = sources_.lower_bound(key);
+    return found != sources_.end() && found->first == key ? found->second.get() : nullptr;
+}
+
+std::unique_ptr<Scene> read_scene(const std::filesystem::path& path, Inputs& inputs) {
+    inputs.emplace(path, core::stamp_of(path));
+    const TomlTable top = TomlTable::read(path, {"camera", "view", "resource", "claim"});
+    auto scene = std::make_unique<Scene>();
+    read_view(top.table("view"), *scene);
+    for (const TomlTable& table : top.tables("resource")) add_resource(table, *scene, inputs);
+    std::unordered_set<evidence::Key> ids;
+    for (const TomlTable& table : top.tables("claim")) {
+        add_claim(table, *scene);
+        const evidence::Key id = scene->claims().back().id;
+        if (!ids.insert(id).second) table.refuse("id", fmt::format("an earlier claim has the id '{}'", id));
+    }
+    scene->camera = read_camera(top.table("camera"), scene->claims());
+    return scene;
+}
+
+}  // namespace fieldloom::scene

@@ -1,0 +1,3 @@
+from tests.live.conftest import start
+
+__all__ = ["start"]
