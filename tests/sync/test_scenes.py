@@ -279,3 +279,25 @@ def test_a_copy_lands_on_its_own_samples(fieldloom, tmp_path):
     near = still_room()[0]
     for copy in synchronise(fieldloom, tmp_path, near, near, near.without(0, 11))[1:]:
         assert_placed(copy, 0, within_s=1e-8)
+
+
+def test_a_new_talker_who_repeats_a_word_is_no_dropout(fieldloom, tmp_path):
+    scene = Scene(SEED, 46, talkers=2)
+    first, second = (np.zeros_like(dry) for dry in scene.dry)
+    first[: 25 * RATE] = sum(scene.dry)[: 25 * RATE]
+    word = max((first[at * RATE :][: RATE * 2 // 3] for at in range(20)), key=make_takes.rms)
+    second[25 * RATE :] = np.r_[np.tile(word[::-1], 5), sum(scene.dry)[25 * RATE :]][: 21 * RATE]
+    near = record(scene.colour(first + 0.15 * np.roll(second, 150)), 0, 45)
+    far = record(scene.colour(0.15 * np.roll(first, 150) + second), 2, 40, 40)
+    a, b = synchronise(fieldloom, tmp_path, near, far)
+    assert len(a.segments) == len(b.segments) == 1
+    assert np.ptp(b.errors_s()) < TENTH_OF_A_SAMPLE_S
+
+
+def test_another_device_does_not_move_the_microphones(fieldloom, tmp_path):
+    scene = Scene(SEED, 46, talkers=2)
+    other = scene.room.place(scene.spots[1], 0.3, scene.rng)
+    mics = record(scene.hear(scene.near), 0, 45), record(scene.hear(other), 2, 40, 40)
+    alone = synchronise(fieldloom, tmp_path, *mics)[1].errors_s()
+    joined = synchronise(fieldloom, tmp_path, *mics, record(scene.hear(scene.place(2.2)), 8, 25, -70))[1].errors_s()
+    assert np.abs(joined - alone).max() < TENTH_OF_A_SAMPLE_S / 10

@@ -98,11 +98,11 @@ AcousticPath::Peak AcousticPath::peak_nearby(const CrossFrame& frame) const {
     return peak;
 }
 
-double AcousticPath::search(const CrossFrame& frame) const {
+double AcousticPath::search(const CrossFrame& frame, int reach) const {
     RealFft& fft = frame_fft();
     write_products(frame.phase, sum_, band_scale(), fft.bins());
     fft.inverse();
-    return highest_lag(fft.samples(), frame_size / 4);
+    return highest_lag(fft.samples(), reach);
 }
 
 PathMatch AcousticPath::measure(const CrossFrame& frame, double delay, CrossSpectrum& aligned) const {

@@ -40,8 +40,8 @@ public:
     };
     /// A quick look within the sway reach of the frame's own lag.
     Peak peak_nearby(const CrossFrame& frame) const;
-    /// The best delay anywhere in the middle half of the frame.
-    double search(const CrossFrame& frame) const;
+    /// The best delay within `reach` samples, which may be up to a quarter of the frame.
+    double search(const CrossFrame& frame, int reach) const;
     /// Measures precisely, from a `delay` good to a sample, and leaves the frame moved by it in `aligned`.
     PathMatch measure(const CrossFrame& frame, double delay, CrossSpectrum& aligned) const;
 

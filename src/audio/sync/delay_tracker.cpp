@@ -138,7 +138,7 @@ DelayTracker::Jump DelayTracker::find_jump(const Lock& lock, double tried_s, con
     const double least_s = (filter_.sees_sway() ? 2 : 1) * AcousticPath::sway_reach / analysis_rate;
     for (const std::size_t id : live_ids_) {
         const AcousticPath* path = paths_[id].get();
-        const PathMatch match = path->measure(frame, path->search(frame), *trial_);
+        const PathMatch match = path->measure(frame, path->search(frame, frame_size / 4), *trial_);
         const double by_s = tried_s + match.delay / analysis_rate;
         const bool stands_out = match.significance > std::max({significant_anywhere, best.significance}) &&
                                 match.significance > 1.5F * unmoved.significance;
@@ -162,7 +162,19 @@ void DelayTracker::look_for_jump(double a_s, const PathMatch& unmoved) {
             if (jump.significance > best.significance) best = jump;
         }
     }
-    if (best.significance > 0) suspected_ = best;
+    if (best.significance > 0 && !is_repetition(lock, best)) suspected_ = best;
+}
+
+// A word said twice matches far away, but if the devices also share sound where they stand, they have not moved:
+// someone new is talking.
+bool DelayTracker::is_repetition(const Lock& lock, const Jump& jump) {
+    if (std::abs(jump.by_s) <= longest_path_change_s) return false;
+    const CrossFrame& frame = comparer_.compare(lock);
+    return std::ranges::any_of(live_paths_, [&](const AcousticPath* path) {
+        const double delay = path->search(frame, static_cast<int>(longest_path_change_s * analysis_rate));
+        return path->measure(frame, delay, *trial_).significance >
+               std::max(significant_anywhere, jump.significance / 3);
+    });
 }
 
 // One frame can be fooled by a sound that repeats, so the next must agree.
@@ -175,6 +187,7 @@ bool DelayTracker::confirm_jump(double a_s, const PathMatch& unmoved) {
     const CrossFrame& frame = comparer_.compare({a_s, lock.lag_s + by_s, lock.rate});
     const PathMatch moved = match_paths(live_paths_, frame, *trial_).match;
     if (moved.significance < std::max(significant_anywhere, 1.5F * unmoved.significance)) return false;
+    if (is_repetition(lock, {by_s, moved.significance})) return false;
 
     // A device that keeps losing samples may lose some just as a new talker begins, and that talker's path is then
     // formed off by as much. It shows when they return, as a jump against the run of the others.

@@ -65,6 +65,7 @@ private:
     bool confirm_jump(double a_s, const PathMatch& unmoved);
     Jump find_jump(const Lock& lock, double tried_s, const PathMatch& unmoved);
     void look_for_jump(double a_s, const PathMatch& unmoved);
+    bool is_repetition(const Lock& lock, const Jump& jump);
     bool is_new_path(const BestPath& best) const;
     void remember();
 

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <map>
 #include <tuple>
+#include <utility>
 
 namespace fieldloom::audio {
 namespace {
@@ -86,10 +88,15 @@ void add_ties(std::size_t index, const Link& link, const Blame& blame, std::vect
     }
 }
 
+struct DirectOffset {
+    Difference difference;
+    bool one_talker = true;
+};
+
 /// How much later A must lie than B for a link's direct sound to coincide. With several talkers it is their mean,
 /// by how long each spoke.
-Difference direct_difference(std::size_t index, const Link& link, std::span<const Constant> constants,
-                             const ClockSolution& solution) {
+DirectOffset direct_offset(std::size_t index, const Link& link, std::span<const Constant> constants,
+                           const ClockSolution& solution) {
     std::vector<double> path_frames(link.study.direct.size());
     for (const Constant& constant : constants)
         path_frames[constant.path] += constant.link == index ? constant.frames : 0;
@@ -112,12 +119,38 @@ Difference direct_difference(std::size_t index, const Link& link, std::span<cons
         weight += talker.weight;
         mean_s += (talker.offset_s - mean_s) * talker.weight / weight;
     }
-    double variance = 0;
+    double doubt = 0;
+    double spread = 0;
     for (const Talker& talker : talkers) {
-        variance +=
-            talker.weight / weight * (std::pow(talker.sigma_s, 2) + std::pow((talker.offset_s - mean_s) / 10, 2));
+        doubt += talker.weight / weight * std::pow(talker.sigma_s, 2);
+        spread += talker.weight / weight * std::pow(talker.offset_s - mean_s, 2);
     }
-    return {link.a, link.b, mean_s, std::sqrt(variance)};
+    constexpr double one_place_s = 20e-6;
+    return {{link.a, link.b, mean_s, std::sqrt(doubt + spread / 100)}, spread < doubt + one_place_s * one_place_s};
+}
+
+/// For each input, the link on its shortest way to the reference that avoids calls.
+std::vector<std::size_t> links_toward(std::size_t reference, std::span<const Link> links, const Blame& blame) {
+    std::vector<double> cost(blame.cuts.size(), std::numeric_limits<double>::infinity());
+    std::map<std::size_t, std::size_t> way;
+    cost[reference] = 0;
+    for (bool shortened = true; std::exchange(shortened, false);) {
+        for (std::size_t i = 0; i < links.size(); ++i) {
+            const Link& link = links[i];
+            const bool call = blame.relayed[link.a] || blame.relayed[link.b];
+            const double length = (call ? 100 : 1) + 1 / static_cast<double>(link.study.delays.size());
+            for (const auto& [from, to] : {std::pair{link.a, link.b}, std::pair{link.b, link.a}}) {
+                if (cost[from] + length >= cost[to]) continue;
+                cost[to] = cost[from] + length;
+                way[to] = i;
+                shortened = true;
+            }
+        }
+    }
+    std::vector<std::size_t> chosen;
+    chosen.reserve(way.size());
+    for (const auto& [input, link] : way) chosen.push_back(link);
+    return chosen;
 }
 
 TimeMap draw_map(const ClockCurve& curve, double offset_s, std::span<const Cut> cuts, double duration_s) {
@@ -158,10 +191,17 @@ std::vector<FittedMap> fit_jointly(std::span<const SyncInput> inputs, std::span<
     }
     const ClockSolution solution = solve_clocks(clock_models(links, blame, distance), ties);
 
-    std::vector<Difference> differences;
+    std::map<std::size_t, DirectOffset> direct;
     for (std::size_t i = 0; i < links.size(); ++i) {
-        if (distance[links[i].a] != unreached)
-            differences.push_back(direct_difference(i, links[i], constants, solution));
+        if (distance[links[i].a] != unreached) direct[i] = direct_offset(i, links[i], constants, solution);
+    }
+    // With several talkers no offsets satisfy every link, and a compromise would move with each device added.
+    std::vector<Difference> differences;
+    if (std::ranges::all_of(direct, [](const auto& entry) { return entry.second.one_talker; })) {
+        for (const auto& [link, offset] : direct) differences.push_back(offset.difference);
+    } else {
+        for (const std::size_t link : links_toward(reference, links, blame))
+            differences.push_back(direct[link].difference);
     }
     const std::vector<Offset> offsets = solve_offsets(inputs.size(), differences, reference);
 

@@ -16,6 +16,8 @@ namespace {
 constexpr double least_step_s = 0.5e-3;
 /// A talker is moving if nearby frames stray this much alike from their fingerprint.
 constexpr float restless = 0.15F;
+/// To come back to the very same lag so soon, both devices would have had to lose the very same time.
+constexpr int longest_visit_frames = 15;
 constexpr int frames_to_judge_stillness = 10;
 
 /// A shared jingle or a repeated phrase matches for a while, amid much sound that does not.
@@ -36,7 +38,12 @@ bool merge_epochs(std::vector<Delay>& delays, const PairFit& fit) {
         const auto is_level = [&](std::size_t other) {
             return count > 0 && std::abs(fit.clock.segment_offsets_s[other] - level_s) < least_step_s;
         };
-        const bool visit = !is_level(epoch) && counts[epoch] < 4 && epoch + 1 < epochs && is_level(epoch + 1);
+        std::size_t back = epoch;
+        for (int frames = 0; back < epochs && !is_level(back); ++back) {
+            frames += counts[back];
+            if (frames > longest_visit_frames) back = epochs;
+        }
+        const bool visit = back > epoch && back < epochs;
         if (counts[epoch] == 0 || visit) continue;
         if (!is_level(epoch)) ++count;
         merged[epoch] = count - 1;
