@@ -10,7 +10,6 @@
 namespace fieldloom::render {
 namespace {
 
-using evidence::Claim;
 using evidence::Encoding;
 using evidence::Format;
 using evidence::ResourceKind;
@@ -74,10 +73,8 @@ protected:
 };
 
 TEST_F(Lowerings, AClosedMeshHasNoCracksFromInsideHoweverItIsTurned) {
-    std::vector<evidence::Vertex> corners;
-    for (int bits = 0; bits < 8; ++bits)
-        corners.push_back({.position = 10 * glm::ivec3(bits & 1, bits >> 1 & 1, bits >> 2)});
-    corners.push_back({.position = glm::vec3(NAN)});
+    std::vector<evidence::Vertex> corners(9, {.position = glm::vec3(NAN)});
+    for (int bits = 0; bits < 8; ++bits) corners[bits].position = 10 * glm::ivec3(bits & 1, bits >> 1 & 1, bits >> 2);
     const std::vector<std::uint32_t> indices{0, 1, 2, 1, 3, 2, 4, 6, 5, 5, 6, 7, 0, 4, 1, 1, 4, 5, 2, 3,
                                              6, 3, 7, 6, 0, 2, 4, 2, 6, 4, 1, 5, 3, 3, 5, 7, 0, 7, 8};
     frame.resources = {resource_of("data", ResourceKind::mesh, Format::vertex, {9}, corners)};
