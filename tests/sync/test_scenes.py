@@ -301,3 +301,13 @@ def test_another_device_does_not_move_the_microphones(fieldloom, tmp_path):
     alone = synchronise(fieldloom, tmp_path, *mics)[1].errors_s()
     joined = synchronise(fieldloom, tmp_path, *mics, record(scene.hear(scene.place(2.2)), 8, 25, -70))[1].errors_s()
     assert np.abs(joined - alone).max() < TENTH_OF_A_SAMPLE_S / 10
+
+
+def test_a_short_clip_cannot_tie_two_scenes_together(fieldloom, tmp_path):
+    scene = Scene(SEED, 80)
+    phrase = max((scene.dry[0][at * RATE :][: 3 * RATE] for at in range(10, 25)), key=make_takes.rms)
+    scene.dry[0][55 * RATE :][: 3 * RATE] = phrase
+    far = scene.hear(scene.place(1.5))
+    first, second = record(scene.hear(scene.near), 0, 38), record(far, 42, 30, 30)
+    clip = record(scene.hear(scene.place(1)), 55, 3.4, -20)
+    assert synchronise(fieldloom, tmp_path, first, second, clip, expect=3)[1].track["status"] == "unmatched"

@@ -165,7 +165,7 @@ bool AcousticPath::is_kept_by(const CrossFrame& frame, const CrossSpectrum& alig
     }
     // A wire or a dead room has no echoes to ask; there a talker who moved would at least change the balance.
     const float echo_share = energy() / whole;
-    if (echo_share < 0.15F && match.coherence > 0.5F) return std::abs(level_db(frame) - usual_level_db_) < 1.5F;
+    if (echo_share < 0.15F && match.coherence > 0.5F) return imbalance_db(frame) < 1.5F;
 
     fft.forward();
     const auto echoes = std::make_unique<CrossSpectrum>();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <span>
 
 #include "fieldloom/audio/sync/cross_spectrum.hpp"
@@ -48,6 +49,9 @@ public:
     /// Whether a frame that matches at another delay is this same path moved in time, and not a talker
     /// elsewhere, whose direct sound would match just as well.
     bool is_kept_by(const CrossFrame& frame, const CrossSpectrum& aligned, const PathMatch& match) const;
+
+    /// How far the balance between the devices is from this path's usual one.
+    float imbalance_db(const CrossFrame& frame) const { return std::abs(level_db(frame) - usual_level_db_); }
 
     /// Whether two aligned frames differ from the fingerprint in the same way, as when the talker has shifted.
     /// Near 0 for a still talker, and up to 1.

@@ -135,17 +135,20 @@ DelayTracker::Jump DelayTracker::find_jump(const Lock& lock, double tried_s, con
     const CrossFrame& frame = comparer_.compare({lock.a_s, lock.lag_s + tried_s, lock.rate});
     const double doubt_s = 3 * filter_.lag_sigma_s(lock.a_s);
     Jump best;
+    float best_score = 0;
     const double least_s = (filter_.sees_sway() ? 2 : 1) * AcousticPath::sway_reach / analysis_rate;
     for (const std::size_t id : live_ids_) {
         const AcousticPath* path = paths_[id].get();
         const PathMatch match = path->measure(frame, path->search(frame, frame_size / 4), *trial_);
         const double by_s = tried_s + match.delay / analysis_rate;
-        const bool stands_out = match.significance > std::max({significant_anywhere, best.significance}) &&
-                                match.significance > 1.5F * unmoved.significance;
-        if (!stands_out || std::abs(by_s) < least_s) continue;
+        // Without echoes every talker's path fits equally, and only the balance tells whose sound it is.
+        const float score = match.significance / (1 + path->imbalance_db(frame) / 20);
+        const bool stands_out = match.significance > std::max(significant_anywhere, 1.5F * unmoved.significance);
+        if (!stands_out || score <= best_score || std::abs(by_s) < least_s) continue;
         if (std::abs(by_s) > longest_path_change_s || std::abs(by_s) < doubt_s ||
             path->is_kept_by(frame, *trial_, match)) {
             best = {by_s, match.significance, id};
+            best_score = score;
         }
     }
     return best;
@@ -168,7 +171,8 @@ void DelayTracker::look_for_jump(double a_s, const PathMatch& unmoved) {
 // A word said twice matches far away, but if the devices also share sound where they stand, they have not moved:
 // someone new is talking.
 bool DelayTracker::is_repetition(const Lock& lock, const Jump& jump) {
-    if (std::abs(jump.by_s) <= longest_path_change_s) return false;
+    constexpr double shortest_word_s = 0.08;
+    if (std::abs(jump.by_s) < shortest_word_s) return false;
     const CrossFrame& frame = comparer_.compare(lock);
     return std::ranges::any_of(live_paths_, [&](const AcousticPath* path) {
         const double delay = path->search(frame, static_cast<int>(longest_path_change_s * analysis_rate));

@@ -101,6 +101,16 @@ public:
                std::max(starts_s_[a], starts_s_[b]);
     }
 
+    /// For how long both should have been hearing something at once.
+    double sound_in_common_s(std::size_t a, std::size_t b) const {
+        double common_s = 0;
+        for (int frame = 0; frame * hop_s < duration_s(a); ++frame) {
+            const double b_s = frame * hop_s + starts_s_[a] - starts_s_[b];
+            if (track(a).has_sound(frame * hop_s, hop_s / 2) && track(b).has_sound(b_s, hop_s / 2)) common_s += hop_s;
+        }
+        return common_s;
+    }
+
     const AnalysisTrack& track(std::size_t input) const { return *inputs_[input].track; }
     const std::vector<std::vector<Candidate>>& ambiguities() const { return ambiguities_; }
 
@@ -156,6 +166,28 @@ private:
     std::vector<std::vector<Candidate>> ambiguities_;
 };
 
+/// A link of a few seconds may be one phrase said twice. It is dropped if it would put two inputs side by side
+/// that had much sound there and shared none.
+std::vector<Link> without_contradictions(std::vector<Link> links, std::span<const Lead> strangers, std::size_t inputs) {
+    constexpr std::size_t convincing_frames = 30;
+    std::ranges::stable_sort(links, std::greater{}, [](const Link& link) {
+        return static_cast<double>(link.study.delays.size()) * link.study.agreement;
+    });
+    Groups groups(inputs);
+    std::vector<Link> kept;
+    for (Link& link : links) {
+        const auto would_meet = [&](const Lead& pair) {
+            return (groups.together(pair.a, link.a) && groups.together(pair.b, link.b)) ||
+                   (groups.together(pair.a, link.b) && groups.together(pair.b, link.a));
+        };
+        const bool doubtful = link.study.delays.size() < convincing_frames && !groups.together(link.a, link.b);
+        if (doubtful && std::ranges::any_of(strangers, would_meet)) continue;
+        groups.join(link.a, link.b);
+        kept.push_back(std::move(link));
+    }
+    return kept;
+}
+
 }  // namespace
 
 Linking link_inputs(std::span<const SyncInput> inputs) {
@@ -177,11 +209,16 @@ Linking link_inputs(std::span<const SyncInput> inputs) {
         progress.advance(gatherer.overlap_s(lead.a, lead.b));
     });
 
-    Linking linking{{}, gatherer.ambiguities()};
+    std::vector<Link> links;
+    std::vector<Lead> strangers;
     for (std::size_t i = 0; i < leads.size(); ++i) {
-        if (studies[i]) linking.links.push_back({leads[i].a, leads[i].b, std::move(*studies[i])});
+        if (studies[i]) {
+            links.push_back({leads[i].a, leads[i].b, std::move(*studies[i])});
+        } else if (gatherer.sound_in_common_s(leads[i].a, leads[i].b) > 2 * least_overlap_s) {
+            strangers.push_back(leads[i]);
+        }
     }
-    return linking;
+    return {without_contradictions(std::move(links), strangers, inputs.size()), gatherer.ambiguities()};
 }
 
 }  // namespace fieldloom::audio

@@ -18,7 +18,7 @@ struct Linking {
 };
 
 /// Shorter recordings cannot be told from chance.
-inline constexpr double shortest_linkable_s = 1.5;
+inline constexpr double shortest_linkable_s = 2;
 
 /// Finds and studies the pairs that share sound: first enough to join all that can be joined, then the others
 /// that overlap. That is every pair of up to seven devices; past that, each gets six partners.

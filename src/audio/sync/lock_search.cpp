@@ -78,11 +78,6 @@ Seed seed_for(const TrackPair& pair, const Probe& probe, const Resemblance& foun
     return deserves_more ? find_seed(*pair.a, *pair.b, probe.start_s, probe.end_s, found.lag_s) : seed;
 }
 
-/// The same voice saying other words can match for a moment, but not for most of what both heard.
-bool holds_up(const Survey& survey) {
-    return survey.delays.size() >= 3 && survey.agreement() >= 0.4;
-}
-
 /// A trial that jumped has left its own place, perhaps for another's.
 bool keeps_to(const Seed& seed, const Lock& lock) {
     return std::abs(lock.lag_s - seed.lock.at(lock.a_s).lag_s) < 0.05;
@@ -137,7 +132,8 @@ std::vector<Fit> find_fits(const AnalysisTrack& source, const Probe& probe, std:
         trial.survey = survey(pair_of(trial), trial.seed, {probe.start_s - 4, probe.end_s + 4});
         trial.survey.paths.clear();
     });
-    std::erase_if(trials, [](const Trial& trial) { return !holds_up(trial.survey); });
+    // The same voice saying other words can match for a moment, but not for most of what both heard.
+    std::erase_if(trials, [](const Trial& trial) { return !trial.survey.agrees_in(0.4); });
     if (trials.empty()) return {};
 
     // Each device's best place, and those of its other places that fit as well.

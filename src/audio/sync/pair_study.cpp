@@ -23,7 +23,7 @@ constexpr int frames_to_judge_stillness = 10;
 /// A shared jingle or a repeated phrase matches for a while, amid much sound that does not.
 bool is_one_scene(const Survey& survey) {
     constexpr double convincing_s = 30;
-    return survey.delays.size() >= 3 && survey.agreement() >= (survey.agreed * hop_s > convincing_s ? 0.1 : 0.3);
+    return survey.agrees_in(survey.agreed * hop_s > convincing_s ? 0.1 : 0.3);
 }
 
 /// Joins epochs that a fit shows to be one, and drops brief visits to another lag.
