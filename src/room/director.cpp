@@ -15,6 +15,7 @@ struct Wish {
     double start_s = 0;
     std::optional<std::size_t> camera;
     CutReason reason = CutReason::unseen;
+    std::vector<std::size_t> second_angles;  ///< Other cameras that show the talker.
 };
 
 std::vector<Wish> find_wishes(std::span<const audio::Speech> speech, const Pairing& pairing,
@@ -28,8 +29,12 @@ std::vector<Wish> find_wishes(std::span<const audio::Speech> speech, const Pairi
             wish.reason = CutReason::crosstalk;
         } else if (shot != pairing.shots.end()) {
             wish = {wish.start_s, shot->camera, CutReason::talker};
+            for (const Pairing::Shot& later : std::span(shot + 1, pairing.shots.end())) {
+                if (later.microphone == floor.microphone) wish.second_angles.push_back(later.camera);
+            }
         }
-        if (wish.camera != wishes.back().camera) wishes.push_back(wish);
+        if (wish.camera != wishes.back().camera || wish.second_angles != wishes.back().second_angles)
+            wishes.push_back(wish);
     }
     return wishes;
 }
@@ -51,9 +56,8 @@ public:
             const bool urgent = now_s == wish.start_s || wish.reason == CutReason::talker;
             const bool too_late = wish_end_s - now_s < (urgent ? style_.shortest_turn_s : style_.shortest_shot_s) ||
                                   program.end_s - now_s < style_.shortest_shot_s;
-            const auto camera = too_late && runs_until(current, now_s) > now_s
-                                    ? current
-                                    : choose(wish.camera, current, now_s, program.end_s);
+            const auto camera =
+                too_late && runs_until(current, now_s) > now_s ? current : choose(wish, current, now_s, program.end_s);
             if (cuts.empty() || camera != current) {
                 const bool denied = !camera || (wish.camera && camera != wish.camera);
                 cuts.push_back({now_s, now_s, camera, denied ? CutReason::gap : wish.reason});
@@ -119,9 +123,11 @@ private:
         return best;
     }
 
-    std::optional<std::size_t> choose(std::optional<std::size_t> wished, std::optional<std::size_t> current,
-                                      double now_s, double program_end_s) const {
-        for (const auto camera : {wished, wide_, current}) {
+    std::optional<std::size_t> choose(const Wish& wish, std::optional<std::size_t> current, double now_s,
+                                      double program_end_s) const {
+        std::vector<std::optional<std::size_t>> choices{wish.camera, wide_, current};
+        choices.insert(choices.begin() + 1, wish.second_angles.begin(), wish.second_angles.end());
+        for (const auto camera : choices) {
             const double until_s = runs_until(camera, now_s);
             const double needed_s = std::min(now_s + style_.shortest_shot_s, program_end_s);
             if (camera == current ? until_s > now_s : until_s >= needed_s) return camera;

@@ -35,7 +35,7 @@ struct Pairing {
         bool given = false;  ///< The user said so.
     };
 
-    std::vector<Shot> shots;  ///< At most one for each microphone.
+    std::vector<Shot> shots;  ///< A talker's later ones stand in while the first is not recording.
     std::optional<std::size_t> wide;
 };
 

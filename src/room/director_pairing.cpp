@@ -203,6 +203,11 @@ Pairing pair_cameras(std::span<const audio::Speech> speech, std::span<const Came
         if (view != views.end()) pairing.shots.push_back({microphone, view->camera});
     }
     if (!pairing.wide && !views.empty()) pairing.wide = find_wide(views, pairing);
+    for (const View& view : views) {
+        if (!view.close_up || view.camera == pairing.wide || is_paired(pairing, view.camera)) continue;
+        const auto first = std::ranges::find(pairing.shots, view.microphones.front(), &Pairing::Shot::microphone);
+        if (first != pairing.shots.end() && !first->given) pairing.shots.push_back({first->microphone, view.camera});
+    }
     return pairing;
 }
 

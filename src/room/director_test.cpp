@@ -57,6 +57,13 @@ TEST(Director, BridgesAGapAndShowsNothingOnlyWhereNothingRecorded) {
     EXPECT_EQ(cuts_for({{0, 0, 40}}, 40, cameras), "0@0 2@5 0@9 2@20 1@23 -@26 0@30");
 }
 
+TEST(Director, BridgesAGapWithASecondAngleBeforeTheWideShot) {
+    auto cameras = always_recording(4);
+    cameras[0].recorded = {{0, 5}, {15, 20}};
+    cameras[3].recorded = {{0, 10}};
+    EXPECT_EQ(cuts_for({{0, 0, 20}}, 20, cameras, {{{0, 0}, {1, 1}, {0, 3}}, wide}), "0@0 3@5 2@10 0@15");
+}
+
 TEST(Director, DoesNotMissTheFirstWordForAWideCameraThatStartsLate) {
     auto cameras = always_recording(3);
     cameras[wide].recorded = {{1, 20}};
@@ -157,7 +164,7 @@ TEST_P(CameraPairing, FindsCloseUpsAndAWideShotThatIsNearerToOneTalker) {
 
 TEST_P(CameraPairing, GivesAGuestNoCameraAndDoesNotTakeASecondAngleForTheWideShot) {
     EXPECT_EQ(pairing_of({camera({5, 0, 0}), camera({0, 3, 0}), camera({2.5F, 0, 0}), camera({1.5F, 1.5F, 0})}),
-              "[a][b][][*]");
+              "[a][b][a][*]");
 }
 
 TEST_P(CameraPairing, DoesNotGiveAGuestTheCameraOfAListenerWhoFidgets) {

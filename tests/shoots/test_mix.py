@@ -1,5 +1,6 @@
 """The mix, judged by FFmpeg's loudness meter and against the stems of the microphones that were really closest."""
 
+import json
 import re
 import subprocess
 from dataclasses import replace
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 import soundfile as sf
 
+from tests.files.recordings import babble
 from tests.shoots.make_shoot import Plan
 from tests.sync.make_takes import RATE
 
@@ -121,3 +123,14 @@ def test_claps_reach_the_loudness_and_stay_under_the_ceiling_through_aac(fieldlo
     fieldloom("room", tmp_path / "claps.wav", "--out", tmp_path / "out", "--size", "64x36", "--fps", 5)
     assert meter(tmp_path / "out/mix.wav")[0] == pytest.approx(-16, abs=0.3)
     assert meter(tmp_path / "out/program.mp4")[1] < -1
+
+
+def test_whispering_talkers_each_open_their_microphone(fieldloom, tmp_path):
+    """Bursts of noise have the rhythm of speech and no pitch."""
+    first_speaks = np.arange(24 * RATE) // (6 * RATE) % 2 == 0
+    ann, bob = babble(24, 1) * first_speaks, babble(24, 2) * ~first_speaks
+    hiss = 1e-4 * np.random.default_rng(3).standard_normal((len(ann), 2))
+    sf.write(tmp_path / "pair.wav", np.column_stack([ann + 0.2 * bob, bob + 0.2 * ann]) + hiss, RATE, "FLOAT")
+    fieldloom("room", tmp_path / "pair.wav", "--out", tmp_path / "out", "--no-video")
+    microphones = json.loads((tmp_path / "out/receipt.json").read_text())["mix"]["microphones"]
+    assert [microphone["open_s"] for microphone in microphones] == pytest.approx([12, 12], abs=1)

@@ -39,6 +39,20 @@ bool hears_anything(const MixSource& source) {
     return std::ranges::any_of(source.hearing.sounds, [](const Sound& sound) { return sound.heard; });
 }
 
+/// Pitch tells speech from coughs, but not where everyone whispers.
+void allow_whispers(std::span<MixSource> sources) {
+    const auto has_vowels = [](const MixSource& source) {
+        const auto& sounds = source.hearing.sounds;
+        const auto voiced =
+            std::ranges::count_if(sounds, [](const Sound& sound) { return sound.heard && sound.voiced; });
+        return 25 * voiced > std::ranges::count_if(sounds, [](const Sound& sound) { return sound.heard; });
+    };
+    if (std::ranges::any_of(sources, has_vowels)) return;
+    for (MixSource& source : sources) {
+        for (Sound& sound : source.hearing.sounds) sound.voiced = sound.heard;
+    }
+}
+
 void settle(std::span<MixSource> sources) {
     for (MixSource& source : sources) source.hearing.settle();
     // A microphone of nothing but hiss is dead, unless all are so: then the steady sound is what was meant.
@@ -229,6 +243,7 @@ void correct_polarity(MixPlan& plan, std::span<const MixSource> sources, const R
 
 MixPlan plan_mix(std::vector<MixSource> sources, int sample_rate, const ReadSource& read) {
     settle(sources);
+    allow_whispers(sources);
     const Planner planner(sources, seconds_per_tick(sample_rate));
     MixPlan plan{.sample_rate = sample_rate, .speech = planner.speech()};
     for (std::size_t i = 0; i < sources.size(); ++i) plan.faders.push_back(planner.fader(i));
