@@ -1,5 +1,6 @@
 """Times a command, and prints it beside its peer."""
 
+import math
 import shlex
 import subprocess
 import sys
@@ -43,6 +44,12 @@ class Target:
     def met(self) -> bool:
         return self.value <= self.limit
 
+    @property
+    def verdict(self) -> str:
+        if math.isinf(self.limit):
+            return "not judged"
+        return "met" if self.met else "MISSED"
+
 
 @dataclass(frozen=True)
 class Result:
@@ -55,7 +62,7 @@ HEADING = f"{'row':10}{'run':42}{'CPU s':>8}{'wall s':>8}{'MB':>6}   {'target':2
 
 def table_lines(name: str, result: Result) -> list[str]:
     runs = [f"{what:42}{u.cpu_s:8.2f}{u.wall_s:8.2f}{u.peak_mb:6.0f}" for what, u in result.runs.items()]
-    targets = [f"{t.what:28}{t.value:7.2f}{t.limit:7g}  {'met' if t.met else 'MISSED'}" for t in result.targets]
+    targets = [f"{t.what:28}{t.value:7.2f}{t.limit:7.3g}  {t.verdict}" for t in result.targets]
     height = max(len(runs), len(targets))
     columns = ([*column, *[""] * (height - len(column))] for column in ([name], runs, targets))
     return [f"{first:10}{run:64}   {target}".rstrip() for first, run, target in zip(*columns, strict=True)]

@@ -9,7 +9,6 @@ import functools
 import hashlib
 import json
 import os
-import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -17,7 +16,6 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 CLEAN_RESULTS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "fieldloom" / "tidy"
-GCC_ONLY = re.compile(r" -fcx-limited-range\b")  # Clang 14 stops at a flag that it does not know.
 
 
 def output_of(*command: str | Path) -> str:
@@ -43,9 +41,9 @@ def result_path(settings: str, command: str, files: list[Path]) -> Path:
     return CLEAN_RESULTS / hashlib.sha256(inputs.replace(str(ROOT), "").encode()).hexdigest()
 
 
-def check(database: Path, source: Path, result: Path) -> str:
+def check(build: Path, source: Path, result: Path) -> str:
     """Returns the findings, which are empty for a clean file."""
-    command: list[str | Path] = ["clang-tidy", "-p", database, "--quiet", source]
+    command: list[str | Path] = ["clang-tidy", "-p", build, "--quiet", source]
     done = subprocess.run(command, check=False, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     if done.returncode != 0:
         return done.stdout or f"clang-tidy ended with status {done.returncode}\n"
@@ -63,10 +61,7 @@ def main() -> int:
         path.read_text() for path in [ROOT / ".clang-tidy", *sorted((ROOT / "src").rglob(".clang-tidy"))]
     )
     read = files_read(args.build)
-    commands = GCC_ONLY.sub("", (args.build / "compile_commands.json").read_text())
-    database = args.build / "tidy"
-    database.mkdir(exist_ok=True)
-    (database / "compile_commands.json").write_text(commands)
+    commands = (args.build / "compile_commands.json").read_text()
     units = {Path(unit["file"]): unit["command"] for unit in json.loads(commands)}
     results = {
         source: result_path(settings, command, read[source])
@@ -79,7 +74,7 @@ def main() -> int:
     CLEAN_RESULTS.mkdir(parents=True, exist_ok=True)
     failures = 0
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        jobs = {pool.submit(check, database, source, results[source]): source for source in due}
+        jobs = {pool.submit(check, args.build, source, results[source]): source for source in due}
         for count, job in enumerate(as_completed(jobs), 1):
             print(f"[{count}/{len(due)}] {jobs[job].relative_to(ROOT)}\n{job.result()}", end="", flush=True)
             failures += bool(job.result())
