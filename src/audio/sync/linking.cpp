@@ -54,8 +54,8 @@ public:
             if (std::ranges::none_of(span_members, covers)) span_members.push_back(input);
             progress.advance(0.9);
         }
-        for (auto shortest = order_.rbegin(); shortest != order_.rend(); ++shortest) {
-            const std::size_t input = *shortest;
+        const std::vector<std::size_t> shortest_first(order_.rbegin(), order_.rend());
+        for (const std::size_t input : shortest_first) {
             const bool in_majority = 2 * groups_.size_of(input) > std::ssize(order_);
             if (!in_majority) search(input, order_, thorough_probes);
             progress.advance(0.1);

@@ -80,6 +80,13 @@ bool TrackPair::holds(const Lock& lock) const {
            lock.b_s() < b->duration_s() - margin_s;
 }
 
+bool Survey::agrees_in(double share) const {
+    constexpr std::size_t frames_of_a_word = 4;
+    if (delays.size() < frames_of_a_word) return false;
+    const bool word_by_word = delays.size() < 3 * frames_of_a_word && delays.back().epoch > 0;
+    return !word_by_word && agreed >= share * heard + 1.5;
+}
+
 Survey survey(const TrackPair& pair, const Seed& seed, const SurveyPlan& plan) {
     Survey result;
     DelayTracker tracker(*pair.a, *pair.b, seed);

@@ -24,8 +24,8 @@ struct Survey {
     int heard = 0;                                     ///< Frames in which both had sound.
     int agreed = 0;                                    ///< Those of them that matched.
 
-    /// Whether the matched frames are `share` of all, and then some: one word, said twice, fills a few.
-    bool agrees_in(double share) const { return delays.size() >= 4 && agreed >= share * heard + 1.5; }
+    /// Whether at least `share` of the frames matched, and more than a word or two said twice would explain.
+    bool agrees_in(double share) const;
     double agreement() const { return heard > 0 ? static_cast<double>(agreed) / heard : 0; }
 };
 
