@@ -28,12 +28,21 @@ public:
 
     void record(const Draw& draw) override {
         if (draw.claim.encoding == evidence::Encoding::height) return record_ground(draw);
-        const bool is_image = draw.claim.encoding == evidence::Encoding::image;
-        run_in_scene(device_, is_image ? image_ : outline_, draw, pixels_of(draw),
-                     is_image ? draw.bindings.no_data : draw.resource.texels, 0);
+        if (draw.claim.encoding == evidence::Encoding::image) return record_image(draw);
+        run_in_scene(device_, outline_, draw, pixels_of(draw), draw.resource.texels, 0);
     }
 
 private:
+    void record_image(const Draw& draw) {
+        const evidence::Resource& page = draw.frame.resources[draw.packets.front().resource];
+        const bool has_numbers = page.format == evidence::Format::float32 || page.format == evidence::Format::gray8;
+        const bool is_heat_map = has_numbers && !draw.claim.material.ramp.empty();
+        const bool is_packed = page.residency != evidence::Residency::shared_gpu;
+        const std::size_t row_texels = is_packed ? page.extent.width : page.row_bytes() / texel_bytes(page.format);
+        run_in_scene(device_, image_, draw, pixels_of(draw), is_heat_map ? draw.resource.texels : draw.bindings.no_data,
+                     static_cast<std::uint32_t>(is_heat_map ? row_texels : 0));
+    }
+
     void record_ground(const Draw& draw) {
         const glm::uvec2 texels(draw.resource.extent.width, draw.resource.extent.height);
         const glm::uvec2 cells = (glm::min(texels, most_nodes_a_side) - 1U) >> draw.packets.front().coarseness;

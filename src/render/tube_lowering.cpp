@@ -1,5 +1,8 @@
 // Tubes are drawn in two compute passes, which find their exact coverage of each pixel. shaders/tube.glsl describes the
 // data between the passes.
+#include <fmt/core.h>
+
+#include "fieldloom/core/error.hpp"
 #include "fieldloom/render/lanes.hpp"
 #include "fieldloom/render/scratch.hpp"
 
@@ -38,10 +41,16 @@ public:
         const glm::uvec2 size = draw.view.padded_size();
         const glm::uvec2 tile_grid = (size + tile_side - 1U) / tile_side;
         const std::size_t tiles = std::size_t{tile_grid.x} * tile_grid.y;
+        const std::size_t range_bytes = 2 * sizeof(std::uint32_t) * tiles;
+        if (const std::size_t most_ages = device_.limits().buffer_bytes / range_bytes; ages > most_ages) {
+            throw core::BadInput(fmt::format(
+                "the claim '{}' has {} ages, but this device draws at most {} as tubes in a picture of this size",
+                draw.claim.id, ages, most_ages));
+        }
 
         points_.reserve(device_, 4 * sizeof(float) * lane_points(draw, lanes) * lanes.shown * ages);
         masks_.fill(device_, sizeof(std::uint32_t) * tiles * ((ages + 31) / 32), 0);
-        ranges_.fill(device_, 2 * sizeof(std::uint32_t) * tiles * ages, 0);
+        ranges_.fill(device_, range_bytes * ages, 0);
         run_on_lanes(device_, trace_, draw, lanes, points_.buffer, masks_.buffer, ranges_.buffer);
         run_in_scene(device_, draw.claim.material.ramp.empty() ? draw_ : draw_with_ramp_, draw,
                      gpu::Grid{size.x / 2, size.y / 2}, draw.resource.texels, lanes, points_.buffer, masks_.buffer,

@@ -106,8 +106,8 @@ void read_material(const TomlTable& table, Scene& scene, Claim& claim) {
 }
 
 evidence::FieldSettings read_field(const TomlTable& table, ValueRange data, Encoding encoding) {
-    // Cloud is absent where its density is 0, whereas ground starts at its lowest point.
-    if (encoding != Encoding::height && data.high > 0) data.low = 0;
+    // Cloud is absent where its density is 0, whereas ground and a heat map start at their lowest value.
+    if (encoding != Encoding::height && encoding != Encoding::image && data.high > 0) data.low = 0;
     if (data.low == data.high) data.high += std::max(std::abs(data.high), 1.0F);
     evidence::FieldSettings field{data.low, data.high};
     if (table.has("range")) {
@@ -126,11 +126,12 @@ evidence::TubeSettings read_tube(const TomlTable& claim_table, const Source* sou
     const ValueRange data = source != nullptr ? source->range() : ValueRange{};
     const float loudest = std::max(-data.low, data.high);
     const std::uint32_t lanes = source != nullptr ? std::max(source->declared().extent.height, 1U) : 1;
+    const bool is_waveform = table.boolean("waveform", !claim_table.has("range") && data.low < 0 && data.high > 0);
     evidence::TubeSettings tube{.lanes_across = table.count("lanes_across", lanes, {1, 65536}),
                                 .radius = claim.size.x / 500,
-                                .full_scale = loudest > 0 ? loudest : 1,
+                                .full_scale = is_waveform && loudest > 0 ? loudest : claim.field.high - claim.field.low,
                                 .emission = claim_table.has("emission") ? claim.material.emission : 1,
-                                .waveform = table.boolean("waveform", data.low < 0 && data.high > 0),
+                                .waveform = is_waveform,
                                 .first_lane = table.count("first_lane", 0),
                                 .lanes = table.count("lanes", 0, {1, 65536}),
                                 .subdivisions = table.count("subdivisions", 0, {1, evidence::most_subdivisions}),
@@ -143,6 +144,15 @@ evidence::TubeSettings read_tube(const TomlTable& claim_table, const Source* sou
     read_number(table, "lane_gap", tube.lane_gap, zero_or_more);
     read_number(table, "shelf_gap", tube.shelf_gap, zero_or_more);
     return tube;
+}
+
+/// Only tube settings hold a scale and a layout of lanes, so a ring's sheet or splats are a tube claim, drawn so.
+void lay_out_as_tubes(const TomlTable& table, const Source* source, Scene& scene, Claim& claim) {
+    if (source == nullptr || source->declared().kind != ResourceKind::rolling_texture) return;
+    if (claim.encoding != Encoding::mesh && claim.encoding != Encoding::splat) return;
+    if (claim.lowering.empty()) claim.lowering = claim.encoding == Encoding::mesh ? "generated-mesh" : "splats";
+    claim.encoding = Encoding::tube;
+    claim.tube = read_tube(table, source, claim, scene);
 }
 
 void check(const TomlTable& table, const Claim& claim) {
@@ -174,7 +184,11 @@ void add_claim(const TomlTable& table, Scene& scene) {
     read_placement(table, source, claim);
     read_material(table, scene, claim);
     claim.field = read_field(table, source != nullptr ? source->range() : ValueRange{}, claim.encoding);
-    if (claim.encoding == Encoding::tube || table.has("tube")) claim.tube = read_tube(table, source, claim, scene);
+    if (claim.encoding == Encoding::tube || table.has("tube")) {
+        claim.tube = read_tube(table, source, claim, scene);
+    } else {
+        lay_out_as_tubes(table, source, scene, claim);
+    }
     check(table, claim);
     scene.add(claim);
 }

@@ -100,7 +100,9 @@ Contents as_colors(const Array& array) {
     if (contents.format == Format::rgba32f) {
         contents.bytes = bytes_of(colors);
     } else {
-        for (const float level : colors) contents.bytes.push_back(static_cast<std::byte>(std::lround(255 * level)));
+        for (const float level : colors) {
+            contents.bytes.push_back(static_cast<std::byte>(std::lround(255 * std::clamp(level, 0.0F, 1.0F))));
+        }
     }
     return contents;
 }
@@ -118,14 +120,23 @@ Contents load_page(const fs::path& file, ResourceKind kind) {
     Array array = read_array(file);
     if (array.shape.size() == 3 && side(array, 0) == 1) array.shape.pop_back();
     if (array.shape.size() == 2 && kind == ResourceKind::texture2d && array.white > 255) array.shape.push_back(1);
-    if (array.shape.size() == 3 && side(array, 0) <= 4) return as_colors(array);
+    if (array.shape.size() == 3 && side(array, 0) <= 4) {
+        const auto is_deep = [](float level) { return level > 255; };
+        if (array.is_whole) array.white = std::ranges::any_of(array.values, is_deep) ? 65535 : 255;
+        return as_colors(array);
+    }
     if (array.shape.size() > 2) refuse_shape(file, array, "a picture or a page has rows, columns and up to 4 channels");
     if (array.white == 255 && !array.values.empty()) return as_grey_bytes(array);
     return as_numbers(array, {side(array, 0), side(array, 1)});
 }
 
 Contents load_ring(const fs::path& file) {
-    const Array array = read_array(file);
+    Array array = read_array(file);
+    if (array.shape.size() == 3 && extension_of(file) != ".npy") {
+        refuse(file, "it has colour or transparency, but a rolling texture takes a grey picture");
+    }
+    // One column is how a plain list of numbers is saved as a table.
+    if (array.shape.size() == 2 && side(array, 0) == 1) array.shape.pop_back();
     if (array.shape.size() > 3) refuse_shape(file, array, "a rolling texture has (ages, bins) or (ages, lanes, bins)");
     if (array.shape.size() < 3) return as_numbers(array, {side(array, 0), 1, side(array, 1)});
     return as_numbers(array, {side(array, 0), side(array, 1), side(array, 2)});

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <unordered_set>
 
@@ -15,11 +16,20 @@ namespace {
 
 using core::TomlTable;
 
-/// Whatever the table leaves out is chosen so that every claim is in view.
+// The engine draws nothing nearer than 0.001, and tells depths apart only up to a million.
+constexpr float least_distance = 0.1F;
+constexpr float greatest_distance = 1e4F;
+
+/// Whatever the table leaves out is chosen so that the program's claims are in view. No other may move its picture.
 evidence::Camera read_camera(const TomlTable& table, const std::vector<evidence::Claim>& claims) {
     table.allow_only({"position", "look_at", "up", "fov_degrees"});
     BoundsFinder finder;
+    const auto is_in_program = [](const evidence::Claim& claim) {
+        return claim.purpose == evidence::Purpose::production;
+    };
+    const bool has_program = std::ranges::any_of(claims, is_in_program);
     for (const evidence::Claim& claim : claims) {
+        if (has_program && !is_in_program(claim)) continue;
         for (const float side : {-0.5F, 0.5F}) finder.add(claim.center + side * claim.size);
     }
     const auto [low, high] = finder.result();
@@ -68,6 +78,19 @@ void Scene::succeed(Scene& older) {
     }
 }
 
+void Scene::scale(float factor) {
+    camera.position *= factor;
+    camera.look_at *= factor;
+    for (evidence::Claim& claim : claims_) {
+        claim.center *= factor;
+        claim.size *= factor;
+        if (!claim.tube) continue;
+        claim.tube->radius *= factor;
+        claim.tube->lane_gap *= factor;
+        claim.tube->shelf_gap *= factor;
+    }
+}
+
 void Scene::add(std::unique_ptr<Source> source) {
     const evidence::Key key = source->declared().key;
     sources_.emplace(key, std::move(source));
@@ -91,6 +114,8 @@ std::unique_ptr<Scene> read_scene(const std::filesystem::path& path, Inputs& inp
         if (!ids.insert(id).second) table.refuse("id", fmt::format("an earlier claim has the id '{}'", id));
     }
     scene->camera = read_camera(top.table("camera"), scene->claims());
+    const float distance = glm::distance(scene->camera.position, scene->camera.look_at);
+    if (distance < least_distance || distance > greatest_distance) scene->scale(10 / distance);
     return scene;
 }
 

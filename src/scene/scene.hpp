@@ -27,6 +27,8 @@ public:
     void feed(evidence::Key key, std::uint64_t offset, std::span<const std::byte> bytes);
     /// Takes over what was fed to the scene that this one replaces.
     void succeed(Scene& older);
+    /// Multiplies every length, so that the picture stays the same.
+    void scale(float factor);
 
     void add(std::unique_ptr<Source> source);
     void add(const evidence::Claim& claim) { claims_.push_back(claim); }

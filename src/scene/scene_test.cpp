@@ -136,7 +136,7 @@ TEST_F(Files, AModelIsFlattenedThroughItsNodes) {
         "nodes": [{"children": [1], "translation": [10, 0, 0], "rotation": [0, 0.70710678, 0, 0.70710678]},
                   {"mesh": 0, "scale": [-2, 1, 1]}],
         "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "mode": 5, "material": 0}]}],
-        "materials": [{"pbrMetallicRoughness": {"baseColorFactor": [1, 0.5, 0, 1]}}],
+        "materials": [{"pbrMetallicRoughness": {"baseColorFactor": [1, 0.5, 0, 0.25]}}],
         "accessors": [{"bufferView": 0, "componentType": 5126, "type": "VEC3", "count": 4}],
         "bufferViews": [{"buffer": 0, "byteLength": 48}], "buffers": [{"uri": "square.bin", "byteLength": 48}]})";
     const assets::Mesh mesh = assets::read_gltf(write("a.gltf", model));
@@ -149,6 +149,9 @@ TEST_F(Files, AModelIsFlattenedThroughItsNodes) {
     EXPECT_LT(glm::distance(mesh.vertices[1].normal, glm::vec3(1, 0, 0)), 1e-5);
     EXPECT_EQ(mesh.vertices[1].color, glm::vec4(1, 0.5, 0, 1));
     EXPECT_EQ(mesh.other_files, std::vector{folder / "square.bin"});
+
+    model.insert(model.find("\"pbrMetallicRoughness"), R"("alphaMode": "BLEND", )");
+    EXPECT_EQ(assets::read_gltf(write("a.gltf", model)).vertices[1].color.a, 0.25);
 
     model.replace(model.find("\"count\": 4"), 10, "\"count\": 5");
     EXPECT_THROW(assets::read_gltf(write("a.gltf", model)), core::BadInput);
@@ -167,13 +170,13 @@ TEST_F(Files, ClaimsAndTheCameraAreTurnedAlike) {
 }
 
 TEST_F(Files, AFilesRowsRollRoundTheRing) {
-    write("a.csv", "0\n1\n2\n3\n4\n");
+    write("a.csv", "0,5\n1,6\n2,7\n3,8\n4,9\n");
     const auto scene = scene_of(
         R"(resource = [{key = "r", kind = "rolling-texture", file = "a.csv", ages = 3, ages_per_second = 2}])");
     const evidence::Resource first = resource_at(*scene, 0);
     const evidence::Resource later = resource_at(*scene, 4.2);
-    EXPECT_EQ(items_in<float>(first.payload), (Floats{0, 1, 2}));
-    EXPECT_EQ(items_in<float>(later.payload), (Floats{3, 4, 0}));
+    EXPECT_EQ(items_in<float>(first.payload), (Floats{0, 5, 1, 6, 2, 7}));
+    EXPECT_EQ(items_in<float>(later.payload), (Floats{3, 8, 4, 9, 0, 5}));
     EXPECT_EQ(later.version - first.version, 8);
 }
 

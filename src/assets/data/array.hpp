@@ -13,7 +13,8 @@ constexpr std::size_t most_values = std::size_t{1} << 28U;
 struct Array {
     std::vector<std::size_t> shape;
     std::vector<float> values;
-    float white = 0;  ///< 255 or 65535 if the file held unsigned integers of 8 or 16 bits, and otherwise 0.
+    float white = 0;        ///< 255 or 65535 if the file held unsigned integers of 8 or 16 bits, and otherwise 0.
+    bool is_whole = false;  ///< The file held other integers than those.
 };
 
 /// All of these throw core::BadInput, naming the file.

@@ -103,8 +103,15 @@ public:
         const auto shares_image = [&](const Part& part) { return part.image == parts_.front().image; };
         if (std::ranges::all_of(parts_, shares_image)) {
             if (!parts_.empty() && parts_.front().image != no_image) mesh_.texture = picture(parts_.front().image);
+            if (std::ranges::all_of(parts_, &Part::is_opaque)) {
+                for (std::size_t at = 3; at < mesh_.texture.bytes.size(); at += 4) mesh_.texture.bytes[at] = 255;
+            }
         } else {
             bake_textures();
+        }
+        for (const Part& part : parts_) {
+            if (!part.is_opaque) continue;
+            for (std::size_t at = part.first_vertex; at < part.end_vertex; ++at) mesh_.vertices[at].color.a = 1;
         }
         const auto note = [&](const std::string& uri) {
             if (!uri.empty() && !uri.starts_with("data:")) mesh_.other_files.push_back(path_.parent_path() / uri);
@@ -119,6 +126,7 @@ private:
         std::size_t first_vertex;
         std::size_t end_vertex;
         int image;
+        bool is_opaque;  ///< The format then says to ignore every alpha.
     };
 
     template <class Item>
@@ -209,8 +217,9 @@ private:
         for (const std::uint32_t index : part.indices)
             mesh_.indices.push_back(static_cast<std::uint32_t>(first + index));
         const int texture = look.baseColorTexture.index;
-        parts_.push_back(
-            {first, mesh_.vertices.size(), texture < 0 ? no_image : item(model_.textures, texture, "texture").source});
+        const int image = texture < 0 ? no_image : item(model_.textures, texture, "texture").source;
+        const bool is_opaque = primitive.material < 0 || model_.materials[primitive.material].alphaMode == "OPAQUE";
+        parts_.push_back({first, mesh_.vertices.size(), image, is_opaque});
     }
 
     void add_mesh(const tinygltf::Mesh& mesh, const glm::dmat4& transform) {

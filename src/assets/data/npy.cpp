@@ -121,6 +121,7 @@ Array read_npy(const fs::path& path) {
     if (type == types.end()) refuse(path, "it holds neither real numbers nor integers; convert it with astype(float)");
 
     Array array{.shape = shape_in(path, header), .white = type->white};
+    array.is_whole = type->white == 0 && (type->code[0] == 'i' || type->code[0] == 'u');
     const std::size_t count = checked_count(path, array.shape);
     const std::uintmax_t needed = static_cast<std::uintmax_t>(file.tellg()) + count * type->bytes();
     if (file_bytes < needed) refuse(path, fmt::format("it is cut short, at {} of {} bytes", file_bytes, needed));

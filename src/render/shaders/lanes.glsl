@@ -26,7 +26,8 @@ uint lane_points() {
     return (bins - 1) * lanes.subdivisions + 1;
 }
 
-// The levels of the bins from one before `bin` to two after: from 0 to 1, or from -1 in a waveform.
+// The levels of the bins from one before `bin` to two after: from 0 to 1, or from -1 in a waveform. Any other
+// counts from the claim's low value.
 vec4 knots_at(uint bin, uint age, out bvec4 measured) {
     uint slot = (lanes.newest_slot + ages - age) % ages;
     ivec4 at = int((slot * claim.extent.y + lanes.first_lane + lanes.place) * bins) +
@@ -34,7 +35,7 @@ vec4 knots_at(uint bin, uint age, out bvec4 measured) {
     vec4 values = vec4(texelFetch(data, at.x).x, texelFetch(data, at.y).x, texelFetch(data, at.z).x,
         texelFetch(data, at.w).x);
     measured = are_finite(values);
-    values = mix(vec4(0), values, measured);
+    values = mix(vec4(0), values - (lanes.waveform ? 0 : claim.low), measured);
     values = mix(values.yyzz, values, measured);
     vec4 sides = lanes.waveform ? sign(values) : vec4(1);
     vec4 knots = min(pow(clamp(sides * values / lanes.full_scale, 1e-12, 1e12), vec4(lanes.power)), 100);
