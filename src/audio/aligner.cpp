@@ -117,7 +117,7 @@ struct Aligner::State {
     }
 };
 
-Aligner::Aligner(AlignerSetup setup, SampleSource source)
+Aligner::Aligner(const AlignerSetup& setup, SampleSource source)
     : state_(new State{static_cast<std::size_t>(setup.channels), straight_runs(setup),
                        SourceWindow(setup.channels, std::move(source)),
                        Resampler(zero_crossings, static_cast<double>(setup.source_rate) / setup.stem_rate)}) {}
