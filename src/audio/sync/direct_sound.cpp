@@ -23,6 +23,7 @@ constexpr double longest_echo_s = 0.3;
 constexpr double longest_loud_echo_s = 0.03;
 /// A peak this high beside the tallest may be the direct sound.
 constexpr float rival_height = 0.3F;
+constexpr double least_sigma_s = 1e-8;
 /// A leading edge is good to 0.1 ms, in lags.
 constexpr int edge_error = 5;
 
@@ -148,6 +149,26 @@ double refine(const Transfer& transfer, const Spectrum& phase, double delay, dou
     return delay;
 }
 
+/// The delay, if that is all there is between the two, as between copies. Their ripple is then no echo's.
+std::optional<double> pure_delay_s(const Transfer& transfer) {
+    Spectrum sum(bin_count);
+    for (std::size_t i = 0; i < bin_count; ++i) sum[i] = {transfer.phase.re[i], transfer.phase.im[i]};
+    const std::vector<float> response = response_of(sum);
+    const int reach = static_cast<int>(response.size() / 4);
+    const int peak = tallest_between(response, -reach, reach);
+    const double sign = at_lag(response, peak) < 0 ? -1 : 1;
+    Spectrum phase(bin_count);
+    std::ranges::transform(sum, phase.begin(), [](auto bin) { return bin / (std::abs(bin) + 1e-30); });
+    const double delay = refine(transfer, phase, 1.0 * peak / oversampling, sign, 0);
+    double along = 0;
+    double all = 0;
+    for (std::size_t i = 0; i < bin_count; ++i) {
+        along += sign * (sum[i] * std::polar(1.0, omega_of(i) * delay)).real();
+        all += std::abs(sum[i]);
+    }
+    return along > 0.998 * all ? std::optional(delay / analysis_rate) : std::nullopt;
+}
+
 /// What chance ripple of the response around a peak does to its position, at the peak's usual width.
 double sigma_of_peak(const std::vector<float>& response, int peak) {
     constexpr int near = 1e-3 * lags_per_s;
@@ -160,7 +181,7 @@ double sigma_of_peak(const std::vector<float>& response, int peak) {
     const double ripple = std::sqrt(power / (2 * (far - near))) / (std::abs(at_lag(response, peak)) + 1e-30);
     // Weak ripple is nearly all minimum phase, whose pull on the peak has been taken out.
     constexpr double strong_ripple = 0.1;
-    return ripple * std::clamp(ripple / strong_ripple, 0.15, 1.0) / usual_radians_per_s + 1e-9;
+    return ripple * std::clamp(ripple / strong_ripple, 0.15, 1.0) / usual_radians_per_s + least_sigma_s;
 }
 
 }  // namespace
@@ -183,6 +204,7 @@ void Transfer::add(const Transfer& other) {
 
 DirectSound find_direct_sound(const Transfer& transfer, std::optional<double> leading_edge_s) {
     constexpr double usual_echo_variance = 0.5;
+    if (const auto delay_s = pure_delay_s(transfer)) return {*delay_s, least_sigma_s};
     const std::vector<float> cepstrum = cepstrum_of(transfer);
     const Spectrum phase = without_echoes(transfer, cepstrum);
     Spectrum weighted(bin_count);
