@@ -60,13 +60,29 @@ std::string describe(const Field& field) {
     return text;
 }
 
+/// Whole numbers stay whole. What is no number, nor a list of them, comes back as it is.
+Value clamped_to(const Field& field, const Value& value) {
+    if (value.kind() == Kind::list) {
+        Value::List items;
+        for (const Value& item : value.list()) items.push_back(clamped_to(field, item));
+        return items;
+    }
+    const double number = value.number(NAN);
+    const bool is_low = number < field.lowest;
+    if (!is_low && !(number > field.highest)) return value;
+    if (field.initial.kind() != Kind::integer || value.kind() != Kind::integer) {
+        return is_low ? field.lowest : field.highest;
+    }
+    return std::llround(is_low ? std::ceil(field.lowest) : std::floor(field.highest));
+}
+
 void conform(const Schema& schema, Value& document) {
     document.set("type", schema.type);
     document.set("version", std::max<std::int64_t>(document["version"].integer(), schema.version));
     for (const Field& field : schema.fields) {
         const Value& saved = document[field.name];
         if (fits(field, saved)) continue;
-        const Value clamped = std::clamp(saved.number(NAN), field.lowest, field.highest);
+        const Value clamped = clamped_to(field, saved);
         document.set(field.name, fits(field, clamped) ? clamped : field.initial);
     }
 }

@@ -83,6 +83,20 @@ TEST(Documents, ANewSchemaAddsFieldsAndKeepsThoseItDoesNotKnow) {
     EXPECT_EQ(documents["boat"]["type"].text(), "boat");
 }
 
+TEST(Documents, ANarrowerRangeClampsWholeNumbersAndListsToo) {
+    const Value::Map saved{{"many", 50}, {"few", -50}, {"place", Value::List{-70.0, 3.5, 70.0}}, {"now_whole", 50.5}};
+    Documents documents({{"reef", saved}});
+    documents.declare({.type = "reef",
+                       .fields = {{"many", 1, 0, 9.5},
+                                  {"few", 1, -2.5, 9},
+                                  {"place", Value::List{0.0, 0.0, 0.0}, -10, 10},
+                                  {"now_whole", 1, 0, 9}}});
+    EXPECT_EQ(documents["reef"]["many"], Value(9));
+    EXPECT_EQ(documents["reef"]["few"], Value(-2));
+    EXPECT_EQ(documents["reef"]["place"], Value(Value::List{-10.0, 3.5, 10.0}));
+    EXPECT_EQ(documents["reef"]["now_whole"], Value(1));
+}
+
 class Store : public testing::Test {
 protected:
     void SetUp() override {
