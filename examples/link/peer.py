@@ -9,7 +9,7 @@ import websocket
 
 class Peer:
     def __init__(self, url: str) -> None:
-        self.socket = websocket.create_connection(url, timeout=60, http_no_proxy=["*"])
+        self.socket = websocket.create_connection(url, timeout=60, http_no_proxy=["*"], suppress_origin=True)
         self.documents: dict[str, Any] = {}  # those subscribed to, as they stand
         self.hello, self.catalogue = self.receive(), self.receive()
         self.socket.send_binary(msgpack.packb({"type": "hello", "format": 1}))

@@ -112,3 +112,33 @@ def test_a_foreign_page_and_a_peer_without_the_token_get_nothing(start, fieldloo
     assert example.Peer(f"{url}/?token=sesame").hello["format"] == 1
     taken = url.removeprefix("ws://")
     assert "in use" in fieldloom("run", pebble, *SMALL, "--link", taken, expect=2).stderr
+
+
+def test_only_the_links_own_origin_is_let_in_even_without_a_token(start, pebble):
+    url = start("run", pebble, *SMALL).url
+    port = int(url.rsplit(":", 1)[1])
+    # These are only the text of a header. Every connection goes to the host started above.
+    for origin in (
+        "https://page.example",
+        f"http://page.example:{port}",
+        f"http://localhost.page.example:{port}",
+        f"http://127.0.0.1:{port - 1}",
+        f"http://localhost:{port}0",
+        "null",
+    ):
+        with pytest.raises(websocket.WebSocketBadStatusException) as refusal:
+            connect(url, origin=origin)
+        assert refusal.value.status_code == 403, origin
+    for origin in (f"http://127.0.0.1:{port}", f"http://localhost:{port}"):
+        assert msgpack.unpackb(connect(url, origin=origin).recv())["type"] == "hello"
+    # The example is no page, so it may know the host by any name. This one is short for 127.0.0.1.
+    assert example.Peer(f"ws://127.1:{port}").hello["format"] == 1
+
+
+@pytest.mark.parametrize("token", [None, ""])
+def test_an_address_not_known_as_loopback_needs_a_token(fieldloom, pebble, monkeypatch, token):
+    """Only 127/8 and ::1 count. The IPv6 spelling of 127.0.0.1 does not, yet would expose nothing if let through."""
+    monkeypatch.delenv("FIELDLOOM_TOKEN", raising=False)
+    options = [*SMALL, "--frames", 1, "--link", "[::ffff:127.0.0.1]:0"]
+    environment = {} if token is None else {"FIELDLOOM_TOKEN": token}
+    assert "needs a token" in fieldloom("run", pebble, *options, expect=2, env=environment).stderr
