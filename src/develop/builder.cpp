@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <csignal>
 
 #include "fieldloom/core/error.hpp"
 
@@ -13,6 +14,13 @@ namespace fs = std::filesystem;
 
 Builder::Builder(fs::path project, fs::path folder, fs::path sdk_prefix)
     : project_(std::move(project)), folder_(std::move(folder)), sdk_prefix_(std::move(sdk_prefix)) {}
+
+Builder::~Builder() {
+    if (!child_) return;
+    // Ninja gives each command a process group of its own, so only Ninja can end them.
+    child_->signal(SIGTERM);
+    child_->wait(std::chrono::seconds(1));
+}
 
 void Builder::start(const Digest& code, bool afresh) {
     began_ = std::chrono::steady_clock::now();

@@ -17,6 +17,8 @@ struct BuildResult {
 class Builder {
 public:
     Builder(std::filesystem::path project, std::filesystem::path folder, std::filesystem::path sdk_prefix);
+    /// Ends a build that is under way, with its compilers.
+    ~Builder();
 
     /// `afresh` forgets all that was built and configured before.
     void start(const Digest& code, bool afresh);

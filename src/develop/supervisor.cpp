@@ -132,6 +132,7 @@ void Supervisor::settle(bool loaded, const std::string& module) {
         slots_.approve(slot);
         running_ = slot;
         ever_ran_ = true;
+        fault_.reset();  // A host outlives a first module that throws in its first frame.
     } else if (!running_) {
         fault_ = {.description = "was refused", .refused_at_start = true};
         return;
@@ -165,8 +166,10 @@ std::optional<core::ExitCode> Supervisor::recover(int outcome) {
     } else if (fault_) {
         has_remedy = slots_.blame(suspect);
     }
-    const std::string what = fault_ ? fmt::format("slot {} {}", suspect, fault_->description)
-                                    : "the host " + core::describe_outcome(outcome);
+    const bool was_signalled = outcome == static_cast<int>(core::ExitCode::partial);
+    const std::string what = fault_
+                                 ? fmt::format("slot {} {}", suspect, fault_->description)
+                                 : "the host " + (was_signalled ? "was told to end" : core::describe_outcome(outcome));
     if (!slots_.last_good() || (fault_ && fault_->refused_at_start && !has_remedy)) {
         journal_.say(fmt::format("error: {}; waiting for a change", what));
         return std::nullopt;

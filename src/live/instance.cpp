@@ -82,7 +82,8 @@ const sdk::Turn& Instance::play(const Cue& cue, evidence::Frame& frame) {
         module_->entry().frame(client_, *turn_, error);
     }
     if (!error.empty()) throw core::BadInput(error);
-    documents_.put("clock", {{"time", time_s + cue.step_s}});
+    const double last_time_s = documents_.schema_of("clock")->fields.front().highest;
+    documents_.put("clock", {{"time", std::min(time_s + cue.step_s, last_time_s)}});
     return *turn_;
 }
 

@@ -61,7 +61,8 @@ void check_files(const RunOptions& options) {
 }
 
 /// Headless with an end, time goes by in equal steps, as fast as it can. Otherwise it follows the wall clock.
-void play_out(Session& session, const RunOptions& options) {
+/// False if a signal cut short a run that was to go on: one with an end, or one that `watch` keeps.
+bool play_out(Session& session, const RunOptions& options) {
     const bool is_batch = options.headless && options.has_an_end();
     const double period_s = 1 / options.fps.value_or(options.headless ? 60 : Window::refresh_hz());
     const auto period = std::chrono::duration_cast<Clock::duration>(Seconds(period_s));
@@ -88,6 +89,7 @@ void play_out(Session& session, const RunOptions& options) {
     std::ranges::nth_element(costs_ms, middle);
     core::log(core::Severity::note,
               fmt::format("{} frames on {}; the median took {:.3f} ms", frames, session.device_name(), *middle));
+    return is_done() || session.ended() || !(options.has_an_end() || options.watched);
 }
 
 }  // namespace
@@ -107,8 +109,9 @@ core::ExitCode run(RunOptions options) {
     if (options.watched) watchdog.emplace(parent.emplace(core::Descriptor(parent_descriptor)));
 
     Session session(options, name, parent ? &*parent : nullptr);
-    play_out(session, options);
-    return session.finish();
+    const bool is_whole = play_out(session, options);
+    const core::ExitCode code = session.finish();
+    return code == core::ExitCode::done && !is_whole ? core::ExitCode::partial : code;
 }
 
 }  // namespace fieldloom::live

@@ -9,6 +9,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <csignal>
+#include <cstdlib>
 #include <cstring>
 #include <sstream>
 
@@ -36,15 +37,19 @@ constexpr std::array<PhaseTraits, 6> phases{{{"in the host", 0},
 std::atomic<Phase> current_phase = Phase::hosting;
 std::atomic<const char*> current_module = "";
 std::atomic<std::uint64_t> phase_changes = 0;
-std::atomic<bool> hung = false;
 
-/// Sends "failed PHASE SIGNAL OFFSET...", and the module's path on a second line. SIGNAL is 0 for a hang.
+// Reported in place of a signal's number, when we raise the signal ourselves.
+constexpr int hung = -1;
+constexpr int exited = -2;
+std::atomic<int> own_cause = 0;
+
+/// Sends "failed PHASE CAUSE OFFSET...", and the module's path on a second line.
 void report_and_die(int signal_number) {
     std::array<void*, 48> stack{};
     const int depth = backtrace(stack.data(), stack.size());
     static std::array<char, 8192> report;
-    char* end =
-        fmt::format_to(report.data(), "failed {} {}", static_cast<int>(current_phase.load()), hung ? 0 : signal_number);
+    const int cause = own_cause != 0 ? own_cause.load() : signal_number;
+    char* end = fmt::format_to(report.data(), "failed {} {}", static_cast<int>(current_phase.load()), cause);
     // This handler and the kernel's trampoline come first, then the failing instruction, then return addresses.
     for (int level = 2; level < depth; ++level) {
         Dl_info info{};
@@ -58,7 +63,15 @@ void report_and_die(int signal_number) {
     _exit(128 + signal_number);
 }
 
+/// A client that calls exit() would otherwise pass for a closed window.
+void catch_exit() {
+    if (*current_module.load() == '\0') return;
+    own_cause = exited;
+    std::abort();
+}
+
 void catch_crashes() {
+    std::atexit(catch_exit);
     std::array<void*, 1> stack{};
     backtrace(stack.data(), stack.size());  // The first call allocates, which a handler must not.
     static std::array<char, 1 << 17> spare_stack;
@@ -84,7 +97,7 @@ void keep_watch(const std::stop_token& stop, const core::Channel& parent, pthrea
         const std::uint64_t changes = phase_changes;
         ticks = std::exchange(seen, changes) == changes ? ticks + 1 : 0;
         if (limit > 0 && ticks >= limit) {
-            hung = true;
+            own_cause = hung;
             pthread_kill(frame_thread, SIGABRT);
             return;  // If the signal does not end it, the silence will.
         }
@@ -109,6 +122,12 @@ std::string source_line(const std::string& module, std::istream& offsets) {
     return {};
 }
 
+std::string describe_cause(int cause) {
+    const char* signal_name = cause > 0 ? sigabbrev_np(cause) : nullptr;
+    if (signal_name != nullptr) return fmt::format("crashed with SIG{}", signal_name);
+    return cause == exited ? "called exit()" : "hung";
+}
+
 }  // namespace
 
 PhaseScope::PhaseScope(Phase phase, const char* module)
@@ -130,14 +149,12 @@ Crash read_crash_report(const std::string& report) {
     const std::size_t line_end = report.find('\n');
     std::istringstream words(report.substr(0, line_end));
     std::size_t phase = 0;
-    int signal_number = 0;
-    words >> phase >> signal_number;
+    int cause = 0;
+    words >> phase >> cause;
     phase = phase < phases.size() ? phase : 0;
     const std::string module = report.substr(line_end + 1);
-    const char* signal_name = sigabbrev_np(signal_number);
-    return {static_cast<Phase>(phase),
-            fmt::format("{} {}{}", signal_name != nullptr ? fmt::format("crashed with SIG{}", signal_name) : "hung",
-                        phases.at(phase).place, module.empty() ? "" : source_line(module, words))};
+    return {static_cast<Phase>(phase), fmt::format("{} {}{}", describe_cause(cause), phases.at(phase).place,
+                                                   module.empty() ? "" : source_line(module, words))};
 }
 
 }  // namespace fieldloom::live

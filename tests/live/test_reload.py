@@ -1,11 +1,14 @@
 """Swapping client modules in a running host."""
 
 import random
+import signal
+import subprocess
 from pathlib import Path
 
+import msgpack
 import pytest
 
-from tests.live.hosts import build_modules, save
+from tests.live.hosts import build_modules, save, until
 
 # One build stands for many modules: each copy gets its own mode and number written over the marker.
 CLIENT = """#include <cstdlib>
@@ -34,6 +37,7 @@ struct Client {
         if (is("crash") && ++turns == 3) *nowhere = 1;
         if (is("recurse")) descend(0);
         if (is("hang")) pause();
+        if (is("stuck") && ++turns == 20 && write(2, "stuck\\n", 6)) for (;;) pause();
         if (is("exit")) std::exit(0);
         if (is("claim")) turn.frame.claims.push_back({.id = "flat", .size = {1, 0, 1}});
         if (is("noise")) turn.sound[0] = NAN;
@@ -49,7 +53,7 @@ FAULTS = {
     "crash": "crashed with SIGSEGV in the client's frame, at ",
     "recurse": "crashed with SIGSEGV in the client's frame",
     "hang": "hung in the client's frame",
-    "exit": "exited with code 0",
+    "exit": "called exit() in the client's frame, at ",
     "claim": "made the invalid claim 'flat'",
     "noise": "made sound that is not finite",
     "spoil": "threw: 'yaw' must be a finite number",
@@ -114,6 +118,22 @@ def test_a_later_throw_halts_the_client_and_keeps_nothing_of_that_frame(running,
     peer.until_more("loads", lambda: save(path, module_of("good2")))
     peer.until(lambda: peer.documents["tally"]["turns"] > halted_at)
     assert host.stop() == 0
+
+
+def test_a_second_interrupt_ends_a_run_whose_client_hangs(running, module_of, tmp_path):
+    host, _, path = running
+    save(path, module_of("stuck"))
+    host.expect("stuck\n")
+
+    def interrupt():
+        host.process.send_signal(signal.SIGINT)
+        try:
+            return host.process.wait(0.4)
+        except subprocess.TimeoutExpired:
+            return None
+
+    assert until(interrupt, "the host to end") == -signal.SIGINT
+    assert msgpack.unpackb((tmp_path / "s").read_bytes())["documents"]["camera"]["yaw"] == 31.5
 
 
 def usage_of(process_id):

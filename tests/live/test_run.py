@@ -71,6 +71,19 @@ def test_one_signal_drives_a_bodys_voice_and_its_glow(fieldloom, tmp_path):
     assert np.corrcoef(loudness, light)[0, 1] > 0.9
 
 
+def test_a_run_cut_short_says_so_and_keeps_its_state(start, pebble, tmp_path):
+    host = start("run", pebble, *SMALL, "--frames", 10**9, "--state", tmp_path / "s")
+    host.observe().ask("put", key="camera", fields={"yaw": 5})
+    assert host.stop() == 3
+    assert msgpack.unpackb((tmp_path / "s").read_bytes())["documents"]["camera"]["yaw"] == 5
+
+
+def test_a_clock_at_the_end_of_its_range_stops_no_client(fieldloom, pebble, tmp_path):
+    write_state(tmp_path / "s", {"clock": {"time": 1e12}})
+    fieldloom("run", pebble, *SMALL, "--frames", 2, "--state", tmp_path / "s")
+    assert msgpack.unpackb((tmp_path / "s").read_bytes())["documents"]["clock"]["time"] == 1e12
+
+
 def test_a_damaged_state_is_kept_and_the_last_good_one_used(fieldloom, pebble, tmp_path):
     state = tmp_path / "s.msgpack"
     write_state(state, {"camera": {"yaw": 77, "added_later": "kept"}})

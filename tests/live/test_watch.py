@@ -166,6 +166,38 @@ def test_watch_comes_back_from_a_crash_a_hang_a_throw_a_kill_and_a_lost_device(s
     until(lambda: not alive(peer.telemetry["process"]), "the host to follow its watch")
 
 
+def test_neither_a_signal_to_the_host_nor_a_clients_exit_ends_watch(start, project):
+    client = project / "client.cpp"
+    source = "#include <cerrno>\n#include <cstdlib>\n" + client.read_text()
+    line = source[: source.index(HOOK)].count("\n") + 1
+    save(client, with_code(source, 'if (std::string_view(program_invocation_short_name) != "trial") throw 1;'))
+    watch = start("watch", project, *SMALL)
+    watch.expect("the client is halted")
+    save(client, source)
+    watch.expect("running slot 2")
+    peer = watch.observe()
+    peer.ask("put", key="camera", fields={"yaw": 21})
+    os.kill(peer.telemetry["process"], signal.SIGTERM)
+    watch.expect("the host was told to end; back to slot 2")
+    watch.expect("running slot 2")
+
+    save(client, with_code(source, "static int turns = 0; if (++turns == 12) std::exit(0);"))
+    watch.expect(rf"slot 3 called exit\(\) in the client's frame, at .*client.cpp:{line}; back to slot 2")
+    watch.expect("running slot 2")
+    assert watch.observe().documents["camera"]["yaw"] == 21
+
+
+def test_stop_ends_a_build_that_is_under_way(start, fieldloom, project, tmp_path):
+    (project / "slow.sh").write_text('echo $$ > "$(dirname "$0")/step.pid"; exec sleep 60')
+    steps = 'add_custom_target(slow ALL sh "${CMAKE_SOURCE_DIR}/slow.sh" VERBATIM)'
+    save(project / "CMakeLists.txt", f"cmake_minimum_required(VERSION 3.25)\nproject(Slow NONE)\n{steps}")
+    watch = start("watch", project, *SMALL)
+    record = project / "step.pid"
+    step = int(until(lambda: record.exists() and record.read_text(), lambda: f"the build:\n{watch.log}"))
+    fieldloom("stop", project, env={"XDG_STATE_HOME": str(tmp_path / "state")})
+    assert not alive(step)
+
+
 def test_an_installed_program_builds_projects_and_restarts_when_it_is_replaced(start, program, tmp_path):
     prefix = tmp_path / "a prefix"
     subprocess.run(["cmake", "--install", program.parents[1], "--prefix", prefix], check=True, capture_output=True)
