@@ -27,3 +27,7 @@ def test_every_short_case(program, tmp_path, seed):
 @pytest.mark.parametrize("seed", range(1, 6))
 def test_half_an_hour(program, tmp_path, seed):
     score(program, tmp_path, seed, "long")
+
+
+def test_a_lock_that_is_half_a_frame_out_is_not_followed(program, tmp_path):
+    score(program, tmp_path, 101, "dropouts")

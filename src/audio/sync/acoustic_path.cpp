@@ -25,6 +25,20 @@ RealFft& frame_fft() {
     return fft;
 }
 
+/// The spectrum in time, in the samples of frame_fft().
+std::span<float> response_of(const CrossSpectrum& spectrum, const Bands& scale) {
+    RealFft& fft = frame_fft();
+    std::ranges::fill(fft.bins(), Complex{});
+    for (std::size_t i = 0; i < bin_count; ++i)
+        fft.bins()[i] = Complex(spectrum.re[i], spectrum.im[i]) * scale[i / band_size];
+    fft.inverse();
+    return fft.samples();
+}
+
+std::ptrdiff_t tallest(std::span<const float> response) {
+    return std::ranges::max_element(response, {}, [](float x) { return std::abs(x); }) - response.begin();
+}
+
 /// Standard deviations above chance. A short sound is alike across more bins than the window explains; the
 /// imaginary parts, which hold only noise, show by how much.
 float significance(const BandSums& sums, const Bands& norm, const Bands& path_norm, const Bands& weight) {
@@ -144,17 +158,6 @@ bool AcousticPath::is_kept_by(const CrossFrame& frame, const CrossSpectrum& alig
         std::reduce(usual_coherence_.begin(), usual_coherence_.end());
     if (match.coherence < 0.35F * usual) return false;
 
-    RealFft& fft = frame_fft();
-    const auto response_of = [&](const CrossSpectrum& spectrum, const Bands& scale) {
-        std::ranges::fill(fft.bins(), Complex{});
-        for (std::size_t i = 0; i < bin_count; ++i)
-            fft.bins()[i] = Complex(spectrum.re[i], spectrum.im[i]) * scale[i / band_size];
-        fft.inverse();
-        return fft.samples();
-    };
-    const auto tallest = [](std::span<const float> response) {
-        return std::ranges::max_element(response, {}, [](float x) { return std::abs(x); }) - response.begin();
-    };
     const std::ptrdiff_t frames_direct = tallest(response_of(aligned, usual_coherence_));
     const std::span<float> response = response_of(sum_, band_scale());
     const auto energy = [&] { return std::inner_product(response.begin(), response.end(), response.begin(), 0.0F); };
@@ -167,6 +170,7 @@ bool AcousticPath::is_kept_by(const CrossFrame& frame, const CrossSpectrum& alig
     const float echo_share = energy() / whole;
     if (echo_share < 0.15F && match.coherence > 0.5F) return imbalance_db(frame) < 1.5F;
 
+    RealFft& fft = frame_fft();
     fft.forward();
     const auto echoes = std::make_unique<CrossSpectrum>();
     for (std::size_t i = 0; i < bin_count; ++i) {
@@ -178,6 +182,12 @@ bool AcousticPath::is_kept_by(const CrossFrame& frame, const CrossSpectrum& alig
     std::ranges::transform(power, norm.begin(), [](float sum) { return std::sqrt(sum) + 1e-6F; });
     const float from_echoes = significance(sum_products(aligned, *echoes), frame.norm, norm, norm);
     return from_echoes > std::max(5.0F, 0.25F * std::sqrt(echo_share) * match.significance);
+}
+
+bool AcousticPath::is_centred() const {
+    constexpr auto reach = static_cast<std::ptrdiff_t>(0.06 * analysis_rate);
+    const std::ptrdiff_t peak = tallest(response_of(sum_, band_scale()));
+    return peak < reach || peak > std::ptrdiff_t{frame_size} - reach;
 }
 
 float AcousticPath::restlessness(const CrossSpectrum& earlier, const CrossSpectrum& later) const {

@@ -50,6 +50,10 @@ public:
     /// elsewhere, whose direct sound would match just as well.
     bool is_kept_by(const CrossFrame& frame, const CrossSpectrum& aligned, const PathMatch& match) const;
 
+    /// Whether its sound arrives within 60 ms of where the frames were cut. Frames that are cut much further apart
+    /// still overlap, and yield a steady fingerprint that hides a wrong lag.
+    bool is_centred() const;
+
     /// How far the balance between the devices is from this path's usual one.
     float imbalance_db(const CrossFrame& frame) const { return std::abs(level_db(frame) - usual_level_db_); }
 

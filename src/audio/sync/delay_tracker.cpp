@@ -77,7 +77,7 @@ std::optional<Delay> DelayTracker::step(double a_s) {
     std::optional<Delay> delay;
     if (suspected_) {
         now_->usable = false;
-    } else if (is_new_path(best)) {
+    } else if (is_new_path(best) && AcousticPath(before_previous_->frame).is_centred()) {
         add_path(AcousticPath(before_previous_->frame));
         previous_->usable = false;
         best = hear(a_s);

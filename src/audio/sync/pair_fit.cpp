@@ -121,6 +121,21 @@ double with_sway(double sigma_s, double sway_s) {
     return std::sqrt(sigma_s * sigma_s + frames_per_sway * sway_s * sway_s);
 }
 
+/// Even a device that is warming up changes its rate by only a few ppm in a minute.
+bool could_be_a_crystal(const PairFit& fit, double from_s, double to_s) {
+    constexpr double quickest_change = 12e-6;
+    constexpr int step_s = 4;
+    constexpr std::ptrdiff_t steps_per_minute = 60 / step_s;
+    std::vector<double> rates;
+    for (int at_s = static_cast<int>(from_s) + step_s; at_s < to_s - step_s; at_s += step_s) {
+        rates.push_back(fit.lock_at(at_s, 0).rate);
+        const auto [low, high] =
+            std::minmax_element(rates.end() - std::min(std::ssize(rates), steps_per_minute), rates.end());
+        if (*high - *low > quickest_change) return false;
+    }
+    return true;
+}
+
 }  // namespace
 
 Lock PairFit::lock_at(double a_s, std::size_t epoch) const {
@@ -141,7 +156,10 @@ PairFit fit_pair(std::span<const Delay> delays, const std::vector<bool>& moving)
         const double misfit = Fitter::spread(fitter.weigh(sigmas_s, most_wander), sigmas_s);
         const double variance = fitter.choose(10 * most_wander);
         const bool steady = misfit < 3 && quantile(sigmas_s, 0.25) < least_sway_s;
-        if (steady && variance <= 2 * most_wander) return fitter.finish(variance, false);
+        if (steady && variance <= 2 * most_wander) {
+            PairFit fit = fitter.finish(variance, false);
+            if (could_be_a_crystal(fit, delays.front().a_s, delays.back().a_s)) return fit;
+        }
     }
 
     // The sway's size and the curve depend on each other.

@@ -102,9 +102,10 @@ Survey survey(const TrackPair& pair, const Seed& seed, const SurveyPlan& plan) {
     const int least =
         std::min(frames_of_a_real_path, frames_of(*std::ranges::max_element(result.paths, {}, frames_of)));
     for (auto& path : result.paths) {
-        if (path && path->frames() < least) path = nullptr;
+        if (path && (path->frames() < least || !path->is_centred())) path = nullptr;
     }
     std::erase_if(result.delays, [&](const Delay& delay) { return !result.paths[delay.path]; });
+    result.agreed = std::min(result.agreed, static_cast<int>(result.delays.size()));
 
     std::ranges::sort(result.delays, {}, &Delay::a_s);
     std::size_t epoch = 0;
