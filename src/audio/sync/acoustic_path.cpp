@@ -57,13 +57,15 @@ float significance(const BandSums& sums, const Bands& norm, const Bands& path_no
 }  // namespace
 
 AcousticPath::AcousticPath(bool inverted) {
-    sum_.re.fill(inverted ? -0.3F : 0.3F);
+    assumed_direct_ = inverted ? -0.3F : 0.3F;
+    sum_.re.fill(assumed_direct_);
     for (std::size_t band = 0; band < band_count; ++band) usual_coherence_[band] = 0.2F / (1 + band / 80.0F);
     update_norm();
 }
 
 AcousticPath::AcousticPath(const CrossFrame& frame) : AcousticPath(false) {
     sum_ = frame.phase;
+    assumed_direct_ = 0;
     usual_level_db_ = level_db(frame);
     frames_ = 1;
     update_norm();
@@ -186,7 +188,9 @@ bool AcousticPath::is_kept_by(const CrossFrame& frame, const CrossSpectrum& alig
 
 bool AcousticPath::is_centred() const {
     constexpr auto reach = static_cast<std::ptrdiff_t>(0.06 * analysis_rate);
-    const std::ptrdiff_t peak = tallest(response_of(sum_, band_scale()));
+    const auto heard = std::make_unique<CrossSpectrum>(sum_);
+    for (float& re : heard->re) re -= assumed_direct_;
+    const std::ptrdiff_t peak = tallest(response_of(*heard, band_scale()));
     return peak < reach || peak > std::ptrdiff_t{frame_size} - reach;
 }
 
@@ -204,6 +208,7 @@ void AcousticPath::learn(const CrossFrame& aligned, const PathMatch& match) {
     constexpr float keep = 1 - 1.0F / memory_frames;
     accumulate(sum_.re, keep, match.weight, aligned.phase.re);
     accumulate(sum_.im, keep, match.weight, aligned.phase.im);
+    assumed_direct_ *= keep;
     update_norm();
     ++frames_;
     const float share = 1.0F / static_cast<float>(std::min(frames_, memory_frames / 4));

@@ -79,6 +79,7 @@ private:
     CrossSpectrum sum_;
     Bands norm_{};
     Bands usual_coherence_{};
+    float assumed_direct_ = 0;  ///< The part of the sum that was assumed at the start, and never heard.
     float usual_level_db_ = 0;
     int frames_ = 0;
 };

@@ -63,7 +63,7 @@ BestPath DelayTracker::hear(double a_s) {
 std::optional<Delay> DelayTracker::step(double a_s) {
     now_->path.reset();
     now_->usable = false;
-    if (!a_->has_sound(a_s, hop_s) && !b_->has_sound(filter_.predict(a_s).b_s(), hop_s)) {
+    if (!a_->has_sound(a_s, near_sound_s) && !b_->has_sound(filter_.predict(a_s).b_s(), near_sound_s)) {
         remember();
         return std::nullopt;
     }

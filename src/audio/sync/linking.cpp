@@ -96,6 +96,17 @@ public:
         return std::nullopt;
     }
 
+    /// For a pair whose first seed led nowhere: the first other probe that leads somewhere.
+    std::optional<PairStudy> study_from_other_probes(std::size_t a, std::size_t b, const Seed& failed) const {
+        const OutlineIndex index(track(b).outline());
+        for (const Probe& probe : choose_probes(track(a).outline(), 0, duration_s(a), 2 * quick_probes)) {
+            const auto fits = find_fits(track(a), probe, std::array{Target{&track(b), &index}});
+            if (fits.size() != 1 || std::abs(fits.front().seed.lock.lag_s - failed.lock.lag_s) < 0.05) continue;
+            if (auto study = study_pair({&track(a), &track(b)}, fits.front().seed)) return study;
+        }
+        return std::nullopt;
+    }
+
     double overlap_s(std::size_t a, std::size_t b) const {
         return std::min(starts_s_[a] + duration_s(a), starts_s_[b] + duration_s(b)) -
                std::max(starts_s_[a], starts_s_[b]);
@@ -205,6 +216,7 @@ Linking link_inputs(std::span<const SyncInput> inputs) {
         tbb::this_task_arena::isolate([&] {
             const auto seed = lead.seed ? lead.seed : gatherer.seed_from_overlap(lead.a, lead.b);
             if (seed) studies[i] = study_pair({&gatherer.track(lead.a), &gatherer.track(lead.b)}, *seed);
+            if (lead.seed && !studies[i]) studies[i] = gatherer.study_from_other_probes(lead.a, lead.b, *seed);
         });
         progress.advance(gatherer.overlap_s(lead.a, lead.b));
     });

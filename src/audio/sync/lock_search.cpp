@@ -16,6 +16,7 @@ namespace {
 /// A loop or a train of pulses resembles itself in many places, and the right one need not lead.
 constexpr std::size_t most_candidates = 32;
 constexpr float least_seed_significance = 5.2F;
+constexpr float sure_seed_significance = 7;
 constexpr double seed_s = 4;
 constexpr double usual_drift = 250e-6;
 constexpr double hint_reach_s = 3;
@@ -73,9 +74,11 @@ Seed seed_for(const TrackPair& pair, const Probe& probe, const Resemblance& foun
     const double start_s = liveliest_start_s(pair, probe, found.lag_s);
     const Seed seed = find_seed(*pair.a, *pair.b, start_s, std::min(probe.end_s, start_s + seed_s), found.lag_s);
     // A weak peak needs more sound. So does a steep drift, which over a few seconds may be the talker leaning.
-    const bool weak = seed.significance < least_seed_significance;
+    const bool weak = seed.significance < sure_seed_significance;
     const bool deserves_more = weak ? found.score > 0.25F : std::abs(seed.lock.rate) > usual_drift;
-    return deserves_more ? find_seed(*pair.a, *pair.b, probe.start_s, probe.end_s, found.lag_s) : seed;
+    if (!deserves_more) return seed;
+    const Seed whole = find_seed(*pair.a, *pair.b, probe.start_s, probe.end_s, found.lag_s);
+    return weak && whole.significance < seed.significance ? seed : whole;
 }
 
 /// A trial that jumped has left its own place, perhaps for another's.
@@ -99,7 +102,10 @@ bool is_refuted(const Trial& rival, const TrackPair& rival_pair, const Trial& be
     float frames = 0;
     int contradictions = 0;
     for (const Delay& delay : best.survey.delays) {
-        if (!rival_pair.holds(rival.seed.lock.at(delay.a_s))) continue;
+        const Lock lock = rival.seed.lock.at(delay.a_s);
+        const bool both_quiet =
+            !rival_pair.a->has_sound(lock.a_s, near_sound_s) && !rival_pair.b->has_sound(lock.b_s(), near_sound_s);
+        if (!rival_pair.holds(lock) || both_quiet) continue;
         const float information = rival_information[std::llround(delay.a_s / hop_s)];
         total += delay.information;
         lead += delay.information - information;
@@ -141,13 +147,21 @@ std::vector<Fit> find_fits(const AnalysisTrack& source, const Probe& probe, std:
     std::vector<Fit> unique;
     std::vector<Fit> ambiguous;
     std::set<std::size_t> devices;
+    const auto are_rivals = [&](const Trial& x, const Trial& y) {
+        const bool same_place = x.target == y.target && keeps_to(x.seed, y.seed.lock);
+        return !same_place && targets[x.target].device == targets[y.target].device;
+    };
     for (const Trial& best : trials) {
-        if (!devices.insert(targets[best.target].device).second) continue;
+        // A place that reaches more frames gathers more information without being the better one.
+        const auto beats_best = [&](const Trial& rival) {
+            return are_rivals(rival, best) && is_refuted(best, pair_of(best), rival);
+        };
+        if (devices.contains(targets[best.target].device) || std::ranges::any_of(trials, beats_best)) continue;
+        devices.insert(targets[best.target].device);
         std::vector<Fit> fits{{best.target, best.seed}};
         bool saw_rivals = false;
         for (const Trial& rival : trials) {
-            const bool same_place = rival.target == best.target && keeps_to(best.seed, rival.seed.lock);
-            if (same_place || targets[rival.target].device != targets[best.target].device) continue;
+            if (!are_rivals(rival, best)) continue;
             saw_rivals = true;
             if (!is_refuted(rival, pair_of(rival), best)) fits.push_back({rival.target, rival.seed});
         }

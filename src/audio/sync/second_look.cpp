@@ -35,7 +35,9 @@ public:
             const auto epoch = epoch_at(a_s);
             if (!epoch) continue;
             const Lock lock = setup_->fit->lock_at(a_s, *epoch);
-            if (!pair.holds(lock) || !(pair.a->has_sound(a_s, hop_s) || pair.b->has_sound(lock.b_s(), hop_s))) continue;
+            if (!pair.holds(lock) ||
+                !(pair.a->has_sound(a_s, near_sound_s) || pair.b->has_sound(lock.b_s(), near_sound_s)))
+                continue;
             const CrossFrame& frame = comparer.compare(lock);
             CrossSpectrum& now = aligned[delays.size() % 3];
             const BestPath best = match_paths(setup_->paths, frame, now);

@@ -20,4 +20,7 @@ public:
     virtual bool has_sound(double time_s, double reach_s) const = 0;
 };
 
+/// Steady music stands out from its own floor only now and then, so frames this near to sound are compared too.
+inline constexpr double near_sound_s = 1.5;
+
 }  // namespace fieldloom::audio
