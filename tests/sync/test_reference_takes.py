@@ -33,5 +33,6 @@ def test_a_lock_that_is_half_a_frame_out_is_not_followed(program, tmp_path):
     score(program, tmp_path, 101, "dropouts")
 
 
-def test_a_loop_in_steady_music_is_locked_at_the_right_turn(program, tmp_path):
-    score(program, tmp_path, 303, "music")
+@pytest.mark.parametrize("seed", [303, 633], ids=["steady music", "a quiet passage"])
+def test_a_loop_is_locked_at_the_right_turn(program, tmp_path, seed):
+    score(program, tmp_path, seed, "music")

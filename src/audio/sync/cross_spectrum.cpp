@@ -41,7 +41,7 @@ HWY_INLINE void times_conjugate(const CrossSpectrum& x, const CrossSpectrum& y, 
 
 void make_cross_frame(std::span<const Complex> a, std::span<const Complex> b, Emphasis emphasis, CrossFrame& frame) {
     constexpr float tiny = 1e-17F;
-    const Vector saturation = hn::Set(tag, emphasis == Emphasis::even ? 1 : 1.0F / 16);
+    const Vector saturation = hn::Set(tag, emphasis == Emphasis::even ? 1 : 1.0F / 256);
     const Vector knee = hn::Set(tag, emphasis == Emphasis::even ? 0.25F : 1);
     for (std::size_t band = 0; band < band_count; ++band) {
         const std::size_t first = band * band_size;

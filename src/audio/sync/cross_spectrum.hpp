@@ -48,7 +48,7 @@ struct BandSums {
 /// How much more a strong bin counts than a middling one.
 enum class Emphasis {
     even,    ///< Hardly more, so that a few tones cannot fake a match. For finding.
-    strong,  ///< Up to four times, since its phase is surer. For measuring.
+    strong,  ///< Up to 16 times, since its phase is surer. For measuring.
 };
 
 void make_cross_frame(std::span<const Complex> a, std::span<const Complex> b, Emphasis emphasis, CrossFrame& frame);

@@ -115,7 +115,8 @@ bool is_refuted(const Trial& rival, const TrackPair& rival_pair, const Trial& be
     }
     if (lead > 0.25F * total || contradictions >= 4) return true;
     // Under a loud loop the part that does not repeat gives only a small lead, but gives it in every frame.
-    return lead > 0.03F * total && wins_over_losses > 4.2F * std::sqrt(frames);
+    // Among turns that are all wrong, the one under the quietest passage leads by a few percent.
+    return lead > 0.08F * total && wins_over_losses > 4.2F * std::sqrt(frames);
 }
 
 float total_information(const Trial& trial) {
