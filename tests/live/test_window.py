@@ -158,6 +158,10 @@ def pipewire(desktop):
     bus = f"unix:path={folder}/bus"
     env = os.environ | desktop.env | private | {"DBUS_SESSION_BUS_ADDRESS": bus, "DBUS_SYSTEM_BUS_ADDRESS": bus}
     sink = "factory.name=support.null-audio-sink node.name=speaker media.class=Audio/Sink object.linger=true"
+    # WirePlumber 0.4 exits on a machine without logind, unless it is told not to ask for it.
+    settings = folder / "wireplumber/bluetooth.lua.d/80-no-logind.lua"
+    settings.parent.mkdir(parents=True)
+    settings.write_text('bluez_monitor.properties["with-logind"] = false\n')
     with contextlib.ExitStack() as stack:
         stack.enter_context(daemon("dbus-daemon", "--session", "--nofork", f"--address={bus}", env=env))
         until((folder / "bus").exists, "D-Bus")
