@@ -162,7 +162,9 @@ def test_what_devices_do_to_sound(fieldloom, tmp_path, effect, within_s):
 @pytest.mark.parametrize("rate", [8000, 22050, 192000])
 def test_any_rate(fieldloom, tmp_path, rate):
     near, (far, _), leads_s = still_room()
-    assert_placed(synchronise(fieldloom, tmp_path, near, far.at_rate(rate))[1], leads_s[0], within_s=0.1 / min(rate, RATE))
+    assert_placed(
+        synchronise(fieldloom, tmp_path, near, far.at_rate(rate))[1], leads_s[0], within_s=0.1 / min(rate, RATE)
+    )
 
 
 def test_minutes_of_silence(fieldloom, tmp_path):
