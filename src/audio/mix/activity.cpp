@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "fieldloom/audio/statistics.hpp"
+
 namespace fieldloom::audio {
 namespace {
 

@@ -3,6 +3,8 @@
 #include <limits>
 #include <tuple>
 
+#include "fieldloom/audio/statistics.hpp"
+
 namespace fieldloom::audio {
 namespace {
 

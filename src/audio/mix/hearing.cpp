@@ -3,6 +3,8 @@
 #include <bit>
 #include <numeric>
 
+#include "fieldloom/audio/statistics.hpp"
+
 namespace fieldloom::audio {
 namespace {
 
@@ -70,12 +72,6 @@ const std::array<float, 256> Level::powers = [] {
 }();
 
 Level::Level(double power) : step_(std::lrint(std::min(255.F, power_to_db(power) - silence_db))) {}
-
-float quantile(std::vector<float> values, double share) {
-    const auto chosen = values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size() - 1));
-    std::ranges::nth_element(values, chosen);
-    return *chosen;
-}
 
 bool Hearing::works_throughout(Ticks ticks) const {
     const auto found = std::ranges::lower_bound(working, ticks.end, {}, &Ticks::end);

@@ -45,9 +45,6 @@ inline float db_to_power(float db) {
     return std::exp(db * 0.230258509F);
 }
 
-/// The value that `share` of them lie below. There must be at least one.
-float quantile(std::vector<float> values, double share);
-
 /// A mean square, in one byte, to the nearest decibel.
 class Level {
 public:

@@ -3,6 +3,7 @@
 #include <bitset>
 
 #include "fieldloom/audio/mix/hearing.hpp"
+#include "fieldloom/audio/statistics.hpp"
 
 namespace fieldloom::audio {
 namespace {

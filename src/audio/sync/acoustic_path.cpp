@@ -7,7 +7,7 @@
 #include <numeric>
 #include <vector>
 
-#include "fieldloom/audio/sync/statistics.hpp"
+#include "fieldloom/audio/statistics.hpp"
 
 namespace fieldloom::audio {
 namespace {

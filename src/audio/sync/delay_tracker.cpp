@@ -77,10 +77,12 @@ std::optional<Delay> DelayTracker::step(double a_s) {
     std::optional<Delay> delay;
     if (suspected_) {
         now_->usable = false;
-    } else if (is_new_path(best) && AcousticPath(before_previous_->frame).is_centred()) {
-        add_path(AcousticPath(before_previous_->frame));
-        previous_->usable = false;
-        best = hear(a_s);
+    } else if (is_new_path(best)) {
+        if (const AcousticPath path(before_previous_->frame); path.is_centred()) {
+            add_path(path);
+            previous_->usable = false;
+            best = hear(a_s);
+        }
     }
     if (!suspected_ && best.match.found()) {
         const double lag_s = filter_.predict(a_s).lag_s + best.match.delay / analysis_rate;

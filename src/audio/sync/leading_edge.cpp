@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "fieldloom/audio/sync/statistics.hpp"
+#include "fieldloom/audio/statistics.hpp"
 
 namespace fieldloom::audio {
 namespace {

@@ -7,8 +7,8 @@
 #include <map>
 #include <set>
 
+#include "fieldloom/audio/statistics.hpp"
 #include "fieldloom/audio/sync/seed.hpp"
-#include "fieldloom/audio/sync/statistics.hpp"
 
 namespace fieldloom::audio {
 namespace {

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "fieldloom/audio/statistics.hpp"
 #include "fieldloom/audio/sync/signal.hpp"
-#include "fieldloom/audio/sync/statistics.hpp"
 
 namespace fieldloom::audio {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <map>
 
-#include "fieldloom/audio/sync/statistics.hpp"
+#include "fieldloom/audio/statistics.hpp"
 
 namespace fieldloom::audio {
 namespace {

@@ -54,9 +54,9 @@ bool merge_epochs(std::vector<Delay>& delays, const PairFit& fit) {
     return count != epochs;
 }
 
-PairFit fit_epochs(std::vector<Delay>& delays, const std::vector<bool>& moving) {
-    const PairFit fit = fit_pair(delays, moving);
-    return merge_epochs(delays, fit) ? fit_pair(delays, moving) : fit;
+PairFit fit_epochs(std::vector<Delay>& delays) {
+    const PairFit fit = fit_pair(delays, {});
+    return merge_epochs(delays, fit) ? fit_pair(delays, {}) : fit;
 }
 
 std::vector<Step> find_steps(const TrackPair& pair, const Survey& survey, const PairFit& fit) {
@@ -91,7 +91,7 @@ std::vector<bool> moving_paths(const SecondLook& look, std::size_t paths) {
 std::optional<PairStudy> study_pair(const TrackPair& pair, const Seed& seed) {
     Survey survey = survey_whole(pair, seed);
     if (!is_one_scene(survey)) return std::nullopt;
-    PairStudy study{.fit = fit_epochs(survey.delays, {}), .agreement = survey.agreement()};
+    PairStudy study{.fit = fit_epochs(survey.delays), .agreement = survey.agreement()};
     study.steps = find_steps(pair, survey, study.fit);
 
     SecondLook look = look_again(pair, survey, study.fit, study.steps);
