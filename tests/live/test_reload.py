@@ -3,6 +3,7 @@
 import random
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import msgpack
@@ -140,8 +141,12 @@ def usage_of(process_id):
     """Kilobytes in memory, descriptors, and mappings of modules."""
     folder = Path(f"/proc/{process_id}")
     resident_kb = 4 * int((folder / "statm").read_text().split()[1])
-    descriptors = min(len(list((folder / "fd").iterdir())) for _ in range(20))  # A save holds one for a moment.
-    return resident_kb, descriptors, (folder / "maps").read_text().count(".so (deleted)")
+    # A save holds a descriptor until the disk answers, so the count is watched across several saves.
+    counts = []
+    for _ in range(200):
+        counts.append(len(list((folder / "fd").iterdir())))
+        time.sleep(0.003)
+    return resident_kb, min(counts), (folder / "maps").read_text().count(".so (deleted)")
 
 
 @pytest.mark.parametrize("reloads", [20, pytest.param(500, marks=pytest.mark.soak)])
