@@ -54,6 +54,7 @@ def check(build: Path, source: Path, result: Path) -> str:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./run lint", description=__doc__)
     parser.add_argument("build", type=Path)
+    parser.add_argument("files", type=Path, nargs="*", help="check only these files and folders")
     parser.add_argument("--all", action="store_true", help="also check the files that were clean before")
     args = parser.parse_args()
 
@@ -63,10 +64,11 @@ def main() -> int:
     read = files_read(args.build)
     commands = (args.build / "compile_commands.json").read_text()
     units = {Path(unit["file"]): unit["command"] for unit in json.loads(commands)}
+    wanted = [path.resolve() for path in args.files] or [ROOT]
     results = {
         source: result_path(settings, command, read[source])
         for source, command in units.items()
-        if not source.is_relative_to(args.build)
+        if not source.is_relative_to(args.build.resolve()) and any(map(source.is_relative_to, wanted))
     }
     # The heaviest first, so that no core is left with one of them at the end.
     due = sorted((s for s in results if args.all or not results[s].exists()), key=lambda s: -len(read[s]))
