@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,27 @@ struct CameraFrame {
     /// Packed NV12. Null if the frame only witnesses the camera's cadence.
     std::shared_ptr<const std::vector<std::uint8_t>> pixels;
     std::uint64_t sequence = 0;  ///< The stream counts its frames from 0.
+};
+
+struct VideoFormat {
+    std::string codec;         ///< FFmpeg's name for it, such as "h264", "mjpeg" or "rawvideo".
+    std::string pixel_format;  ///< FFmpeg's name, such as "yuyv422". Only raw video needs it.
+    int width = 0;
+    int height = 0;
+    std::vector<std::uint8_t> extradata;
+};
+
+/// One frame as a live camera sent it.
+struct VideoPacket {
+    std::shared_ptr<const VideoFormat> format;  ///< Another object restarts the decoder.
+    std::vector<std::uint8_t> bytes;
+    bool key = true;
+    /// When it was taken. If the source has sound, on that sound's clock: its `device_frame` over its rate.
+    double device_time_s = 0;
+    std::uint32_t epoch = 0;  ///< Changes whenever that clock starts anew.
+    std::uint64_t sequence = 0;
+    double arrival_s = 0;              ///< Host time.
+    std::optional<double> captured_s;  ///< The driver's timestamp in host time, if there is one.
 };
 
 /// The last few seconds of one camera. Decoded pictures are large, so only the newest frame keeps its pixels, and

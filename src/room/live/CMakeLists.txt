@@ -1,0 +1,1 @@
+fieldloom_layer(room_live USES core toml audio assets evidence room)
