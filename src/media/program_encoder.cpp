@@ -11,6 +11,7 @@ extern "C" {
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <optional>
 #include <vector>
 
 #include "fieldloom/core/error.hpp"
@@ -202,7 +203,9 @@ private:
 };
 
 struct ProgramEncoder::State {
-    explicit State(ProgramEncoderSetup given) : setup(std::move(given)) {}
+    explicit State(ProgramEncoderSetup given) : setup(std::move(given)) {
+        if (setup.read_sound) sound.emplace(setup, muxer);
+    }
 
     std::int64_t sound_end() const { return av_rescale_q(pictures, encoder->time_base, {1, program_sound_rate}); }
 
@@ -210,7 +213,7 @@ struct ProgramEncoder::State {
     Muxer muxer{setup.output};
     Owned<AVCodecContext> encoder = make_picture_encoder(setup);
     const AVStream& stream = muxer.add_stream(*encoder);
-    Sound sound{setup, muxer};
+    std::optional<Sound> sound;
     Owned<AVFrame> frame{av_frame_alloc()};
     std::int64_t pictures = 0;
 };
@@ -236,13 +239,13 @@ void ProgramEncoder::add_picture(const PicturePlanes& planes) {
                   frame.height);
     frame.pts = state.pictures++;
     state.muxer.encode(*state.encoder, state.stream, &frame);
-    state.sound.advance_to(state.sound_end());
+    if (state.sound) state.sound->advance_to(state.sound_end());
 }
 
 void ProgramEncoder::finish() {
     State& state = *state_;
     state.muxer.encode(*state.encoder, state.stream, nullptr);
-    state.sound.finish_at(state.sound_end());
+    if (state.sound) state.sound->finish_at(state.sound_end());
     state.muxer.finish();
 }
 

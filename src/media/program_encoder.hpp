@@ -30,6 +30,7 @@ struct ProgramEncoderSetup {
     int sound_rate = 48000;  ///< Any rate. The file gets 48 kHz stereo.
     int sound_channels = 2;
     /// Fills the span with interleaved sound from `first_frame` on. Frame 0 sounds as picture 0 appears.
+    /// Without it the file has no sound.
     std::function<void(std::int64_t first_frame, std::span<float> interleaved)> read_sound;
 };
 
