@@ -10,6 +10,7 @@
 #include "fieldloom/clients/room/report/style.hpp"
 #include "fieldloom/clients/room/summary.hpp"
 #include "fieldloom/clients/room/text.hpp"
+#include "fieldloom/core/page.hpp"
 
 namespace fieldloom::clients::room {
 namespace {
@@ -131,12 +132,7 @@ std::string report_html(const Shoot& shoot, const Edit& edit) {
     body += section("Left out", "",
                     folded("Channels that are no microphones", left_out_table("channel", shoot.unused_channels)) +
                         folded("Files skipped", left_out_table("file", shoot.skipped_files)));
-    return fmt::format(
-        "<!DOCTYPE html>\n<html lang=\"en\" data-format=\"1\">\n<head>\n<meta charset=\"utf-8\">\n"
-        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
-        "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n<title>Fieldloom report</title>\n"
-        "<style>{}</style>\n</head>\n<body>\n{}</body>\n</html>\n",
-        report_style, body);
+    return core::report_page("Fieldloom report", report_style, body);
 }
 
 }  // namespace fieldloom::clients::room
