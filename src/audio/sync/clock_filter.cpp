@@ -17,8 +17,11 @@ constexpr double highest_rate = 3e-3;
 }  // namespace
 
 // A high rate measured over a few seconds may well be the talker leaning.
-ClockFilter::ClockFilter(const Lock& start)
-    : state_(start), rate_variance_(1e-8 + start.rate * start.rate), mean_rate_(start.rate) {}
+ClockFilter::ClockFilter(const Lock& start, double lag_sigma_s)
+    : state_(start),
+      lag_variance_(lag_sigma_s * lag_sigma_s),
+      rate_variance_(1e-8 + start.rate * start.rate),
+      mean_rate_(start.rate) {}
 
 Lock ClockFilter::predict(double a_s) const {
     const double rate = std::abs(a_s - state_.a_s) > coasting_s ? mean_rate_ : state_.rate;

@@ -9,7 +9,7 @@ namespace fieldloom::audio {
 /// Time may run either way.
 class ClockFilter {
 public:
-    explicit ClockFilter(const Lock& start);
+    explicit ClockFilter(const Lock& start, double lag_sigma_s = 1e-4);
 
     Lock predict(double a_s) const;
     double lag_sigma_s(double a_s) const;
@@ -22,7 +22,7 @@ public:
 
 private:
     Lock state_;
-    double lag_variance_ = 1e-8;
+    double lag_variance_;
     double covariance_ = 0;
     double rate_variance_;
     double jitter_variance_ = 1e-10;
