@@ -1,21 +1,22 @@
 #include "fieldloom/net/server.hpp"
 
-// Boost 1.74's Asio uses this without including it.
-#include <utility>
+// It comes first, as it prepares for Asio.
+#include "fieldloom/net/wire.hpp"
 //
 #include <fmt/core.h>
 
-#include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/steady_timer.hpp>
+#include <boost/asio/write.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
-#include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/read.hpp>
+#include <boost/beast/http/string_body.hpp>
 #include <boost/beast/websocket/stream.hpp>
 #include <deque>
 #include <map>
 #include <thread>
 
 #include "fieldloom/core/error.hpp"
+#include "fieldloom/net/address.hpp"
 
 namespace fieldloom::net {
 namespace {
@@ -26,7 +27,6 @@ namespace websocket = boost::beast::websocket;
 using Tcp = asio::ip::tcp;
 using Error = boost::system::error_code;
 
-constexpr std::size_t most_connections = 64;
 constexpr int send_buffer_bytes = 65536;  // Small, so that a peer that stops reading soon has a backlog.
 constexpr std::chrono::seconds idle_limit{60};
 constexpr std::chrono::milliseconds tick{100};
@@ -37,11 +37,26 @@ bool equal_in_constant_time(std::string_view given, std::string_view secret) {
     return difference == 0;
 }
 
+std::string_view view_of(boost::beast::string_view text) {
+    return {text.data(), text.size()};
+}
+
+/// A page's address holds the token, so it is neither stored nor passed on, and the page runs only our own scripts.
+std::string to_http(const Response& response, bool stay_open) {
+    return fmt::format(
+        "HTTP/1.1 {} {}\r\nContent-Length: {}\r\nContent-Type: {}\r\nConnection: {}\r\nCache-Control: no-store\r\n"
+        "Referrer-Policy: no-referrer\r\nX-Content-Type-Options: nosniff\r\nContent-Security-Policy: default-src "
+        "'self'; connect-src 'self' ws: wss:; img-src 'self' data:; frame-ancestors 'none'\r\n\r\n{}",
+        response.status, view_of(http::obsolete_reason(http::int_to_status(response.status))), response.body.size(),
+        response.type, stay_open ? "keep-alive" : "close", response.body);
+}
+
 class Connection;
 
 /// What connections share with their server.
 struct Registry {
     ServerSetup setup;
+    std::shared_ptr<TlsContext> tls;
     std::uint16_t port = 0;
     std::map<Peer, std::shared_ptr<Connection>> connections;
 };
@@ -53,23 +68,21 @@ public:
 
     void start() {
         Error ignored;
-        stream_.next_layer().set_option(Tcp::no_delay(true), ignored);
-        stream_.next_layer().set_option(Tcp::socket::send_buffer_size(send_buffer_bytes), ignored);
+        wire().socket().set_option(Tcp::no_delay(true), ignored);
+        wire().socket().set_option(Tcp::socket::send_buffer_size(send_buffer_bytes), ignored);
         deadline_.expires_after(Server::patience);
         deadline_.async_wait([self = shared_from_this()](Error cancelled) {
-            if (!cancelled) self->refuse("408 Request Timeout");
+            if (!cancelled) self->wire().is_encrypted() ? self->end() : self->refuse(408);
         });
-        http::async_read(stream_.next_layer(), input_, request_,
-                         [self = shared_from_this()](Error error, std::size_t) { self->answer(error); });
+        if (!registry_.tls) return read_header();
+        wire().offer_tls(*registry_.tls, [self = shared_from_this()](Error error, std::size_t) {
+            error ? self->end() : self->read_header();
+        });
     }
 
-    void refuse(std::string_view status) {
-        // It is the first thing written and fits any socket's buffer, so this does not wait.
-        const std::string response =
-            fmt::format("HTTP/1.1 {}\r\nContent-Length: 0\r\nConnection: close\r\n\r\n", status);
-        Error ignored;
-        stream_.next_layer().send(asio::buffer(response), 0, ignored);
-        end();
+    void refuse(int status) {
+        if (std::exchange(dismissed_, true)) return;
+        respond({.status = status}, false);
     }
 
     void send(std::string message) {
@@ -84,42 +97,97 @@ public:
         queue_.resize(std::min<std::size_t>(queue_.size(), 1));  // The first is being written.
         send(std::move(last_message));
         dismissed_ = true;
+        end_when_idle();
+    }
+
+    std::size_t backlog() const { return backlog_; }
+
+private:
+    Wire& wire() { return stream_.next_layer(); }
+    const http::request<http::string_body>& request() const { return parser_->get(); }
+
+    void end_when_idle() {
         deadline_.expires_after(idle_limit);
         deadline_.async_wait([self = shared_from_this()](Error cancelled) {
             if (!cancelled) self->end();
         });
     }
 
-    std::size_t backlog() const { return backlog_; }
-
-private:
-    /// Only browsers name an origin. Host names are not trusted, since a page's owner can point theirs at us.
-    bool is_foreign() const {
-        const auto origin = request_.find(http::field::origin);
-        if (origin == request_.end()) return false;
+    /// Only browsers name an origin. A host's name is not trusted, since a page's owner can point theirs at us,
+    /// unless the browser has accepted our certificate for that name.
+    bool is_foreign() {
+        const auto field = request().find(http::field::origin);
+        if (field == request().end()) return false;
+        const std::string_view origin = view_of(field->value());
+        if (wire().is_encrypted()) return origin != fmt::format("https://{}", view_of(request()[http::field::host]));
         Error ignored;
-        const asio::ip::address own = stream_.next_layer().local_endpoint(ignored).address();
-        const std::string host = own.is_v6() ? "[" + own.to_string() + "]" : own.to_string();
-        return origin->value() != fmt::format("http://{}:{}", host, registry_.port) &&
-               origin->value() != fmt::format("http://localhost:{}", registry_.port);
+        const std::string own = wire().socket().local_endpoint(ignored).address().to_string();
+        return origin != "http://" + authority(own, registry_.port) &&
+               origin != "http://" + authority("localhost", registry_.port);
     }
 
     bool lacks_token() const {
         const std::string& token = registry_.setup.token;
-        const std::string_view target(request_.target().data(), request_.target().size());
-        return !token.empty() && !equal_in_constant_time(target, "/?token=" + token);
+        return !token.empty() && !equal_in_constant_time(query_value(view_of(request().target()), "token"), token);
     }
 
-    void answer(Error error) {
+    bool lacks_encryption() {
+        Error ignored;
+        return registry_.tls && !wire().is_encrypted() &&
+               !is_loopback(wire().socket().remote_endpoint(ignored).address().to_string());
+    }
+
+    void read_header() {
+        parser_.emplace();
+        parser_->body_limit(registry_.setup.longest_message);
+        read_part([this] { return parser_->is_header_done(); }, &Connection::admit);
+    }
+
+    /// Reads on in the request until that holds.
+    void read_part(const std::function<bool()>& is_enough, void (Connection::*next)()) {
+        if (is_enough()) return (this->*next)();
+        http::async_read_some(wire(), input_, *parser_,
+                              [self = shared_from_this(), is_enough, next](Error error, std::size_t) {
+                                  if (error == http::error::end_of_stream) return self->end();
+                                  if (error) return self->refuse(error == http::error::body_limit ? 413 : 400);
+                                  if (!self->dismissed_) self->read_part(is_enough, next);
+                              });
+    }
+
+    /// No body is read before this has passed.
+    void admit() {
+        if (is_foreign() || lacks_encryption()) return refuse(403);
+        if (lacks_token()) return refuse(401);
+        if (!registry_.setup.on_request || websocket::is_upgrade(request())) return open_websocket();
+        if (request().method() != http::verb::get && request().method() != http::verb::post) return refuse(405);
+        end_when_idle();
+        read_part([this] { return parser_->is_done(); }, &Connection::answer);
+    }
+
+    void answer() {
+        const std::string_view target = view_of(request().target());
+        respond(registry_.setup.on_request({.is_post = request().method() == http::verb::post,
+                                            .path = target.substr(0, target.find('?')),
+                                            .body = request().body()}),
+                request().keep_alive());
+    }
+
+    void respond(const Response& response, bool stay_open) {
+        end_when_idle();
+        const auto text = std::make_shared<std::string>(to_http(response, stay_open));
+        asio::async_write(wire(), asio::buffer(*text),
+                          [self = shared_from_this(), text, stay_open](Error error, std::size_t) {
+                              error || !stay_open ? self->end() : self->read_header();
+                          });
+    }
+
+    void open_websocket() {
         deadline_.cancel();
-        if (error) return refuse("400 Bad Request");
-        if (is_foreign()) return refuse("403 Forbidden");
-        if (lacks_token()) return refuse("401 Unauthorized");
         input_.clear();
         stream_.binary(true);
         stream_.read_message_max(registry_.setup.longest_message);
         stream_.set_option(websocket::stream_base::timeout{idle_limit, idle_limit, true});
-        stream_.async_accept(request_, [self = shared_from_this()](Error failed) {
+        stream_.async_accept(request(), [self = shared_from_this()](Error failed) {
             if (failed) return self->end();
             self->opened_ = true;
             self->registry_.setup.on_open(self->peer_);
@@ -150,17 +218,16 @@ private:
     void end() {
         const auto self = shared_from_this();
         deadline_.cancel();
-        Error ignored;
-        stream_.next_layer().close(ignored);
+        wire().close();
         if (registry_.connections.erase(peer_) > 0 && opened_) registry_.setup.on_close(peer_);
     }
 
     Registry& registry_;
     Peer peer_;
-    websocket::stream<Tcp::socket, false> stream_;
+    websocket::stream<Wire, false> stream_;
     asio::steady_timer deadline_;
     boost::beast::flat_buffer input_;
-    http::request<http::empty_body> request_;
+    std::optional<http::request_parser<http::string_body>> parser_;
     std::deque<std::string> queue_;
     std::size_t backlog_ = 0;
     bool opened_ = false;
@@ -172,6 +239,7 @@ private:
 class Server::State {
 public:
     explicit State(ServerSetup setup) : registry_{std::move(setup)} {
+        if (registry_.setup.identity) registry_.tls = make_tls_context(*registry_.setup.identity);
         listen();
         accept();
         keep_ticking();
@@ -187,6 +255,7 @@ public:
     }
 
     const std::string& url() const { return url_; }
+    std::uint16_t port() const { return registry_.port; }
     void post(std::function<void()> job) { asio::post(context_, std::move(job)); }
 
     Connection* find(Peer peer) const {
@@ -205,8 +274,7 @@ private:
             }
             acceptor_ = Tcp::acceptor(context_, endpoint);
             registry_.port = acceptor_.local_endpoint().port();
-            url_ = endpoint.address().is_v6() ? fmt::format("ws://[{}]:{}", setup.address, registry_.port)
-                                              : fmt::format("ws://{}:{}", setup.address, registry_.port);
+            url_ = "ws://" + authority(setup.address, registry_.port);
         } catch (const boost::system::system_error& problem) {
             throw core::BadInput(
                 fmt::format("cannot listen on {}:{}: {}", setup.address, setup.port, problem.code().message()));
@@ -217,11 +285,11 @@ private:
         acceptor_.async_accept([this](Error error, Tcp::socket socket) {
             if (!error) {
                 const auto connection = std::make_shared<Connection>(registry_, ++last_peer_, std::move(socket));
-                if (registry_.connections.size() < most_connections) {
+                if (registry_.connections.size() < registry_.setup.most_connections) {
                     registry_.connections.emplace(last_peer_, connection);
                     connection->start();
                 } else {
-                    connection->refuse("503 Service Unavailable");
+                    connection->refuse(503);
                 }
             }
             accept();
@@ -257,6 +325,10 @@ void Server::start() {
 
 const std::string& Server::url() const {
     return state_->url();
+}
+
+std::uint16_t Server::port() const {
+    return state_->port();
 }
 
 void Server::post(std::function<void()> job) {
