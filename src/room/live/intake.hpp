@@ -78,6 +78,11 @@ public:
 
     /// Says how a source is reached or why it is not, such as "PipeWire alsa_input.usb-0" or "unplugged".
     virtual void describe(std::string_view name, bool connected, std::string_view words) = 0;
+
+    /// A node or a phone decoded the call of `call_s`, on the loudspeaker's clock, at `heard_s` on its own in that
+    /// epoch. It is evidence for that source's place, and moves nothing else.
+    virtual void report_call(std::string_view /*name*/, std::uint32_t /*epoch*/, double /*heard_s*/, double /*call_s*/,
+                             double /*significance*/) {}
 };
 
 /// Fills mono samples for loudspeaker `index` of the rig, at the rig's rate, from that device's own count

@@ -79,6 +79,7 @@ struct Status {
     double audio_load = 0;     ///< The share of the time that the audio thread has worked.
     TimingMode mode = TimingMode::passive;
     bool calling = false;
+    std::uint32_t call_key = 1;         ///< With which a node or a phone can decode the calls.
     std::vector<SourceStatus> sources;  ///< The rig's in its order, then guests as they joined.
 };
 
