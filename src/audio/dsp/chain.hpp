@@ -9,7 +9,7 @@ namespace fieldloom::audio::dsp {
 
 /// One source's aligned samples for a block.
 struct StemInput {
-    /// As long as the block, or empty if the source is absent. Within a block, samples of exactly 0 stand for a gap.
+    /// As long as the block, or empty if the source is absent. 32 or more zeros in a row are a gap too.
     std::span<const float> samples;
 };
 
@@ -42,7 +42,7 @@ public:
 
     /// Moves a source's talker in the bed, which glides there. One thread at a time, which may be any.
     void steer(std::size_t source, const Position& talker) noexcept;
-    /// The same for whoever speaks now: the nearest source that has a position, or else the one that is talking.
+    /// The same for whoever speaks now: of several, the one whose microphone is nearest.
     void steer(const Position& talker) noexcept;
 
 private:

@@ -9,6 +9,8 @@ namespace fieldloom::audio::dsp {
 
 constexpr std::size_t most_sources = 64;
 constexpr std::size_t most_separated = 16;
+constexpr double lowest_loudness_lufs = -36;
+constexpr double highest_loudness_lufs = -10;
 
 /// Metres in the room, with Z up.
 using Position = std::array<double, 3>;
@@ -44,7 +46,7 @@ struct Viewpoint {
 struct ChainSetup {
     int sample_rate = 48000;
     std::vector<SourceSetup> sources;
-    double loudness_lufs = -16;  ///< Of the mix on two channels; from -36 to -10.
+    double loudness_lufs = -16;  ///< Of the mix on two channels.
     bool bed = false;
     Viewpoint viewpoint;
     /// Reload each patch when it is saved, from a thread of the chain's own. All else is deterministic.

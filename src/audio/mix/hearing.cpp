@@ -8,7 +8,6 @@
 namespace fieldloom::audio {
 namespace {
 
-constexpr std::array<float, band_count + 1> band_edges_hz{200, 400, 700, 1100, 1700, 2600, 4000, 7000};
 constexpr std::size_t correlation_size = 256;
 
 /// The power response of ITU-R BS.1770's two filters to within about half a decibel, and nothing of DC.

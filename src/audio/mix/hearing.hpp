@@ -45,6 +45,10 @@ inline float db_to_power(float db) {
     return std::exp(db * 0.230258509F);
 }
 
+inline float db_to_amplitude(double db) {
+    return db_to_power(static_cast<float>(db / 2));
+}
+
 /// A mean square, in one byte, to the nearest decibel.
 class Level {
 public:
@@ -62,6 +66,7 @@ private:
 
 /// From 200 Hz to 7 kHz, each about three quarters of an octave.
 constexpr std::size_t band_count = 7;
+constexpr std::array<float, band_count + 1> band_edges_hz{200, 400, 700, 1100, 1700, 2600, 4000, 7000};
 template <typename Value>
 using Bands = std::array<Value, band_count>;
 

@@ -40,10 +40,6 @@ float gain_at(const Fader& fader, std::int64_t tick) {
     return next == fader.steps.begin() ? 0 : std::prev(next)->gain;
 }
 
-float amplitude(double db) {
-    return db_to_power(static_cast<float>(db / 2));
-}
-
 }  // namespace
 
 void apply_faders(const MixPlan& plan, const ReadSource& read, std::int64_t first_sample, std::span<float> out) {
@@ -80,13 +76,13 @@ Loudness mix_down(const MixPlan& plan, const ReadSource& read, std::int64_t firs
                   const std::function<void(std::span<const float>)>& write) {
     const auto pass = [&](double gain_db, bool is_final) {
         core::Progress progress(is_final ? "Mixing" : "Measuring loudness", static_cast<double>(count));
-        Limiter limiter(plan.sample_rate, amplitude(mix_ceiling_dbtp));
+        Limiter limiter(plan.sample_rate, db_to_amplitude(mix_ceiling_dbtp));
         LoudnessMeter meter(plan.sample_rate);
         std::vector<float> block(block_size);
         constexpr std::int64_t late = Limiter::latency;
         for (std::int64_t at = 0; at < count + late; at += block_size) {
             apply_faders(plan, read, first_sample + at, block);
-            for (const float gain = amplitude(gain_db); float& sample : block) sample *= gain;
+            for (const float gain = db_to_amplitude(gain_db); float& sample : block) sample *= gain;
             limiter.process(block);
             const std::span<const float> ready(block.begin() + (at == 0 ? late : 0),
                                                block.begin() + std::min(block_size, count + late - at));
@@ -94,7 +90,7 @@ Loudness mix_down(const MixPlan& plan, const ReadSource& read, std::int64_t firs
             if (is_final) write(ready);
             progress.advance(static_cast<double>(ready.size()));
         }
-        return Loudness{meter.integrated_lufs(), 20 * std::log10(limiter.peak())};
+        return Loudness{meter.integrated_lufs(), 20 * std::log10(limiter.peak()), gain_db};
     };
 
     // The limiter takes back part of any gain, nearly all of it from claps, so the secant method finds how much.
@@ -103,7 +99,7 @@ Loudness mix_down(const MixPlan& plan, const ReadSource& read, std::int64_t firs
     double step_db = 0;
     double last_miss_db = 0;
     for (int tries = 0; tries < 8 && gain_db < most_gain_db; ++tries) {
-        const double miss_db = mix_loudness_lufs - pass(gain_db, false).integrated_lufs;
+        const double miss_db = plan.loudness_lufs - pass(gain_db, false).integrated_lufs;
         if (!std::isfinite(miss_db)) break;
         const double slope = tries == 0 ? 1 : std::clamp((last_miss_db - miss_db) / step_db, 0.1, 1.0);
         step_db = std::min(miss_db / slope, most_gain_db - gain_db);

@@ -4,7 +4,6 @@
 
 namespace fieldloom::audio {
 
-constexpr double mix_loudness_lufs = -16;
 /// Far enough under -1 dBTP that the mix stays under it after AAC coding.
 constexpr double mix_ceiling_dbtp = -2.5;
 
@@ -12,6 +11,7 @@ constexpr double mix_ceiling_dbtp = -2.5;
 struct Loudness {
     double integrated_lufs = 0;  ///< By ITU-R BS.1770; minus infinity for silence.
     double true_peak_dbtp = 0;
+    double gain_db = 0;  ///< What it took, between the faders and the limiter.
 };
 
 /// Sums the sources through their faders into `out`, from `first_sample` on. Each step of gain is a ramp of 40 ms

@@ -7,6 +7,8 @@
 
 namespace fieldloom::audio {
 
+constexpr double mix_loudness_lufs = -16;
+
 /// The gain from `tick` on.
 struct GainStep {
     int tick = 0;
@@ -23,6 +25,7 @@ struct Fader {
 
 struct MixPlan {
     int sample_rate = 48000;
+    double loudness_lufs = mix_loudness_lufs;
     std::vector<Fader> faders;   ///< One for each source. They bring every talker to about -16 LUFS.
     std::vector<Speech> speech;  ///< In order of start, in seconds from sample 0.
 };

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "fieldloom/audio/dsp/step.hpp"
+#include "fieldloom/audio/mix/hearing.hpp"
+
+namespace fieldloom::audio::dsp {
+
+/// Tells, as the sound comes, whose microphone it belongs to.
+///
+/// Gains are unknown, so the loudest microphone need not be the closest. But the echo that follows a syllable is
+/// equally strong all over a room, so the difference between two microphones in such tails is the difference of their
+/// gains. What one has beyond that, while the sound is fresh, is its *advantage* from being closer.
+class Talkers {
+public:
+    /// Only the sources that are marked take part.
+    Talkers(int sample_rate, const std::vector<bool>& is_microphone);
+
+    void listen(std::span<const Step> sources) noexcept;
+
+    /// The microphone closest to whoever spoke last; before that, any that works.
+    std::optional<std::size_t> leader() const { return leader_; }
+    /// Its own talker spoke in the last 0.3 s.
+    bool is_talking(std::size_t source) const { return microphones_[source].talking_for > 0; }
+    /// It has had no gap for about 10 ms.
+    bool is_present(std::size_t source) const { return microphones_[source].present; }
+    /// Whether `source` is known to be clearly closer to its talker than `other` is.
+    bool is_closer(std::size_t source, std::size_t other) const;
+
+private:
+    struct Microphone {
+        bool takes_part = false;
+        std::vector<float> frame;
+        bool present = false;
+        bool sounding = false;
+        Bands<float> power{};
+        Bands<float> slow_power{};
+        Bands<float> level_db{};
+        Bands<float> peak_db{};  ///< Falls more slowly than an echo does.
+        Bands<float> noise_db{};
+        int heard_frames = 0;
+        float evidence = 0;  ///< That it should lead: its advantage, summed over recent frames.
+        int talking_for = 0;
+
+        float dip_db(std::size_t band) const { return peak_db[band] - level_db[band]; }
+        float above_noise_db(std::size_t band) const { return level_db[band] - noise_db[band]; }
+        bool is_fresh(std::size_t band) const;
+    };
+
+    /// Of one microphone against another.
+    struct Pair {
+        Bands<RunningMean> gain_db;
+        RunningMean usual_advantage_db;  ///< While the first one leads.
+    };
+
+    struct Standing {
+        int fresh_bands = 0;
+        int bands_won = 0;       ///< Those in which it clearly beats every other.
+        float advantage_db = 0;  ///< Over its strongest rival.
+    };
+
+    Pair& pair(std::size_t first, std::size_t second) { return pairs_[first * microphones_.size() + second]; }
+    void measure(Microphone& microphone);
+    void learn_gains(std::size_t first, std::size_t second);
+    Standing compare(std::size_t source);
+    bool has_talker(std::size_t source) const;
+    void decide();
+
+    std::size_t hop_;
+    float hop_s_;
+    RealFft fft_;
+    std::span<const float> window_;
+    std::array<std::size_t, band_count + 1> band_edges_{};
+    std::size_t filled_ = 0;
+    std::vector<Microphone> microphones_;
+    std::vector<Pair> pairs_;
+    std::optional<std::size_t> leader_;
+};
+
+}  // namespace fieldloom::audio::dsp

@@ -1,0 +1,5 @@
+find_library(FAUST_LIBRARY faust REQUIRED)
+
+fieldloom_layer(faust USES audio PRIVATE ${FAUST_LIBRARY})
+fieldloom_module(faust faust)
+add_subdirectory(trial)

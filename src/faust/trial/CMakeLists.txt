@@ -1,0 +1,6 @@
+add_executable(patch_trial main.cpp)
+set_target_properties(patch_trial PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+target_link_libraries(patch_trial PRIVATE fieldloom_faust)
+target_link_options(patch_trial PRIVATE LINKER:--as-needed)
+add_dependencies(faust_module patch_trial)
+install(TARGETS patch_trial DESTINATION lib/fieldloom)
