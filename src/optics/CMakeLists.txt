@@ -1,0 +1,1 @@
+fieldloom_layer(optics USES core PUBLIC glm::glm)

@@ -1,0 +1,61 @@
+// The shared source is written once, in what C++ and GLSL have in common. This file is the GLSL side of it, and
+// lanes/lanes.hpp the C++ side. Define FIELDLOOM_F64 as 1 first for double precision.
+//
+//   Real, Vec3   A number and a vector for each ray: SIMD lanes in C++, one ray's in GLSL.
+//   Mask         What comparing Reals gives. It has &&, ||, != and !, and Mask(true).
+//   Scalar, Quad One and four numbers that all lanes share, as do int and bool. Only these may steer a branch.
+//
+// So a choice between rays is select(mask, yes, no), and work that few need goes under if (any_lane(mask)). No lane's
+// result may depend on another's. Vec3 has no swizzles. A literal that f32 cannot hold is EXACT(0.1). Of GLSL's own
+// functions these may be used: abs, min, max, floor, mix, dot, cross, length and normalize, and on Reals alone clamp,
+// fract, fma, sqrt and inversesqrt. elementary.glsl adds exponential, sine and their like.
+#ifndef FIELDLOOM_PRELUDE
+#define FIELDLOOM_PRELUDE
+#extension GL_EXT_control_flow_attributes : require
+
+#ifndef FIELDLOOM_F64
+#define FIELDLOOM_F64 0
+#endif
+
+#if FIELDLOOM_F64
+#define Scalar double
+#define Vec3 dvec3
+#define Quad dvec4
+#define EXACT(number) number##LF
+#else
+#define Scalar float
+#define Vec3 vec3
+#define Quad vec4
+#define EXACT(number) number
+#endif
+#define Real Scalar
+#define Mask bool
+
+#define FUNCTION
+#define LARGE_FUNCTION
+#define CONSTANT const
+#define IN(Type) Type
+#define INOUT(Type) inout Type
+#define UNROLLED [[unroll]]
+
+bool any_lane(Mask mask) { return mask; }
+// The whole number that the first lane of the mask holds. Looping on it visits each distinct value in turn.
+int first_of(Mask among, Real whole) { return int(whole); }
+Real select(Mask which, Real yes, Real no) { return which ? yes : no; }
+Vec3 select(Mask which, Vec3 yes, Vec3 no) { return which ? yes : no; }
+Vec3 xyz(Quad quad) { return quad.xyz; }
+
+#if FIELDLOOM_F64
+Real two_to_the(Real whole) { return packDouble2x32(uvec2(0, uint(int(whole) + 1023) << 20)); }
+Real binary_exponent(Real positive) { return Real(int(unpackDouble2x32(positive).y >> 20) - 1023); }
+#include "elementary.glsl"
+#else
+Real exponential(Real x) { return exp(x); }
+Real logarithm(Real x) { return log(x); }
+Real power(Real base, Real exponent) { return pow(base, exponent); }
+Real sine(Real x) { return sin(x); }
+Real cosine(Real x) { return cos(x); }
+Real arc_tangent(Real y, Real x) { return x == 0 && y == 0 ? 0 : atan(y, x); }
+#endif
+
+#endif

@@ -1,0 +1,1 @@
+#include "fieldloom/optics/tracer/cpu_tracer.hpp"
