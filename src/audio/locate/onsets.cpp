@@ -1,0 +1,114 @@
+#include "fieldloom/audio/locate/onsets.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+namespace fieldloom::audio {
+namespace {
+
+constexpr double echo_life_s = 0.036;  ///< As in a room whose reverberation time is half a second.
+constexpr float smoothing = 0.1F;
+constexpr double noise_memory_s = 1;
+constexpr float noise_over_least = 3;  ///< Martin (2001) explains why a minimum understates the noise.
+constexpr float leakage = 1e-8F;       ///< Of the loudest bin's power; the window spreads that much everywhere.
+
+/// A power of two, or three times one.
+std::size_t quick_size(double samples) {
+    const std::size_t power = std::bit_ceil(static_cast<std::size_t>(samples));
+    return samples <= 0.8 * static_cast<double>(power) ? power / 4 * 3 : power;
+}
+
+}  // namespace
+
+Onsets::Onsets(const Array& array, int sample_rate, double frame_s)
+    : sample_rate_(sample_rate),
+      size_(quick_size(frame_s * sample_rate)),
+      bins_(static_cast<std::size_t>(std::min(highest_hz, 0.4875 * sample_rate) / bin_hz())),
+      fft_(size_),
+      window_(hann_window(size_)) {
+    for (std::size_t microphone = 0; microphone < array.size(); ++microphone) {
+        lead_s_ = std::max(lead_s_, array[microphone].delay_s);
+    }
+    for (std::size_t microphone = 0; microphone < array.size(); ++microphone) {
+        const double wait = (lead_s_ - array[microphone].delay_s) * sample_rate;
+        const std::vector<float> zeros(bins_);
+        const std::vector<float> unknown(bins_, std::numeric_limits<float>::max() / 8);
+        Channel& channel = channels_.emplace_back(Channel{.waiting = std::vector<float>(static_cast<std::size_t>(wait)),
+                                                          .phases = std::vector<Complex>(bins_),
+                                                          .magnitudes = zeros,
+                                                          .power = zeros,
+                                                          .echo = zeros,
+                                                          .smoothed = zeros,
+                                                          .least = unknown,
+                                                          .least_before = unknown});
+        const double turn = -2 * std::numbers::pi * (wait - std::floor(wait)) / static_cast<double>(size_);
+        for (std::size_t bin = 0; bin < bins_; ++bin) {
+            channel.advance.push_back(std::polar(1.0F, static_cast<float>(-turn * static_cast<double>(bin))));
+        }
+    }
+}
+
+void Onsets::append(std::size_t microphone, std::span<const float> samples) {
+    std::vector<float>& waiting = channels_[microphone].waiting;
+    waiting.insert(waiting.end(), samples.begin(), samples.end());
+}
+
+double Onsets::time_s() const {
+    return static_cast<double>(frames_ + 1) * hop_s() - lead_s_;
+}
+
+bool Onsets::next() {
+    if (std::ranges::any_of(channels_, [&](const Channel& c) { return c.waiting.size() < first_sample_ + size_; })) {
+        for (Channel& channel : channels_) {
+            channel.waiting.erase(channel.waiting.begin(),
+                                  channel.waiting.begin() + static_cast<std::ptrdiff_t>(first_sample_));
+        }
+        first_sample_ = 0;
+        return false;
+    }
+    const auto frames_a_stretch = static_cast<std::size_t>(noise_memory_s / hop_s());
+    for (Channel& channel : channels_) {
+        apply_window(std::span(channel.waiting).subspan(first_sample_, size_), window_, fft_.samples());
+        fft_.forward();
+        if (frames_ % frames_a_stretch == frames_a_stretch - 1) {
+            channel.least_before = channel.least;
+            channel.least = channel.smoothed;
+        }
+        weigh(channel);
+    }
+    first_sample_ += size_ / 4;
+    ++frames_;
+    return true;
+}
+
+void Onsets::weigh(Channel& channel) {
+    const std::span<const Complex> spectrum = fft_.bins().first(bins_);
+    const auto fade = static_cast<float>(std::exp(-hop_s() / echo_life_s));
+    const float pull = std::max(smoothing, 1 / static_cast<float>(frames_ + 1));
+    const float settling = frames_ < 8 ? 8 : 1;  // The least of a few frames would be a fluke.
+    float loudest = 0;
+    for (const Complex bin : spectrum) loudest = std::max(loudest, std::norm(bin));
+    // A sample that is no number would otherwise stay in the running powers for ever.
+    if (!(std::norm(spectrum[1]) < 1e30F && loudest < 1e30F)) {
+        std::ranges::fill(fft_.bins(), Complex());
+        loudest = 0;
+    }
+    const float floor = leakage * loudest + 1e-20F;
+    for (std::size_t bin = 0; bin < bins_; ++bin) {
+        const float power = std::norm(spectrum[bin]) + 1e-20F;
+        channel.smoothed[bin] += pull * (power - channel.smoothed[bin]);
+        channel.least[bin] = std::min(channel.least[bin], settling * channel.smoothed[bin]);
+        const float noise = noise_over_least * std::min(channel.least[bin], channel.least_before[bin]);
+        const float weight = std::max(0.0F, 1 - (channel.echo[bin] + noise + floor) / power);
+        // The frame before this one overlaps it too much to count as its past.
+        channel.echo[bin] = std::max(channel.echo[bin] * fade, channel.power[bin]);
+        channel.power[bin] = power;
+        channel.magnitudes[bin] = std::sqrt(weight);
+        channel.phases[bin] = times_conjugate(spectrum[bin], channel.advance[bin]) * std::sqrt(weight / power);
+    }
+}
+
+}  // namespace fieldloom::audio

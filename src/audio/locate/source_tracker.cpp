@@ -1,0 +1,119 @@
+#include "fieldloom/audio/locate/source_tracker.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace fieldloom::audio {
+namespace {
+
+constexpr double memory_s = 6;
+constexpr double fading_s = 2;
+constexpr std::size_t most_peaks = 6;
+constexpr std::size_t most_tracks = 64;
+// Distances are squares, in kernel widths.
+constexpr double on_peak = 2 * 2;
+constexpr double same_source = 4.5 * 4.5;
+constexpr double surround = 2.5 * 2.5;
+constexpr double first_evidence = 0.3;
+constexpr double least_contrast = 5.5;
+/// Of the strongest source's weight. A talker's echo off a table is as steady as the talker, but far weaker.
+constexpr double least_share = 0.03;
+
+}  // namespace
+
+/// The place that it gives is one step of mean shift further.
+SourceTracker::Peak SourceTracker::measure(glm::dvec3 place) const {
+    Peak peak;
+    glm::dvec3 pull(0);
+    double wide_weight = 0;
+    for (const Kept& kept : votes_) {
+        const glm::dvec3 scaled = kept.vote.precision * (kept.vote.place - place);
+        const auto distance = static_cast<float>(glm::dot(kept.vote.place - place, scaled));
+        if (distance > 9 * surround) continue;
+        wide_weight += kept.weight * std::exp(-distance / static_cast<float>(2 * surround));
+        if (distance > 16) continue;
+        const double kernel = std::exp(-distance / 2);
+        const double weight = kept.weight * kernel;
+        peak.weight += weight;
+        peak.evidence += kept.vote.evidence * kernel;
+        peak.precision += kept.vote.precision * weight;
+        pull += scaled * weight;
+        if (kept.is_fresh && distance < on_peak) peak.fresh_weight += weight;
+    }
+    if (peak.weight == 0) return {.place = place};
+    peak.place = place + glm::inverse(peak.precision) * pull;
+    peak.precision /= peak.weight;
+    peak.contrast = peak.weight * (surround - 1) / std::max(wide_weight - peak.weight, 0.01 * peak.weight);
+    return peak;
+}
+
+SourceTracker::Peak SourceTracker::climb(glm::dvec3 place) const {
+    Peak peak;
+    for (int round = 0; round < 20; ++round) {
+        peak = measure(place);
+        if (core::quadratic_form(peak.precision, peak.place - place) < 1e-3) break;
+        place = peak.place;
+    }
+    return peak;
+}
+
+std::vector<SourceTracker::Peak> SourceTracker::fresh_peaks(std::span<const Vote> fresh) const {
+    std::vector<Vote> seeds(fresh.begin(), fresh.end());
+    std::vector<Peak> peaks;
+    for (std::size_t tries = 0; tries < most_peaks && !seeds.empty(); ++tries) {
+        const Vote seed = std::ranges::max(seeds, {}, &Vote::weight);
+        const Peak peak = climb(seed.place);
+        const auto is_near = [&](glm::dvec3 a, glm::dvec3 b) {
+            return core::quadratic_form(seed.precision, a - b) < on_peak;
+        };
+        std::erase_if(seeds, [&](const Vote& v) { return is_near(v.place, seed.place) || is_near(v.place, peak.place); });
+        const bool is_known = std::ranges::any_of(peaks, [&](const Peak& p) { return is_near(p.place, peak.place); });
+        if (!is_known && peak.fresh_weight > 0 && peak.evidence >= first_evidence) peaks.push_back(peak);
+    }
+    std::ranges::sort(peaks, std::greater(), &Peak::weight);
+    return peaks;
+}
+
+/// Null for a foothill of a known source.
+SourceTracker::Track* SourceTracker::track_for(const Peak& peak, double time_s) {
+    const auto distance = [&](const Track& track) {
+        return core::quadratic_form(peak.precision, track.place - peak.place);
+    };
+    // A doubtful track must not come between a source and its number.
+    const auto nearest = std::ranges::min_element(tracks_, {}, [&](const Track& track) {
+        return distance(track) - (track.is_sure && distance(track) < same_source ? same_source : 0);
+    });
+    if (nearest != tracks_.end() && distance(*nearest) < same_source) {
+        const bool is_foothill = nearest->heard_s == time_s || measure(nearest->place).weight > 1.5 * peak.weight;
+        return is_foothill ? nullptr : &*nearest;
+    }
+    if (tracks_.size() == most_tracks) {
+        tracks_.erase(std::ranges::min_element(tracks_, {}, [](const Track& t) { return std::pair(t.is_sure, t.heard_s); }));
+    }
+    return &tracks_.emplace_back(Track{.source = next_source_++});
+}
+
+std::vector<SourceTracker::Heard> SourceTracker::step(double time_s, std::span<const Vote> fresh) {
+    while (!votes_.empty() && votes_.front().vote.time_s < time_s - memory_s) votes_.pop_front();
+    std::erase_if(tracks_, [&](const Track& track) { return !track.is_sure && track.heard_s < time_s - memory_s; });
+    if (fresh.empty()) return {};
+    for (Kept& kept : votes_) kept.is_fresh = false;
+    for (const Vote& vote : fresh) votes_.push_back({vote});
+    double all_weight = 0;
+    for (Kept& kept : votes_) {
+        kept.weight = kept.vote.weight * std::exp(static_cast<float>((kept.vote.time_s - time_s) / fading_s));
+        all_weight += kept.weight;
+    }
+    std::vector<Heard> heard;
+    for (const Peak& peak : fresh_peaks(fresh)) {
+        Track* track = track_for(peak, time_s);
+        if (track == nullptr) continue;
+        track->place = peak.place;
+        track->heard_s = time_s;
+        track->is_sure |= peak.evidence >= 1 && peak.contrast >= least_contrast && peak.weight >= least_share / 3 * all_weight;
+        heard.push_back({track->source, peak, track->is_sure});
+    }
+    return heard;
+}
+
+}  // namespace fieldloom::audio
