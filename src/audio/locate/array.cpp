@@ -69,7 +69,8 @@ void Array::measure_shape() {
 
 void Array::choose_pairs() {
     const std::size_t half = size() / 2;
-    const std::size_t strides = size() * (size() - 1) / 2 <= most_pairs ? half : std::max<std::size_t>(2, most_pairs / size());
+    const std::size_t strides =
+        size() * (size() - 1) / 2 <= most_pairs ? half : std::max<std::size_t>(2, most_pairs / size());
     for (std::size_t count = 1; count <= strides; ++count) {
         // A stride of 1 comes first, as it joins all the microphones.
         const std::size_t stride = strides == 1 ? 1 : 1 + (count - 1) * (half - 1) / (strides - 1);

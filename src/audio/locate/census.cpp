@@ -17,7 +17,7 @@ struct Source {
 };
 
 Sighting mean_of(const std::vector<Sighting>& sightings) {
-    Sighting mean{.time_s = sightings.front().time_s, .direction{0}, .place{glm::dvec3(0), glm::dmat3(0)}};
+    Sighting mean{.time_s = sightings.front().time_s, .direction = glm::dvec3(0), .place{glm::dvec3(0), glm::dmat3(0)}};
     double sum = 0;
     double with_range = 0;
     for (const Sighting& sighting : sightings) {
@@ -42,7 +42,8 @@ void join(const Source& moved, std::vector<Source>& kept) {
     Source* nearest = nullptr;
     const auto apart = [&](const Source& other) { return glm::distance(other.mean.place.mean, moved.mean.place.mean); };
     for (Source& source : kept) {
-        const auto together = std::ranges::count_if(moved.times_s, [&](double t) { return source.times_s.contains(t); });
+        const auto together =
+            std::ranges::count_if(moved.times_s, [&](double t) { return source.times_s.contains(t); });
         if (10 * together > std::ssize(moved.times_s)) continue;
         if (nearest == nullptr || apart(source) < apart(*nearest)) nearest = &source;
     }
@@ -68,7 +69,8 @@ Census take_census(const std::vector<Sighting>& sightings, std::optional<std::si
             sources.push_back(std::move(source));
         }
     }
-    std::ranges::sort(sources, std::greater(), [](const Source& s) { return std::pair(s.mean.is_sure, s.mean.weight); });
+    std::ranges::sort(sources, std::greater(),
+                      [](const Source& s) { return std::pair(s.mean.is_sure, s.mean.weight); });
     const auto end = sources.begin() + static_cast<std::ptrdiff_t>(std::min(sources.size(), count.value_or(SIZE_MAX)));
     std::vector<Source> kept(sources.begin(), end);
     for (auto rest = end; rest != sources.end() && rest->mean.is_sure; ++rest) join(*rest, kept);

@@ -52,8 +52,8 @@ public:
 private:
     float between(std::size_t pair, std::size_t nearest, double lag_s) const {
         const float* y = &of(pair)[nearest];
-        const auto t = static_cast<float>(
-            std::clamp(lag_s * steps_a_second_ + reach_ - static_cast<double>(nearest), -1.0, 1.0));
+        const auto t =
+            static_cast<float>(std::clamp(lag_s * steps_a_second_ + reach_ - static_cast<double>(nearest), -1.0, 1.0));
         return y[0] + t / 2 * (y[1] - y[-1] + t * (y[1] + y[-1] - 2 * y[0]));
     }
 

@@ -9,8 +9,8 @@ namespace fieldloom::audio {
 
 /// A source that sounded during one step.
 struct Sighting {
-    double time_s = 0;  ///< From the first sample.
-    int source = 0;     ///< The same for as long as it keeps its place, or moves slowly while it sounds.
+    double time_s = 0;              ///< From the first sample.
+    int source = 0;                 ///< The same for as long as it keeps its place, or moves slowly while it sounds.
     glm::dvec3 direction{1, 0, 0};  ///< A unit vector from the array's centre.
     /// A small array cannot tell how far: its envelope is a spindle along the direction.
     core::Estimate place;

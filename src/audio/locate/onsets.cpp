@@ -44,9 +44,9 @@ Onsets::Onsets(const Array& array, int sample_rate, double frame_s)
                                                           .smoothed = zeros,
                                                           .least = unknown,
                                                           .least_before = unknown});
-        const double turn = -2 * std::numbers::pi * (wait - std::floor(wait)) / static_cast<double>(size_);
+        const double turn = 2 * std::numbers::pi * (wait - std::floor(wait)) / static_cast<double>(size_);
         for (std::size_t bin = 0; bin < bins_; ++bin) {
-            channel.advance.push_back(std::polar(1.0F, static_cast<float>(-turn * static_cast<double>(bin))));
+            channel.advance.push_back(std::polar(1.0F, static_cast<float>(turn * static_cast<double>(bin))));
         }
     }
 }

@@ -66,7 +66,8 @@ std::vector<SourceTracker::Peak> SourceTracker::fresh_peaks(std::span<const Vote
         const auto is_near = [&](glm::dvec3 a, glm::dvec3 b) {
             return core::quadratic_form(seed.precision, a - b) < on_peak;
         };
-        std::erase_if(seeds, [&](const Vote& v) { return is_near(v.place, seed.place) || is_near(v.place, peak.place); });
+        std::erase_if(seeds,
+                      [&](const Vote& v) { return is_near(v.place, seed.place) || is_near(v.place, peak.place); });
         const bool is_known = std::ranges::any_of(peaks, [&](const Peak& p) { return is_near(p.place, peak.place); });
         if (!is_known && peak.fresh_weight > 0 && peak.evidence >= first_evidence) peaks.push_back(peak);
     }
@@ -88,7 +89,8 @@ SourceTracker::Track* SourceTracker::track_for(const Peak& peak, double time_s) 
         return is_foothill ? nullptr : &*nearest;
     }
     if (tracks_.size() == most_tracks) {
-        tracks_.erase(std::ranges::min_element(tracks_, {}, [](const Track& t) { return std::pair(t.is_sure, t.heard_s); }));
+        tracks_.erase(
+            std::ranges::min_element(tracks_, {}, [](const Track& t) { return std::pair(t.is_sure, t.heard_s); }));
     }
     return &tracks_.emplace_back(Track{.source = next_source_++});
 }
@@ -110,7 +112,8 @@ std::vector<SourceTracker::Heard> SourceTracker::step(double time_s, std::span<c
         if (track == nullptr) continue;
         track->place = peak.place;
         track->heard_s = time_s;
-        track->is_sure |= peak.evidence >= 1 && peak.contrast >= least_contrast && peak.weight >= least_share / 3 * all_weight;
+        track->is_sure |=
+            peak.evidence >= 1 && peak.contrast >= least_contrast && peak.weight >= least_share / 3 * all_weight;
         heard.push_back({track->source, peak, track->is_sure});
     }
     return heard;
