@@ -59,7 +59,8 @@ struct SimulatedDevice {
 struct RigSource {
     std::string name;  ///< Unique whatever the letter case, and fit for a file's name.
     SourceKind kind = SourceKind::microphone;
-    std::string device;               ///< As `devices` prints it. For a node or a phone, the name that it gives itself.
+    std::string device;               ///< As `devices` prints it. Empty for the default one.
+    std::string node;                 ///< The name of the machine that has the device, if it is a node's.
     std::string url;                  ///< Of a stream.
     std::filesystem::path file;       ///< Of a file, or the SDP file of a stream.
     double start_s = 0;               ///< When a file starts to play, from the start of the run.
@@ -74,13 +75,19 @@ struct RigSource {
     int width = 0;  ///< What to ask of a camera; 0 leaves it to the device.
     int height = 0;
     double fps = 0;
-    bool camera = false;              ///< Ask a phone for its picture too.
+    bool camera = false;              ///< Ask a phone for its picture too. Of a node: its device is a camera.
     std::vector<std::string> shows;   ///< The sources whose talkers its picture shows.
     bool wide = false;                ///< Its picture shows everybody.
     bool record = false;              ///< Its picture also goes to a file of its own.
     std::optional<double> latency_s;  ///< From sound or light to its timestamps, if the user knows it.
 
     SimulatedDevice simulated;
+
+    /// Whether it is on this side of any network.
+    bool is_local() const {
+        return kind != SourceKind::stream && kind != SourceKind::node && kind != SourceKind::phone;
+    }
+    bool may_have_sound() const;
 };
 
 /// A [[loudspeaker]] table.
@@ -119,7 +126,7 @@ struct RigServer {
 struct RigProgram {
     int width = 1280;  ///< Both even.
     int height = 720;
-    int fps = 30;
+    double fps = 30;
 };
 
 struct RigOutputs {
@@ -149,8 +156,9 @@ struct Rig {
     std::filesystem::path path;
     std::vector<RigSource> sources;
     std::vector<RigLoudspeaker> loudspeakers;
-    std::size_t reference = 0;  ///< The source whose clock is the room's. Never a node or a phone.
-    int sample_rate = 48000;    ///< Of every output.
+    /// The source whose clock is the room's. Never a node or a phone: with only those, it is this machine's.
+    std::optional<std::size_t> reference;
+    int sample_rate = 48000;  ///< Of every output.
     double window_s = 5;
     double delay_s = 0.03;    ///< From the moment of a sound to its leaving every output.
     std::string calibration;  ///< The id of a stored calibration. Empty for the rig's latest, if there is one.
@@ -164,6 +172,8 @@ struct Rig {
 
     /// Null if there is none.
     const RigSource* find(std::string_view name) const;
+    /// Whether it needs no device and no network.
+    bool is_self_contained() const;
 };
 
 /// Throws core::BadInput, naming the file and line, for whatever is wrong.
