@@ -371,8 +371,9 @@ std::string to_source_name(std::string_view text) {
         text.remove_prefix(std::max<std::size_t>(bytes, 1));
     }
     if (name.empty()) return "source";
-    if (is_output_name(name)) name.insert(name.size() - (name.size() == longest_name ? 1 : 0), "_");
-    return name.substr(0, longest_name);
+    if (!is_output_name(name)) return name;
+    name.resize(std::min(name.size(), longest_name - 1));
+    return name + '_';
 }
 
 Rig read_rig(const std::filesystem::path& path) {

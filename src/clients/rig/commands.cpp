@@ -1,0 +1,32 @@
+// The module's entry point.
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+#include "fieldloom/core/command.hpp"
+#include "fieldloom/core/error.hpp"
+
+namespace fieldloom::clients::rig {
+namespace {
+
+struct Command {
+    std::string_view name;
+    core::ExitCode (*run)(int argc, char** argv);
+};
+
+core::ExitCode run_live_room(int /*argc*/, char** /*argv*/) {
+    throw core::Failure("this build has no live room");
+}
+
+constexpr std::array commands{
+    Command{"room", run_live_room},
+};
+
+}  // namespace
+}  // namespace fieldloom::clients::rig
+
+int fieldloom_command(int argc, char** argv) noexcept {
+    using namespace fieldloom::clients::rig;
+    return fieldloom::core::run_guarded(
+        [&] { return std::ranges::find(commands, argv[1], &Command::name)->run(argc, argv); });
+}
