@@ -8,7 +8,7 @@ import soundfile as sf
 from scipy import signal
 
 from tests.sync import make_takes
-from tests.sync.make_takes import RATE, Room
+from tests.sync.make_takes import RATE, SOUND_M_S, Room
 from tests.sync.scenes import SPEECH
 
 
@@ -61,11 +61,14 @@ def conversation(
     dry = make_takes.talk([voices[k % 2] for k in range(talkers)], calm, rng)
     if calm < length:
         dry = [np.r_[x, make_takes.talk([voices[k % 2]], length - calm, rng)[0]] for k, x in enumerate(dry)]
+    shares = np.random.default_rng(seed).dirichlet(np.ones(talkers))
     microphones = []
     for own, distance_m in enumerate(distances_m or rng.uniform(0.15, 0.3, talkers)):
         at = room.place(spots[own if own < talkers else 0], distance_m, rng)
         parts = [signal.oaconvolve(x, room.response(spot, at, rng))[:length] for x, spot in zip(dry, spots, strict=True)]
-        microphones.append(coloured(parts, own, rng))
+        # Aligned as `sync` would: on the direct sound of one talker, or somewhere between those of several.
+        early = round(np.linalg.norm(spots - at, axis=1) @ shares / SOUND_M_S * RATE)
+        microphones.append(coloured([np.roll(part, -early) for part in parts], own, rng))
     return microphones
 
 

@@ -148,7 +148,7 @@ void Path::learn(const Voice& voice, Spectrum& error) {
         leak_[bin] = is_first ? leak : leak_[bin] * (leak > leak_[bin] ? step : 1 / step);
         if (bin >= voice.filtered_bins_) continue;
         // A far greater error than usual is more likely the microphone's own talker, so it is cut down (Huber).
-        const float weight = voice.scale_[bin] * std::sqrt(std::min(1.F, 4 * leak_[bin] / leak));
+        const float weight = voice.scale_[bin] * std::sqrt(std::min(1.F, 6 * leak_[bin] / leak));
         error.real[bin] *= weight;
         error.imaginary[bin] *= weight;
     }

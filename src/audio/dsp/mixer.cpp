@@ -10,7 +10,7 @@ namespace {
 constexpr float opening_s = 0.004F;
 constexpr float closing_s = 0.12F;
 constexpr float level_memory_s = 8;
-constexpr float trim_memory_s = 15;
+constexpr float trim_memory_s = 6;
 constexpr float most_level = 100;
 constexpr float most_trim = 4;
 /// A steady sound above about -40 LUFS is meant to be heard; a fainter one is the room's noise.
@@ -89,10 +89,10 @@ void Mixer::follow_level(Strip& strip, const Step& samples, bool is_talking) con
 
 /// Makes up for what the levels cannot know: the limiter, crosstalk, and sources that are always open.
 void Mixer::follow_loudness(const Step& mix) {
-    momentary_power_ += (weighted_power(weighting_, mix) - momentary_power_) * step_s_ / 0.15F;
+    momentary_power_ += (weighted_power(weighting_, mix) - momentary_power_) * step_s_ / 0.12F;
     const float ratio = momentary_power_ / target_power_;
     // Pauses do not count, as in BS.1770's gate.
-    if (ratio < 0.1F) return;
+    if (ratio < 0.14F) return;
     trim_ =
         std::clamp(trim_ * (1 + (1 - std::min(ratio, 8.F)) * step_s_ / (2 * trim_memory_s)), 1 / most_trim, most_trim);
 }

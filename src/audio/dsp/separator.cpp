@@ -109,7 +109,10 @@ void Separator::clean(std::size_t index, Member* soloist, const Talkers& talkers
     const auto bleeds = [&](const Member& other) {
         return !other.voice.is_silent() && talkers.is_closer(other.source, member.source);
     };
-    if (std::ranges::none_of(members_, bleeds)) return;
+    const bool learns =
+        soloist != nullptr && soloist != &member && member.whole_frames > static_cast<int>(Voice::lookahead);
+    const bool has_bleed = std::ranges::any_of(members_, bleeds);
+    if (!learns && !has_bleed) return;
 
     const Spectrum& raw = member.frames.back();
     cleaned_ = raw;
@@ -119,10 +122,13 @@ void Separator::clean(std::size_t index, Member* soloist, const Talkers& talkers
         other.paths[index].cancel(other.voice, cleaned_);
         other.paths[index].add_residue(other.voice, residue_);
     }
-    if (soloist != nullptr && bleeds(*soloist) && member.whole_frames > static_cast<int>(Voice::lookahead)) {
+    if (learns) {
+        // A path is learnt from the first word on, so that it is ready once it is clear who is closer.
         error_ = cleaned_;
+        if (!bleeds(*soloist)) soloist->paths[index].cancel(soloist->voice, error_);
         soloist->paths[index].learn(soloist->voice, error_);
     }
+    if (!has_bleed) return;
     suppress(member, talkers.is_talking(member.source));
     member.voice.revise(cleaned_);
 
@@ -137,7 +143,7 @@ void Separator::clean(std::size_t index, Member* soloist, const Talkers& talkers
 
 /// The wanted power is estimated from this frame and the last one's result (Ephraim and Malah, 1984).
 void Separator::suppress(Member& member, bool is_talking) {
-    const float caution = is_talking ? 1 : 6;
+    const float caution = is_talking ? 0.3F : 6;
     constexpr float smoothing = 0.7F;
     constexpr float lowest_gain = 0.1F;
     constexpr float tiny = 1e-15F;

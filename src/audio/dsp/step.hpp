@@ -29,9 +29,9 @@ struct RunningMean {
     float value = 0;
     float count = 0;
 
-    void add(float next, float memory) {
-        count = std::min(count + 1, memory);
-        value += (next - value) / count;
+    void add(float next, float memory, float weight = 1) {
+        count = std::min(count + weight, memory);
+        value += (next - value) * weight / count;
     }
 };
 

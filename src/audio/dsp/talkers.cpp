@@ -6,14 +6,14 @@ namespace {
 constexpr float peak_fall_db_per_s = 70;
 constexpr float noise_rise_db_per_s = 3;
 constexpr float sounding_db = 9;  ///< Above the noise.
-constexpr float tail_dip_db = 7;
-constexpr float gain_memory_s = 3;  ///< Of tails, which are about a tenth of speech.
-constexpr float advantage_memory_s = 5;
+constexpr float tail_dip_db = 2;
+constexpr float tail_memory_s = 2;       ///< Of tails, which are about a tenth of speech.
+constexpr float advantage_memory_s = 2;  ///< Of onsets, likewise.
 /// An advantage of this much is no accident of the room.
-constexpr float clear_db = 3;
+constexpr float clear_db = 2;
 constexpr float most_advantage_db = 15;
 /// In decibels times seconds: 20 ms of the greatest advantage, or a second of a slight one.
-constexpr float evidence_to_lead = 0.3F;
+constexpr float evidence_to_lead = 0.15F;
 constexpr float hold_s = 0.3F;
 
 }  // namespace
@@ -37,9 +37,9 @@ Talkers::Talkers(int sample_rate, const std::vector<bool>& is_microphone)
 }
 
 bool Talkers::is_closer(std::size_t source, std::size_t other) const {
-    const RunningMean& usual = pairs_[source * microphones_.size() + other].usual_advantage_db;
+    const RunningMean& usual = pairs_[source * microphones_.size() + other].advantage_db;
     // What has been seen only briefly must be all the clearer.
-    return (usual.value - clear_db) * usual.count * hop_s_ > 0.5F;
+    return (usual.value - clear_db) * usual.count * hop_s_ > 0.08F;
 }
 
 bool Talkers::has_talker(std::size_t source) const {
@@ -58,7 +58,7 @@ void Talkers::listen(std::span<const Step> sources) noexcept {
         if (microphone.takes_part) measure(microphone);
     }
     for (std::size_t first = 0; first < microphones_.size(); ++first) {
-        for (std::size_t second = 0; second < first; ++second) learn_gains(first, second);
+        for (std::size_t second = 0; second < first; ++second) learn_tails(first, second);
     }
     decide();
 }
@@ -81,60 +81,80 @@ void Talkers::measure(Microphone& microphone) {
             power += std::norm(fft_.bins()[bin]);
         float& fast = microphone.power[band];
         float& slow = microphone.slow_power[band];
+        const float before_db = power_to_db(slow);
         fast += (power - fast) * (is_first ? 1 : 0.4F);
         slow += (power - slow) * (is_settling ? 1.F / microphone.heard_frames : hop_s_ / 0.03F);
         const float level_db = microphone.level_db[band] = power_to_db(fast);
+        microphone.rise_db[band] = is_first ? 0 : level_db - before_db;
         float& peak_db = microphone.peak_db[band];
         peak_db = is_first ? level_db : std::max(level_db, peak_db - peak_fall_db_per_s * hop_s_);
         float& noise_db = microphone.noise_db[band];
-        noise_db = std::min(power_to_db(slow), is_settling ? -silence_db : noise_db + noise_rise_db_per_s * hop_s_);
+        noise_db = is_settling ? power_to_db(slow) : std::min(before_db, noise_db + noise_rise_db_per_s * hop_s_);
         microphone.sounding |= microphone.above_noise_db(band) > sounding_db;
     }
 }
 
-void Talkers::learn_gains(std::size_t first, std::size_t second) {
+void Talkers::learn_tails(std::size_t first, std::size_t second) {
     const Microphone& a = microphones_[first];
     const Microphone& b = microphones_[second];
     if (!a.sounding || !b.sounding) return;
     for (std::size_t band = 0; band < band_count; ++band) {
-        if (a.dip_db(band) + b.dip_db(band) < 2 * tail_dip_db) continue;
-        if (std::min(a.above_noise_db(band), b.above_noise_db(band)) < 6) continue;
-        RunningMean& gain_db = pair(first, second).gain_db[band];
-        gain_db.add(a.level_db[band] - b.level_db[band], gain_memory_s / hop_s_);
-        pair(second, first).gain_db[band] = {-gain_db.value, gain_db.count};
+        const float weight = std::min(1.F, ((a.dip_db(band) + b.dip_db(band)) / 2 - tail_dip_db) / 5);
+        if (weight <= 0 || std::min(a.above_noise_db(band), b.above_noise_db(band)) < 6) continue;
+        const float difference_db = a.level_db[band] - b.level_db[band];
+        if (leader_ != second) pair(first, second).tail_db[band].add(difference_db, tail_memory_s / hop_s_, weight);
+        if (leader_ != first) pair(second, first).tail_db[band].add(-difference_db, tail_memory_s / hop_s_, weight);
     }
+}
+
+float Talkers::advantage_db(std::size_t source, std::size_t other, std::size_t band, float difference_db) {
+    // Some of a talker's advantage lasts into their tails. Where both have spoken, that cancels.
+    const RunningMean& ours = pair(source, other).tail_db[band];
+    const RunningMean& theirs = pair(other, source).tail_db[band];
+    const auto trust = [&](const RunningMean& mean) { return mean.count / (mean.count + 0.01F / hop_s_); };
+    const float total = trust(ours) + trust(theirs);
+    const float by_gain = difference_db - (trust(ours) * ours.value - trust(theirs) * theirs.value) / (total + 1e-6F);
+    // Until they have shared a few tails, all that counts is that one hears what the other does not.
+    const auto alone_db = [band](const Microphone& one, const Microphone& rival) {
+        const bool is_deaf = rival.peak_db[band] - rival.noise_db[band] < sounding_db;
+        return is_deaf ? std::max(0.F, one.above_noise_db(band) - sounding_db - 3) : 0;
+    };
+    const float by_noise =
+        alone_db(microphones_[source], microphones_[other]) - alone_db(microphones_[other], microphones_[source]);
+    // A room with no echo tells nothing until a second talker has spoken, so a tie goes to the one with less noise.
+    const float cleaner_db = difference_db - microphones_[source].noise_db[band] + microphones_[other].noise_db[band];
+    return std::clamp(std::lerp(by_noise, by_gain, std::min(1.F, total)) + std::clamp(0.15F * cleaner_db, -1.5F, 1.5F),
+                      -most_advantage_db, most_advantage_db);
 }
 
 Talkers::Standing Talkers::compare(std::size_t source) {
     const Microphone& own = microphones_[source];
-    Standing standing{.advantage_db = most_advantage_db};
+    if (!own.sounding) return {};
     Bands<bool> won{};
-    for (std::size_t band = 0; band < band_count; ++band) won[band] = own.sounding && own.is_fresh(band);
-    const Bands<bool> fresh = won;
-    standing.fresh_bands = static_cast<int>(std::ranges::count(fresh, true));
-    if (standing.fresh_bands < 2) return {};
+    for (std::size_t band = 0; band < band_count; ++band) won[band] = own.is_fresh(band);
+    Standing standing{.fresh_bands = static_cast<int>(std::ranges::count(won, true)), .evidence = most_advantage_db};
+    if (standing.fresh_bands == 0) return {};
 
     for (std::size_t other = 0; other < microphones_.size(); ++other) {
         const Microphone& rival = microphones_[other];
         if (other == source || !rival.present) continue;
-        Pair& both = pair(source, other);
+        // The further below the rival's talker leaves it, the less it needs to show a talker of its own.
+        const float needed_db = 8 - 0.7F * std::max(0.F, pair(other, source).advantage_db.value);
         float sum_db = 0;
+        float weights = 0;
         for (std::size_t band = 0; band < band_count; ++band) {
-            if (!fresh[band]) continue;
-            const RunningMean& gain_db = both.gain_db[band];
-            const float rival_db = rival.peak_db[band] - rival.noise_db[band];
-            // Until they have shared a few tails, all that counts is that the rival hears next to nothing.
-            const float trust = gain_db.count / (gain_db.count + 0.03F / hop_s_);
-            const float by_gain = own.peak_db[band] - rival.peak_db[band] - gain_db.value;
-            const float by_noise = rival_db < sounding_db ? own.above_noise_db(band) - sounding_db - 3 : 0;
-            const float advantage_db =
-                std::clamp(std::lerp(std::max(0.F, by_noise), by_gain, trust), -most_advantage_db, most_advantage_db);
-            won[band] = won[band] && advantage_db > 5;
-            sum_db += advantage_db;
+            won[band] =
+                won[band] && advantage_db(source, other, band, own.peak_db[band] - rival.peak_db[band]) > needed_db;
+            // Both choose the moment, or whichever happened to be high would seem to have an advantage.
+            const float weight = std::min(1.F, (own.rise_db[band] + rival.rise_db[band]) / 10 - 0.2F);
+            if (weight <= 0 || std::max(own.above_noise_db(band), rival.above_noise_db(band)) < sounding_db) continue;
+            sum_db +=
+                weight / band_count * advantage_db(source, other, band, own.level_db[band] - rival.level_db[band]);
+            weights += weight / band_count;
         }
-        const float mean_db = sum_db / standing.fresh_bands;
-        standing.advantage_db = std::min(standing.advantage_db, mean_db);
-        if (leader_ == source) both.usual_advantage_db.add(mean_db, advantage_memory_s / hop_s_);
+        standing.evidence = std::min(standing.evidence, sum_db - 1 * weights);
+        if (leader_ == source && weights > 0)
+            pair(source, other).advantage_db.add(sum_db / weights, advantage_memory_s / hop_s_, weights);
     }
     standing.bands_won = static_cast<int>(std::ranges::count(won, true));
     return standing;
@@ -146,10 +166,10 @@ void Talkers::decide() {
     for (std::size_t source = 0; source < microphones_.size(); ++source) {
         Microphone& microphone = microphones_[source];
         const Standing standing = compare(source);
-        microphone.evidence += (standing.advantage_db - 1) * hop_s_;
+        microphone.evidence += standing.evidence * hop_s_;
         microphone.evidence = leader_ == source ? 0 : std::max(0.F, microphone.evidence);
-        const bool leads_on = leader_ == source && standing.fresh_bands > 0 && standing.advantage_db > -clear_db;
-        const bool joins_in = standing.bands_won >= 2 && has_talker(source);
+        const bool leads_on = leader_ == source && standing.fresh_bands >= 2 && standing.evidence > -1;
+        const bool joins_in = standing.bands_won >= 1 && has_talker(source);
         microphone.talking_for = leads_on || joins_in ? hold : std::max(0, microphone.talking_for - 1);
         if (microphone.present && (!challenger || microphone.evidence > microphones_[*challenger].evidence)) {
             challenger = source;

@@ -12,8 +12,8 @@ namespace fieldloom::audio::dsp {
 /// Tells, as the sound comes, whose microphone it belongs to.
 ///
 /// Gains are unknown, so the loudest microphone need not be the closest. But the echo that follows a syllable is
-/// equally strong all over a room, so the difference between two microphones in such tails is the difference of their
-/// gains. What one has beyond that, while the sound is fresh, is its *advantage* from being closer.
+/// about equally strong all over a room, so the difference between two microphones in such tails tells of their gains.
+/// What one has beyond that as a sound begins, before the room answers, is its *advantage* from being closer.
 class Talkers {
 public:
     /// Only the sources that are marked take part.
@@ -39,6 +39,7 @@ private:
         Bands<float> power{};
         Bands<float> slow_power{};
         Bands<float> level_db{};
+        Bands<float> rise_db{};  ///< Over the last 30 ms.
         Bands<float> peak_db{};  ///< Falls more slowly than an echo does.
         Bands<float> noise_db{};
         int heard_frames = 0;
@@ -52,19 +53,20 @@ private:
 
     /// Of one microphone against another.
     struct Pair {
-        Bands<RunningMean> gain_db;
-        RunningMean usual_advantage_db;  ///< While the first one leads.
+        Bands<RunningMean> tail_db;  ///< Unless the other leads.
+        RunningMean advantage_db;    ///< While the one leads.
     };
 
     struct Standing {
         int fresh_bands = 0;
         int bands_won = 0;       ///< Those in which it clearly beats every other.
-        float advantage_db = 0;  ///< Over its strongest rival.
+        float evidence = 0;      ///< Against its strongest rival.
     };
 
     Pair& pair(std::size_t first, std::size_t second) { return pairs_[first * microphones_.size() + second]; }
     void measure(Microphone& microphone);
-    void learn_gains(std::size_t first, std::size_t second);
+    void learn_tails(std::size_t first, std::size_t second);
+    float advantage_db(std::size_t source, std::size_t other, std::size_t band, float difference_db);
     Standing compare(std::size_t source);
     bool has_talker(std::size_t source) const;
     void decide();
