@@ -33,7 +33,7 @@ enum class Stamps {
 
 struct TimedSource {
     Stamps stamps = Stamps::driver;
-    bool reference = false;    ///< Exactly one source is, and need not be the first to have sound.
+    bool reference = false;    ///< At most one is. With none, the surest source keeps to its timestamps.
     bool loudspeaker = false;  ///< It plays the calls. At most one does. Its blocks need no samples.
     /// How long the calls take to reach it, if positions tell. Given for all, stems show true simultaneity; given
     /// for none, the calls' direct sound coincides.

@@ -33,6 +33,31 @@ void DelayTracker::restart(const Lock& lock, std::optional<std::size_t> epoch) {
     previous_->usable = before_previous_->usable = false;
 }
 
+bool DelayTracker::find_again(const Lock& expected) {
+    const CrossFrame& frame = comparer_.compare(expected);
+    const AcousticPath* found = nullptr;
+    PathMatch best{.significance = significant_anywhere};
+    for (const AcousticPath* path : live_paths_) {
+        const PathMatch match = path->measure(frame, path->search(frame, frame_size / 4), *trial_);
+        if (match.significance <= best.significance || !path->is_kept_by(frame, *trial_, match)) continue;
+        found = path;
+        best = match;
+    }
+    if (found == nullptr) return false;
+    Lock lock{expected.a_s, expected.lag_s + best.delay / analysis_rate, expected.rate};
+    best = found->measure(comparer_.compare(lock), 0, *trial_);
+    lock.lag_s += best.delay / analysis_rate;
+
+    ClockFilter filter = filter_;
+    filter.jump(lock.lag_s - filter.predict(lock.a_s).lag_s);
+    filter.update(lock.a_s, lock.lag_s, best.sigma / analysis_rate);
+    now_->path.reset();
+    previous_->usable = false;
+    restart(lock, epoch_);
+    filter_ = filter;
+    return true;
+}
+
 void DelayTracker::add_path(const AcousticPath& path) {
     if (live_paths_.size() == most_paths) {
         const auto least_heard = std::ranges::min_element(live_paths_, {}, &AcousticPath::frames);

@@ -41,8 +41,16 @@ public:
     /// Goes on from another place with the same paths, in an earlier epoch or else in a new one.
     void restart(const Lock& lock, std::optional<std::size_t> epoch = {});
 
+    /// Looks within 170 ms of `expected` for a known path, echoes and all, and goes on from there if it is found.
+    /// For when a device is known to have lost time: one frame decides, and a part of one is often enough.
+    bool find_again(const Lock& expected);
+
     /// The clock alone.
     Lock clock(double a_s) const { return filter_.predict(a_s); }
+    double clock_sigma_s(double a_s) const { return filter_.lag_sigma_s(a_s); }
+
+    /// By Delay::path. Null once it has made way for another.
+    const AcousticPath* known_path(std::size_t id) const { return paths_[id].get(); }
 
     /// By Delay::path. Those that were heard only briefly are null.
     std::vector<std::unique_ptr<AcousticPath>> take_paths() { return std::move(paths_); }

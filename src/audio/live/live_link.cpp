@@ -1,0 +1,200 @@
+#include "fieldloom/audio/live/live_link.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <utility>
+
+namespace fieldloom::audio {
+namespace {
+
+constexpr std::int64_t hop = frame_size / 2;
+/// Longer than a pause between sentences.
+constexpr double fresh_s = 2.5;
+/// Beyond this a chance match nearby could drag the clock, so only a whole fingerprint is believed.
+constexpr double lost_sigma_s = 150e-6;
+constexpr double shortest_look_s = 0.2;
+/// The talker whose direct sound is aligned is chosen in the first 8 s of speech, and measured for 30 s.
+constexpr int frames_to_choose = 24;
+constexpr int frames_to_align = 96;
+
+/// The direct sound is looked for often at first, and then every 20 s.
+bool is_due(int frames) {
+    const auto count = static_cast<unsigned>(frames);
+    return frames >= 2 && (std::has_single_bit(count) || frames == 24 || frames == frames_to_align || frames % 64 == 0);
+}
+
+double seconds(std::int64_t samples) {
+    return static_cast<double>(samples) / analysis_rate;
+}
+
+std::int64_t samples_at(double time_s) {
+    return std::llround(time_s * analysis_rate);
+}
+
+}  // namespace
+
+void LiveLink::View::read(std::int64_t first, std::span<float> samples) const {
+    sound->read(first, samples);
+    if (!only_s) return;
+    const auto place = [&](double time_s) {
+        return samples.begin() + std::clamp<std::int64_t>(samples_at(time_s) - first, 0, std::ssize(samples));
+    };
+    std::fill(samples.begin(), place(only_s->first), 0.0F);
+    std::fill(place(only_s->second), samples.end(), 0.0F);
+}
+
+LiveLink::LiveLink(const RecentSound& a, const RecentSound& b, const Seed& seed, double from_s, bool hears_calls)
+    : a_(a),
+      b_(b),
+      tracker_(a_, b_, seed),
+      comparer_(a_, b_, Emphasis::strong),
+      calls_(hears_calls ? std::make_unique<CallPath>(a, b) : nullptr),
+      next_(samples_at(from_s) + hop),
+      found_s_(from_s - fresh_s),
+      last_clock_(seed.lock) {}
+
+Lock LiveLink::clock(double a_s) const {
+    Lock lock = tracker_.clock(a_s);
+    lock.lag_s += constant_.delay_s + flight_s_;
+    return lock;
+}
+
+std::optional<Lock> LiveLink::bare_clock(double a_s) const {
+    return in_doubt_ ? std::nullopt : std::optional(tracker_.clock(a_s));
+}
+
+double LiveLink::sigma_s(double a_s) const {
+    return std::hypot(tracker_.clock_sigma_s(a_s), constant_.sigma_s);
+}
+
+void LiveLink::agree_with(const Lock& clock) {
+    aligning_ = false;
+    constant_ = {clock.at(found_s_).lag_s - tracker_.clock(found_s_).lag_s - flight_s_, 0};
+}
+
+bool LiveLink::is_fresh() const {
+    return !in_doubt_ && seconds(next_) - found_s_ < fresh_s;
+}
+
+void LiveLink::doubt(bool of_rate) {
+    in_doubt_ = true;
+    rate_in_doubt_ |= of_rate;
+    looked_s_ = a_.sound->first_s();
+    missed_s_ = 0;
+}
+
+std::pair<double, double> LiveLink::shared_span(const Lock& lock) const {
+    constexpr double resampler_reach_s = 1e-3;
+    return {std::max(a_.sound->first_s(), b_.sound->first_s() - lock.lag_s),
+            std::min(a_.sound->end_s(), b_.sound->end_s() - lock.lag_s - resampler_reach_s)};
+}
+
+bool LiveLink::stands_out(const Lock& lock) const {
+    return b_.sound->has_sound(lock.b_s(), hop_s / 2) || (!calls_ && a_.sound->has_sound(lock.a_s, hop_s / 2));
+}
+
+LiveLink::News LiveLink::advance(const Lock& expected) {
+    News news;
+    if (in_doubt_) look_again({expected.a_s, expected.lag_s - constant_.delay_s - flight_s_, expected.rate});
+    while (!in_doubt_) {
+        const auto [first_s, end_s] = shared_span(tracker_.clock(seconds(next_)));
+        if (seconds(next_ - hop) < first_s - hop_s) next_ = samples_at(first_s) + hop;
+        if (seconds(next_ + hop) > end_s) break;
+        in_doubt_ = !is_fresh() && found_ > 0 && tracker_.clock_sigma_s(seconds(next_)) > lost_sigma_s;
+        if (!in_doubt_) step(seconds(next_), news);
+        next_ += hop;
+    }
+    return news;
+}
+
+// Right after a break only part of a frame has come. Both tracks are cut to that part, so that neither holds sound
+// that the other lacks.
+void LiveLink::look_again(const Lock& expected) {
+    const auto [first_s, end_s] = shared_span(expected);
+    const double from_s = std::max(first_s, end_s - frame_s);
+    const Lock lock = expected.at(seconds(samples_at((from_s + end_s) / 2)));
+    const bool sounding = stands_out(lock);
+    const double pause_s = end_s - first_s < 1 ? 0.08 : sounding ? hop_s : 2;
+    if (end_s - first_s < shortest_look_s || end_s - looked_s_ < pause_s) return;
+    if (sounding) missed_s_ += pause_s;
+    looked_s_ = end_s;
+    if (!a_.has_sound(lock.a_s, hop_s / 2) || !b_.has_sound(lock.b_s(), hop_s / 2)) return;
+
+    a_.only_s = {from_s, end_s};
+    b_.only_s = {from_s + lock.lag_s, end_s + lock.lag_s};
+    in_doubt_ = !tracker_.find_again(lock);
+    a_.only_s = b_.only_s = std::nullopt;
+    if (in_doubt_) return;
+    if (std::exchange(rate_in_doubt_, false)) tracker_.restart(tracker_.clock(lock.a_s), epoch_);
+    last_clock_ = tracker_.clock(lock.a_s);
+    found_s_ = lock.a_s;
+    next_ = samples_at(lock.a_s) + hop;
+    missed_s_ = 0;
+}
+
+void LiveLink::step(double a_s, News& news) {
+    const Lock before = tracker_.clock(a_s);
+    const bool sounding = stands_out(before);
+    const bool audible = a_.has_sound(a_s, hop_s / 2) && b_.has_sound(before.b_s(), hop_s / 2);
+    const auto delay = audible && (sounding || is_fresh()) ? tracker_.step(a_s) : std::nullopt;
+    if (!delay) {
+        if (sounding) missed_s_ += hop_s;
+        return;
+    }
+    if (std::exchange(epoch_, delay->epoch) != delay->epoch) {
+        news.jump = Lock{a_s, delay->lag_s - last_clock_.at(a_s).lag_s};
+    }
+    last_clock_ = tracker_.clock(a_s);
+    found_s_ = a_s;
+    missed_s_ = 0;
+    ++found_;
+    if (const auto& direct = calls_ ? learn_calls(*delay) : learn_talker(*delay)) {
+        news.sightings.push_back(
+            {{a_s, delay->lag_s + direct->delay_s}, std::hypot(delay->sigma_s, direct->sigma_s), delay->path});
+    }
+}
+
+const std::optional<DirectSound>& LiveLink::learn_talker(const Delay& delay) {
+    std::erase_if(talkers_, [&](const auto& entry) { return tracker_.known_path(entry.first) == nullptr; });
+    Talker& talker = talkers_[delay.path];
+    const CrossFrame& frame = comparer_.compare({delay.a_s, delay.lag_s, tracker_.clock(delay.a_s).rate});
+    const PathMatch match = tracker_.known_path(delay.path)->measure(frame, 0, *aligned_);
+    talker.transfer.add(frame.phase, frame, match.weight);
+    if (!is_due(++talker.frames)) return talker.direct;
+
+    talker.direct = find_direct_sound(talker.transfer, std::nullopt);
+    const auto leader = talkers_.find(leading_talker_);
+    if (found_ <= frames_to_choose && (leader == talkers_.end() || leader->second.frames < talker.frames)) {
+        leading_talker_ = delay.path;
+    }
+    if (aligning_ && delay.path == leading_talker_ && talker.frames <= frames_to_align) constant_ = *talker.direct;
+    if (talker.frames > frames_to_align) {
+        // The fingerprint forgets, and what is measured against it must too.
+        for (Bins* sum : {&talker.transfer.phase.re, &talker.transfer.phase.im, &talker.transfer.a_power,
+                          &talker.transfer.b_power}) {
+            for (float& value : *sum) value /= 2;
+        }
+    }
+    return talker.direct;
+}
+
+const std::optional<DirectSound>& LiveLink::learn_calls(const Delay& delay) {
+    // A new fingerprint that lasts means that something has been moved.
+    strange_call_frames_ = delay.path == call_path_id_ ? 0 : strange_call_frames_ + 1;
+    if (strange_call_frames_ > 4) {
+        *calls_ = CallPath(*a_.sound, *b_.sound);
+        call_path_id_ = delay.path;
+        aligning_ &= found_ <= frames_to_choose;
+        call_frames_ = 0;
+    }
+    calls_->learn(tracker_.clock(delay.a_s), samples_at(shared_span(tracker_.clock(delay.a_s)).first), next_ + hop);
+    if (!is_due(++call_frames_) && (call_direct_ || call_frames_ > frames_to_align)) return call_direct_;
+    if (const auto arrival = calls_->direct_sound()) {
+        call_direct_ = {-arrival->delay_s, arrival->sigma_s};
+        if (aligning_ && call_frames_ <= frames_to_align) constant_ = *call_direct_;
+    }
+    return call_direct_;
+}
+
+}  // namespace fieldloom::audio
