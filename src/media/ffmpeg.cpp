@@ -2,6 +2,7 @@
 
 extern "C" {
 #include <libavcodec/avcodec.h>
+#include <libavformat/avformat.h>
 }
 
 #include <tbb/global_control.h>
@@ -23,6 +24,17 @@ void FfmpegDeleter::operator()(AVFrame* frame) const {
 
 void FfmpegDeleter::operator()(AVPacket* packet) const {
     av_packet_free(&packet);
+}
+
+Owned<AVCodecContext> open_decoder(const AVStream& source, int threads) {
+    const AVCodec* codec = avcodec_find_decoder(source.codecpar->codec_id);
+    if (codec == nullptr) return nullptr;
+    Owned<AVCodecContext> decoder(avcodec_alloc_context3(codec));
+    if (avcodec_parameters_to_context(decoder.get(), source.codecpar) < 0) return nullptr;
+    decoder->pkt_timebase = source.time_base;
+    decoder->thread_count = threads;
+    if (avcodec_open2(decoder.get(), codec, nullptr) < 0) return nullptr;
+    return decoder;
 }
 
 std::optional<int> thread_limit() {

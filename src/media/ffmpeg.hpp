@@ -7,6 +7,7 @@
 struct AVCodecContext;
 struct AVFrame;
 struct AVPacket;
+struct AVStream;
 
 namespace fieldloom::media {
 
@@ -19,6 +20,9 @@ struct FfmpegDeleter {
 /// Owns an FFmpeg object.
 template <class T>
 using Owned = std::unique_ptr<T, FfmpegDeleter>;
+
+/// Null if FFmpeg cannot decode the stream. `threads` 0 means one for each core.
+Owned<AVCodecContext> open_decoder(const AVStream& source, int threads);
 
 /// How many cores the process may use, if that is fewer than it has.
 std::optional<int> thread_limit();

@@ -139,15 +139,7 @@ void InputFile::keep_only(int stream) const {
 }
 
 Owned<AVCodecContext> InputFile::open_decoder(int stream, int threads) const {
-    const AVStream& source = *format().streams[stream];
-    const AVCodec* codec = avcodec_find_decoder(source.codecpar->codec_id);
-    if (codec == nullptr) return nullptr;
-    Owned<AVCodecContext> decoder(avcodec_alloc_context3(codec));
-    if (avcodec_parameters_to_context(decoder.get(), source.codecpar) < 0) return nullptr;
-    decoder->pkt_timebase = source.time_base;
-    decoder->thread_count = threads;
-    if (avcodec_open2(decoder.get(), codec, nullptr) < 0) return nullptr;
-    return decoder;
+    return media::open_decoder(*format().streams[stream], threads);
 }
 
 }  // namespace fieldloom::media
