@@ -3,6 +3,7 @@
 #include <array>
 #include <string_view>
 
+#include "fieldloom/clients/rig/device_commands.hpp"
 #include "fieldloom/core/command.hpp"
 #include "fieldloom/core/error.hpp"
 
@@ -20,6 +21,8 @@ core::ExitCode run_live_room(int /*argc*/, char** /*argv*/) {
 
 constexpr std::array commands{
     Command{"room", run_live_room},
+    Command{"node", run_node},
+    Command{"devices", run_devices},
 };
 
 }  // namespace
