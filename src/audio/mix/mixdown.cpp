@@ -42,34 +42,37 @@ float gain_at(const Fader& fader, std::int64_t tick) {
 
 }  // namespace
 
-void apply_faders(const MixPlan& plan, const ReadSource& read, std::int64_t first_sample, std::span<float> out) {
+void add_through_fader(const MixPlan& plan, std::size_t source, const ReadSource& read, std::int64_t first_sample,
+                       std::span<float> out) {
     const std::int64_t hop = samples_per_tick(plan.sample_rate);
     const std::int64_t end_sample = first_sample + std::ssize(out);
-    std::ranges::fill(out, 0.F);
+    const Fader& fader = plan.faders[source];
+    const auto gain_between = [&](std::int64_t tick) {
+        return (gain_at(fader, tick - 1) + gain_at(fader, tick)) * (fader.inverted ? -0.5F : 0.5F);
+    };
     std::vector<float> samples;
-    for (std::size_t source = 0; source < plan.faders.size(); ++source) {
-        const Fader& fader = plan.faders[source];
-        const auto gain_between = [&](std::int64_t tick) {
-            return (gain_at(fader, tick - 1) + gain_at(fader, tick)) * (fader.inverted ? -0.5F : 0.5F);
-        };
-        samples.clear();
-        for (std::int64_t tick = first_sample / hop; tick * hop < end_sample; ++tick) {
-            const float from = gain_between(tick);
-            const float to = gain_between(tick + 1);
-            if (from == 0 && to == 0) continue;
-            if (samples.empty()) {
-                samples.resize(out.size());
-                read(source, first_sample, samples);
-            }
-            const float slope = (to - from) / hop;
-            const auto start = static_cast<int>(tick * hop - first_sample);
-            const auto end = static_cast<int>(std::min(start + hop, std::ssize(out)));
-            for (int i = std::max(0, start); i < end; ++i) {
-                // A gap in a stem is exactly 0, and has no offset to take away.
-                if (samples[i] != 0) out[i] += (samples[i] - fader.dc_offset) * (from + slope * (i - start));
-            }
+    for (std::int64_t tick = first_sample / hop; tick * hop < end_sample; ++tick) {
+        const float from = gain_between(tick);
+        const float to = gain_between(tick + 1);
+        if (from == 0 && to == 0) continue;
+        if (samples.empty()) {
+            samples.resize(out.size());
+            read(source, first_sample, samples);
+        }
+        const float slope = (to - from) / hop;
+        const auto start = static_cast<int>(tick * hop - first_sample);
+        const auto end = static_cast<int>(std::min(start + hop, std::ssize(out)));
+        for (int i = std::max(0, start); i < end; ++i) {
+            // A gap in a stem is exactly 0, and has no offset to take away.
+            if (samples[i] != 0) out[i] += (samples[i] - fader.dc_offset) * (from + slope * (i - start));
         }
     }
+}
+
+void apply_faders(const MixPlan& plan, const ReadSource& read, std::int64_t first_sample, std::span<float> out) {
+    std::ranges::fill(out, 0.F);
+    for (std::size_t source = 0; source < plan.faders.size(); ++source)
+        add_through_fader(plan, source, read, first_sample, out);
 }
 
 Loudness mix_down(const MixPlan& plan, const ReadSource& read, std::int64_t first_sample, std::int64_t count,

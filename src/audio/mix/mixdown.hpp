@@ -18,6 +18,10 @@ struct Loudness {
 /// centred on its tick. Only open sources are read, and calls may come in any order.
 void apply_faders(const MixPlan& plan, const ReadSource& read, std::int64_t first_sample, std::span<float> out);
 
+/// Adds one source's part of that sum to `out`.
+void add_through_fader(const MixPlan& plan, std::size_t source, const ReadSource& read, std::int64_t first_sample,
+                       std::span<float> out);
+
 /// Gives `write` the finished mono mix of `count` samples from `first_sample` on, block by block: through the faders,
 /// at the gain that brings it to the target loudness, and limited. Finding that gain takes a pass or two first.
 Loudness mix_down(const MixPlan& plan, const ReadSource& read, std::int64_t first_sample, std::int64_t count,

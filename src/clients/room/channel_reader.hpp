@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "fieldloom/assets/wav.hpp"
@@ -29,5 +30,13 @@ private:
     std::int64_t first_frame_ = 0;
     std::vector<float> block_;
 };
+
+/// Of samples that start at `first`, which may be negative, those that a file of `count` holds.
+inline std::span<const float> within_file(std::span<const float> samples, std::int64_t first, std::int64_t count) {
+    const auto place = [&](std::int64_t at) {
+        return samples.begin() + std::clamp<std::int64_t>(at - first, 0, std::ssize(samples));
+    };
+    return {place(0), place(count)};
+}
 
 }  // namespace fieldloom::clients::room

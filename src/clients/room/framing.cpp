@@ -70,7 +70,24 @@ std::optional<std::size_t> find_camera(const Shoot& shoot, const std::string& wo
     return std::nullopt;
 }
 
-/// By its name, or as FILE for all of a file's microphones, or as FILE:CHANNEL, counted from 1.
+std::vector<std::size_t> parse_microphones(const Shoot& shoot, const std::string& list) {
+    std::vector<std::size_t> all;
+    for (std::size_t start = 0, end = 0; end != std::string::npos;) {
+        end = list.find(',', end + 1);
+        const std::vector<std::size_t> found = find_microphones(shoot, list.substr(start, end - start));
+        all.insert(all.end(), found.begin(), found.end());
+        if (!found.empty()) {
+            start = end + 1;
+        } else if (end == std::string::npos) {
+            throw core::BadInput(fmt::format("--shot: '{}' is not a microphone; they are {}", list.substr(start),
+                                             microphone_names(shoot)));
+        }
+    }
+    return all;
+}
+
+}  // namespace
+
 std::vector<std::size_t> find_microphones(const Shoot& shoot, const std::string& word) {
     const auto named = std::ranges::find(shoot.microphones, word, &Microphone::name);
     if (named != shoot.microphones.end()) return {static_cast<std::size_t>(named - shoot.microphones.begin())};
@@ -87,26 +104,11 @@ std::vector<std::size_t> find_microphones(const Shoot& shoot, const std::string&
     return found;
 }
 
-std::vector<std::size_t> parse_microphones(const Shoot& shoot, const std::string& list) {
-    std::vector<std::size_t> all;
-    for (std::size_t start = 0, end = 0; end != std::string::npos;) {
-        end = list.find(',', end + 1);
-        const std::vector<std::size_t> found = find_microphones(shoot, list.substr(start, end - start));
-        all.insert(all.end(), found.begin(), found.end());
-        if (!found.empty()) {
-            start = end + 1;
-        } else if (end == std::string::npos) {
-            std::string names;
-            for (const Microphone& microphone : shoot.microphones)
-                names += (names.empty() ? "" : ", ") + microphone.name;
-            throw core::BadInput(
-                fmt::format("--shot: '{}' is not a microphone; they are {}", list.substr(start), names));
-        }
-    }
-    return all;
+std::string microphone_names(const Shoot& shoot) {
+    std::string names;
+    for (const Microphone& microphone : shoot.microphones) names += (names.empty() ? "" : ", ") + microphone.name;
+    return names;
 }
-
-}  // namespace
 
 void check_framing_files(const Options& options, const std::vector<Clip>& clips) {
     for (const Shot& shot : parse_shots(options, clips)) picture_clips(clips, shot.file, "--shot");

@@ -7,6 +7,12 @@
 
 namespace fieldloom::clients::room {
 
+/// By its name, or as FILE for all of a file's microphones, or as FILE:CHANNEL, counted from 1.
+std::vector<std::size_t> find_microphones(const Shoot& shoot, const std::string& word);
+
+/// All of them, for a message.
+std::string microphone_names(const Shoot& shoot);
+
 /// Throws BadInput unless every file that --shot and --wide name is a clip with a picture. Needs no placement.
 void check_framing_files(const Options& options, const std::vector<Clip>& clips);
 

@@ -7,6 +7,7 @@
 
 #include "fieldloom/assets/wav.hpp"
 #include "fieldloom/audio/mix/mixdown.hpp"
+#include "fieldloom/clients/room/bed.hpp"
 #include "fieldloom/clients/room/channel_reader.hpp"
 #include "fieldloom/core/log.hpp"
 #include "fieldloom/core/progress.hpp"
@@ -84,16 +85,32 @@ std::vector<audio::MixSource> listen(const Shoot& shoot) {
 
 }  // namespace
 
-MixRecord write_mix(const Shoot& shoot, const std::filesystem::path& destination) {
+MixRecord write_mix(const Shoot& shoot, const std::filesystem::path& destination, Processing& processing,
+                    OutputFolder& out) {
     const Timeline& timeline = shoot.timeline;
     const MixClock clock(timeline);
     std::map<std::size_t, ChannelReader> readers;
+    std::map<std::size_t, assets::WavReader> processed;
     const audio::ReadSource read = [&](std::size_t source, std::int64_t first_sample, std::span<float> samples) {
+        if (processed.contains(source)) return processed.at(source).read(first_sample - clock.stem_start, samples);
         const Microphone& microphone = shoot.microphones[source];
         ChannelReader& reader = readers.try_emplace(microphone.stem, shoot.stems[microphone.stem].path).first->second;
         reader.read(microphone.channel, first_sample - clock.stem_start, samples);
     };
-    const audio::MixPlan plan = audio::plan_mix(listen(shoot), timeline.sample_rate, read);
+    // Who speaks is told from the raw stems, which still have the bleed and the echoes that show it.
+    audio::MixPlan plan = audio::plan_mix(listen(shoot), timeline.sample_rate, read);
+    plan.loudness_lufs = processing.setup().loudness_lufs;
+    MixRecord record;
+    for (const audio::Fader& fader : plan.faders) record.microphones.push_back({fader.open_s, fader.inverted});
+    for (const audio::Speech& speech : plan.speech) {
+        record.speech.push_back({speech.microphone, speech.start_s + clock.origin_s, speech.end_s + clock.origin_s});
+    }
+    for (const ProcessedStem& stem : processing.write(record.speech, out)) {
+        processed.try_emplace(stem.microphone, record.other_files.emplace_back(stem.path));
+        audio::Fader& fader = plan.faders[stem.microphone];
+        for (audio::GainStep& step : fader.steps) step.gain /= stem.level;
+        if (!processing.setup().sources[stem.microphone].patch.empty()) fader.dc_offset = 0;
+    }
 
     assets::WavWriter file(destination, {timeline.sample_rate, 2, assets::WavEncoding::pcm24, timeline.time_reference});
     std::vector<float> stereo;
@@ -103,16 +120,18 @@ MixRecord write_mix(const Shoot& shoot, const std::filesystem::path& destination
         file.write(stereo);
     });
     file.commit();
-    if (std::abs(loudness.integrated_lufs - audio::mix_loudness_lufs) > 1) {
+    if (std::abs(loudness.integrated_lufs - plan.loudness_lufs) > 1) {
         core::log(core::Severity::warning,
                   fmt::format("the mix is at {:.1f} LUFS, not {}: it holds too little sustained sound",
-                              loudness.integrated_lufs, audio::mix_loudness_lufs));
+                              loudness.integrated_lufs, plan.loudness_lufs));
     }
 
-    MixRecord record{.loudness_lufs = loudness.integrated_lufs, .true_peak_dbtp = loudness.true_peak_dbtp};
-    for (const audio::Fader& fader : plan.faders) record.microphones.push_back({fader.open_s, fader.inverted});
-    for (const audio::Speech& speech : plan.speech) {
-        record.speech.push_back({speech.microphone, speech.start_s + clock.origin_s, speech.end_s + clock.origin_s});
+    record.loudness_lufs = loudness.integrated_lufs;
+    record.true_peak_dbtp = loudness.true_peak_dbtp;
+    if (processing.setup().bed) {
+        const auto files =
+            write_bed({plan, read, clock.stem_start, loudness.gain_db}, processing.setup(), timeline, out);
+        record.other_files.insert(record.other_files.end(), files.begin(), files.end());
     }
     return record;
 }

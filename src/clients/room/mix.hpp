@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "fieldloom/audio/mix/speech.hpp"
-#include "fieldloom/clients/room/shoot.hpp"
+#include "fieldloom/clients/room/processing.hpp"
 
 namespace fieldloom::clients::room {
 
@@ -18,10 +18,12 @@ struct MixRecord {
     std::vector<audio::Speech> speech;  ///< In timeline seconds, in order of start.
     double loudness_lufs = 0;           ///< Minus infinity if the mix is silent, as is its peak.
     double true_peak_dbtp = 0;
+    std::vector<std::filesystem::path> other_files;  ///< Processed stems and the bed, if they were asked for.
 };
 
 /// Mixes the stems, which must be on disk, into a 24-bit WAV file with the timeline's frames and two equal channels.
-/// Shows progress, and warns if the target loudness is out of reach.
-MixRecord write_mix(const Shoot& shoot, const std::filesystem::path& destination);
+/// A processed stem takes the place of its raw one. Shows progress, and warns if the target loudness is out of reach.
+MixRecord write_mix(const Shoot& shoot, const std::filesystem::path& destination, Processing& processing,
+                    OutputFolder& out);
 
 }  // namespace fieldloom::clients::room

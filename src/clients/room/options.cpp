@@ -141,7 +141,59 @@ void add_program_options(CLI::App& app, Options& options) {
         "--no-video", [&] { options.video = false; }, "Write everything but the program video");
 }
 
+void add_sound_options(CLI::App& app, SoundOptions& sound) {
+    add(app, "--loudness", "LUFS", "Of the mix (default: -16)", [&](const std::string& text) {
+        using audio::dsp::highest_loudness_lufs, audio::dsp::lowest_loudness_lufs;
+        sound.loudness_lufs = parse_number(text).value_or(0);
+        if (sound.loudness_lufs < lowest_loudness_lufs || sound.loudness_lufs > highest_loudness_lufs) {
+            throw core::BadInput(fmt::format("--loudness: '{}' is not a number from {} to {}", text,
+                                             lowest_loudness_lufs, highest_loudness_lufs));
+        }
+    });
+    app.add_flag_callback(
+        "--separate", [&] { sound.separate = true; }, "Take each talker out of the others' microphones");
+    add(app, "--calibration", "DIR", "Correct the responses that 'calibrate' measured",
+        [&](const std::string& text) { sound.calibration = text; });
+    add(app, "--response", "MIC=FILE", "Correct a response given as rows of hertz and decibels",
+        [&](const std::string& text) { sound.responses.push_back(text); })
+        ->take_all();
+    add(app, "--patch", "MIC=FILE", "Run a Faust patch on a microphone", [&](const std::string& text) {
+        sound.patches.push_back(text);
+    })->take_all();
+    CLI::Option* bed = app.add_flag_callback(
+        "--bed", [&] { sound.bed = true; }, "Also write an AmbiX bed and its stereo fold-down");
+    add(app, "--position", "MIC=X,Y,Z", "Where a talker is in the bed, in metres",
+        [&](const std::string& text) { sound.positions.push_back(text); })
+        ->take_all()
+        ->needs(bed);
+    add(app, "--listener", "X,Y,Z", "Where the bed is heard from (default: amid the talkers)",
+        [&](const std::string& text) { sound.viewpoint.position = parse_position("--listener", text); })
+        ->needs(bed);
+    add(app, "--facing", "DEGREES", "Which way the listener faces, counter-clockwise from +X",
+        [&](const std::string& text) {
+            const auto degrees = parse_number(text);
+            if (!degrees) throw core::BadInput(fmt::format("--facing: '{}' is not a number", text));
+            sound.viewpoint.facing_degrees = *degrees;
+        })
+        ->needs(bed);
+}
+
 }  // namespace
+
+audio::dsp::Position parse_position(std::string_view option, std::string_view text) {
+    audio::dsp::Position position{};
+    std::string_view rest = text;
+    for (std::size_t axis = 0; axis < position.size(); ++axis) {
+        rest.remove_prefix(std::min(rest.find_first_not_of(" +"), rest.size()));
+        const std::size_t comma = rest.find(',');
+        const auto value = parse_number(rest.substr(0, comma));
+        if (!value) break;
+        position[axis] = *value;
+        if (comma == std::string_view::npos && axis > 0) return position;
+        rest.remove_prefix(std::min(comma, rest.size() - 1) + 1);
+    }
+    throw core::BadInput(fmt::format("{}: '{}' is not X,Y,Z in metres", option, text));
+}
 
 std::optional<Options> parse_options(int argc, const char* const* argv) {
     const std::string word = argv[1];
@@ -152,6 +204,7 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
                            "reference.",
                  "fieldloom " + word);
     add_common_options(app, options);
+    if (is_room) add_sound_options(app, options.sound);
     if (is_room) add_program_options(app, options);
     try {
         app.parse(argc - 1, argv + 1);

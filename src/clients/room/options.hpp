@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "fieldloom/audio/dsp/setup.hpp"
 #include "fieldloom/media/timecode.hpp"
 
 namespace fieldloom::clients::room {
@@ -12,6 +13,17 @@ namespace fieldloom::clients::room {
 struct PictureSize {
     int width = 0;
     int height = 0;
+};
+
+struct SoundOptions {
+    double loudness_lufs = audio::dsp::ChainSetup().loudness_lufs;
+    bool separate = false;
+    std::optional<std::filesystem::path> calibration;
+    std::vector<std::string> responses;  ///< Each "MIC=FILE".
+    std::vector<std::string> patches;    ///< Each "MIC=FILE".
+    bool bed = false;
+    std::vector<std::string> positions;  ///< Each "MIC=X,Y,Z".
+    audio::dsp::Viewpoint viewpoint;
 };
 
 /// The command line of `sync` or `room`. Names of files and microphones are as the user typed them.
@@ -30,6 +42,7 @@ struct Options {
     std::vector<Offset> offsets;
     std::optional<int> threads;
 
+    SoundOptions sound;
     std::vector<std::string> shots;  ///< Each "FILE=MIC,...".
     std::vector<std::string> wide;
     std::optional<PictureSize> size;
@@ -41,6 +54,9 @@ struct Options {
     std::optional<std::int64_t> frames;  ///< The most that the program may have.
     bool vulkan = true;                  ///< False for `--device cpu`.
 };
+
+/// Reads "X,Y,Z" or "X,Y". Throws BadInput, naming the option.
+audio::dsp::Position parse_position(std::string_view option, std::string_view text);
 
 /// Empty if it only had to print help. Throws BadInput for bad usage.
 std::optional<Options> parse_options(int argc, const char* const* argv);

@@ -23,9 +23,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The mix, and a generous guess at the program.
+/// The mix, the bed, and a generous guess at the program.
 double extra_bytes_per_second(const Options& options, const std::vector<Clip>& clips) {
-    constexpr double mix_bytes_per_second = 48'000 * 2 * 3;
+    const double mix_bytes_per_second = 48'000 * (options.sound.bed ? 8 : 2) * 3;
     constexpr double program_bytes_per_pixel_second = 0.5;
     const ProgramFormat spectrum;
     double pixels = spectrum.width * spectrum.height;
@@ -73,6 +73,7 @@ public:
         sync_.place(extra_bytes_per_second(options_, shoot_.clips));
         if (options_.video && has_picture && shoot_.cameras.empty()) require_spectrum_device(options_.vulkan);
         const std::vector<Framing> framings = given_framings(options_, shoot_);
+        Processing processing(options_.sound, shoot_);
         receipt_.range = program_range(options_, shoot_.timeline);
         end_stage("sync");
 
@@ -80,7 +81,8 @@ public:
         fmt::print("{}", sync_table(shoot_).text());
         end_stage("stems");
         const fs::path mix = claim("mix.wav");
-        receipt_.mix = write_mix(shoot_, mix);
+        receipt_.mix = write_mix(shoot_, mix, processing, sync_.out());
+        std::ranges::copy(receipt_.mix.other_files, std::back_inserter(receipt_.outputs));
         end_stage("mix");
         edit(framings);
         write_editors_files(mix);
