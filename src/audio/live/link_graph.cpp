@@ -84,7 +84,7 @@ void LinkGraph::step_links() {
         const LiveLink::News news = edge.link->advance(clock);
         if (news.jump) {
             const std::size_t culprit = blame(edge, news.jump->lag_s);
-            const double a_s = news.jump->a_s - frame_s;
+            const double a_s = news.jump->a_s;
             break_at(culprit, culprit == edge.a ? a_s : clock.at(a_s).b_s(), false, edge.link.get());
             place();
             continue;

@@ -131,6 +131,7 @@ void LinkGraph::add_link(std::size_t a, std::size_t b, std::size_t seeker, std::
     if (std::ranges::count_if(edges_, joins_them) == most_links_per_pair) {
         edges_.erase(std::find_if(edges_.rbegin(), edges_.rend(), joins_them).base() - 1);
     }
+    if (sources[a].setup.stamps != Stamps::driver || sources[b].setup.stamps != Stamps::driver) link->watch_closely();
     edges_.push_back({a, b, std::move(link), serials_++, now_s_});
 }
 

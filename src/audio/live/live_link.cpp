@@ -14,9 +14,14 @@ constexpr double fresh_s = 2.5;
 /// Beyond this a chance match nearby could drag the clock, so only a whole fingerprint is believed.
 constexpr double lost_sigma_s = 150e-6;
 constexpr double shortest_look_s = 0.2;
+constexpr double watch_every_s = 0.09;
+/// Less could be a talker who leans.
+constexpr double least_jump_s = 2e-3;
 /// The talker whose direct sound is aligned is chosen in the first 8 s of speech, and measured for 30 s.
 constexpr int frames_to_choose = 24;
 constexpr int frames_to_align = 96;
+/// From then on a fingerprint holds enough echoes to be known in part of a frame.
+constexpr int frames_to_know = 8;
 
 /// The direct sound is looked for often at first, and then every 20 s.
 bool is_due(int frames) {
@@ -52,7 +57,8 @@ LiveLink::LiveLink(const RecentSound& a, const RecentSound& b, const Seed& seed,
       calls_(hears_calls ? std::make_unique<CallPath>(a, b) : nullptr),
       next_(samples_at(from_s) + hop),
       found_s_(from_s - fresh_s),
-      last_clock_(seed.lock) {}
+      last_clock_(seed.lock),
+      looked_s_(from_s) {}
 
 Lock LiveLink::clock(double a_s) const {
     Lock lock = tracker_.clock(a_s);
@@ -97,6 +103,8 @@ bool LiveLink::stands_out(const Lock& lock) const {
 LiveLink::News LiveLink::advance(const Lock& expected) {
     News news;
     if (in_doubt_) look_again({expected.a_s, expected.lag_s - constant_.delay_s - flight_s_, expected.rate});
+    if (watching_ && is_fresh() && found_ > frames_to_know) watch(news);
+    a_.only_s = b_.only_s = std::nullopt;
     while (!in_doubt_) {
         const auto [first_s, end_s] = shared_span(tracker_.clock(seconds(next_)));
         if (seconds(next_ - hop) < first_s - hop_s) next_ = samples_at(first_s) + hop;
@@ -108,29 +116,75 @@ LiveLink::News LiveLink::advance(const Lock& expected) {
     return news;
 }
 
-// Right after a break only part of a frame has come. Both tracks are cut to that part, so that neither holds sound
-// that the other lacks.
+// Both tracks are cut to their latest shared stretch, so that neither holds sound that the other lacks. A keeps a
+// margin for a lag that is only roughly known.
+Lock LiveLink::keep_to_latest(const Lock& lock, double length_s, double margin_s) {
+    const auto [first_s, end_s] = shared_span(lock);
+    const double from_s = std::max(first_s, end_s - length_s);
+    a_.only_s = {from_s - margin_s, end_s + margin_s};
+    b_.only_s = {from_s + lock.lag_s, end_s + lock.lag_s};
+    return lock.at(seconds(samples_at((from_s + end_s) / 2)));
+}
+
+bool LiveLink::find_again(const Lock& lock) {
+    if (!tracker_.find_again(lock)) return false;
+    last_clock_ = tracker_.clock(lock.a_s);
+    found_s_ = watched_well_s_ = lock.a_s;
+    next_ = samples_at(lock.a_s) + hop;
+    missed_s_ = 0;
+    failed_watches_ = 0;
+    return true;
+}
+
 void LiveLink::look_again(const Lock& expected) {
     const auto [first_s, end_s] = shared_span(expected);
-    const double from_s = std::max(first_s, end_s - frame_s);
-    const Lock lock = expected.at(seconds(samples_at((from_s + end_s) / 2)));
+    const Lock lock = keep_to_latest(expected, frame_s, 0);
     const bool sounding = stands_out(lock);
-    const double pause_s = end_s - first_s < 1 ? 0.08 : sounding ? hop_s : 2;
+    const double pause_s = end_s - first_s < 1 ? watch_every_s : sounding ? hop_s : 2;
     if (end_s - first_s < shortest_look_s || end_s - looked_s_ < pause_s) return;
     if (sounding) missed_s_ += pause_s;
     looked_s_ = end_s;
-    if (!a_.has_sound(lock.a_s, hop_s / 2) || !b_.has_sound(lock.b_s(), hop_s / 2)) return;
+    in_doubt_ = !a_.has_sound(lock.a_s, hop_s / 2) || !b_.has_sound(lock.b_s(), hop_s / 2) || !find_again(lock);
+    if (!in_doubt_ && std::exchange(rate_in_doubt_, false)) tracker_.restart(last_clock_, epoch_);
+}
 
-    a_.only_s = {from_s, end_s};
-    b_.only_s = {from_s + lock.lag_s, end_s + lock.lag_s};
-    in_doubt_ = !tracker_.find_again(lock);
-    a_.only_s = b_.only_s = std::nullopt;
-    if (in_doubt_) return;
-    if (std::exchange(rate_in_doubt_, false)) tracker_.restart(tracker_.clock(lock.a_s), epoch_);
-    last_clock_ = tracker_.clock(lock.a_s);
-    found_s_ = lock.a_s;
-    next_ = samples_at(lock.a_s) + hop;
-    missed_s_ = 0;
+void LiveLink::watch(News& news) {
+    constexpr int most_failures = 10;
+    const Lock clock = tracker_.clock(seconds(next_));
+    const AcousticPath* path = tracker_.known_path(last_path_);
+    const double end_s = shared_span(clock).second;
+    if (end_s - looked_s_ < watch_every_s || failed_watches_ > most_failures || path == nullptr) return;
+    looked_s_ = end_s;
+    const Lock here = keep_to_latest(clock, shortest_look_s, 0);
+    if (!a_.sound->has_sound(here.a_s, shortest_look_s / 2) && !b_.sound->has_sound(here.b_s(), shortest_look_s / 2))
+        return;
+    const float unmoved = path->measure(comparer_.compare(here), 0, *aligned_).significance;
+    if (unmoved > 3) {
+        watched_well_s_ = here.a_s;
+        failed_watches_ = 0;
+        return;
+    }
+    ++failed_watches_;
+
+    constexpr double stride_s = 0.25;
+    Lock best;
+    float best_significance = 8;
+    for (int tried = -3; tried <= 3; ++tried) {
+        const Lock lock =
+            keep_to_latest({clock.a_s, clock.lag_s + tried * stride_s, clock.rate}, shortest_look_s, stride_s / 2);
+        const CrossFrame& frame = comparer_.compare(lock);
+        const PathMatch match = path->measure(frame, path->search(frame, frame_size / 4), *aligned_);
+        if (match.significance <= best_significance) continue;
+        best = {lock.a_s, lock.lag_s + match.delay / analysis_rate, lock.rate};
+        best_significance = match.significance;
+    }
+    const auto jump_at = [&](const Lock& lock) { return lock.lag_s - clock.at(lock.a_s).lag_s; };
+    const double since_s = watched_well_s_;
+    if (best_significance == 8 || std::abs(jump_at(best)) < least_jump_s) return;
+    // Another known talker may turn out to fit better just where the clock stood.
+    if (find_again(keep_to_latest(best, shortest_look_s, 0)) && std::abs(jump_at(last_clock_)) > least_jump_s) {
+        news.jump = Lock{since_s, jump_at(last_clock_)};
+    }
 }
 
 void LiveLink::step(double a_s, News& news) {
@@ -143,11 +197,13 @@ void LiveLink::step(double a_s, News& news) {
         return;
     }
     if (std::exchange(epoch_, delay->epoch) != delay->epoch) {
-        news.jump = Lock{a_s, delay->lag_s - last_clock_.at(a_s).lag_s};
+        news.jump = Lock{a_s - frame_s, delay->lag_s - last_clock_.at(a_s).lag_s};
     }
     last_clock_ = tracker_.clock(a_s);
     found_s_ = a_s;
     missed_s_ = 0;
+    failed_watches_ = 0;
+    last_path_ = delay->path;
     ++found_;
     if (const auto& direct = calls_ ? learn_calls(*delay) : learn_talker(*delay)) {
         news.sightings.push_back(

@@ -23,7 +23,7 @@ public:
     };
     struct News {
         std::vector<Sighting> sightings;
-        std::optional<Lock> jump;  ///< Where the lag jumped unannounced; its `lag_s` is by how much.
+        std::optional<Lock> jump;  ///< About where the lag jumped unannounced; its `lag_s` is by how much.
     };
 
     /// It begins with the frame that starts at `from_s`.
@@ -31,6 +31,9 @@ public:
 
     /// Takes every frame that both now hold. `expected` is what the room believes of the two, for use in doubt.
     News advance(const Lock& expected);
+    /// For sources whose timestamps may not show lost time: also checks each tenth of a second, and so finds a loss
+    /// in half the time that whole frames take.
+    void watch_closely() { watching_ = true; }
     /// One of the two has lost time or started anew, perhaps at another rate.
     void doubt(bool of_rate);
 
@@ -74,7 +77,10 @@ private:
 
     std::pair<double, double> shared_span(const Lock& lock) const;
     bool stands_out(const Lock& lock) const;
+    Lock keep_to_latest(const Lock& lock, double length_s, double margin_s);
+    bool find_again(const Lock& lock);
     void look_again(const Lock& expected);
+    void watch(News& news);
     void step(double a_s, News& news);
     const std::optional<DirectSound>& learn_talker(const Delay& delay);
     const std::optional<DirectSound>& learn_calls(const Delay& delay);
@@ -95,7 +101,11 @@ private:
     std::int64_t next_;  ///< The middle of the next frame, in A's samples.
     double found_s_;
     Lock last_clock_;
-    double looked_s_ = 0;
+    double looked_s_;
+    double watched_well_s_ = 0;
+    int failed_watches_ = 0;
+    std::size_t last_path_ = 0;
+    bool watching_ = false;
     double missed_s_ = 0;
     int found_ = 0;
     std::size_t epoch_ = 0;

@@ -16,7 +16,10 @@ constexpr int settling_batches = 3;
 }  // namespace
 
 void TimestampFit::Earliest::add(double at_s, double host_s, double by_s) {
-    if (count++ == 0) since_host_s = host_s;
+    if (count++ == 0) {
+        since_host_s = host_s;
+        since_device_s = at_s;
+    }
     if (count > 1 && by_s >= late_s) return;
     device_s = at_s;
     lag_s = host_s - at_s;
@@ -41,10 +44,14 @@ void TimestampFit::add(double device_s, double host_s) {
     const double limit_s = least_step_s + 6 * jitter_s_ + 4 * filter_->lag_sigma_s(device_s);
     if (std::abs(late_s) > limit_s) {
         if (moved_.count > 0 && (late_s > 0) != (moved_.late_s > 0)) moved_ = {};
-        // A backlog that is still draining has not moved.
-        if (moved_.count > 0 && late_s < moved_.late_s - limit_s) moved_ = {};
+        // Stamps of a backlog, whether it grows or drains, do not keep coming back to one lateness.
+        const bool strayed = late_s < moved_.late_s - limit_s || device_s - returned_s_ > patience_s_ / 2;
+        if (strayed) moved_ = {};
         moved_.add(device_s, host_s, late_s);
-        if (moved_.count < 3 || host_s - moved_.since_host_s < patience_s_) return;
+        if (late_s > moved_.late_s + limit_s) return;
+        returned_s_ = device_s;
+        if (moved_.count < 3 || std::min(host_s - moved_.since_host_s, device_s - moved_.since_device_s) < patience_s_)
+            return;
         filter_->jump(moved_.late_s);
         steps_ += updates_ >= settling_batches ? 1 : 0;
         lately_ = moved_ = {};

@@ -27,6 +27,7 @@ private:
     /// The earliest of some stamps.
     struct Earliest {
         double since_host_s = 0;
+        double since_device_s = 0;
         double device_s = 0;
         double lag_s = 0;
         double late_s = 0;
@@ -39,6 +40,7 @@ private:
     std::optional<ClockFilter> filter_;
     Earliest lately_;
     Earliest moved_;
+    double returned_s_ = 0;  ///< When a stamp last came about as early as the earliest that moved.
     double latest_s_ = 0;
     double jitter_s_ = 0;
     int updates_ = 0;
