@@ -1,0 +1,3 @@
+add_executable(find_markers find_markers.cpp)
+set_target_properties(find_markers PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+target_link_libraries(find_markers PRIVATE fieldloom_vision)
