@@ -11,12 +11,12 @@ namespace fieldloom::vision {
 MarkerFinder::MarkerFinder()
     : family_(tag36h11_create(), tag36h11_destroy), detector_(apriltag_detector_create(), apriltag_detector_destroy) {
     apriltag_detector_add_family(detector_.get(), family_.get());
+    detector_->quad_decimate = 1;
+    detector_->refine_edges = false;  // It only makes up for decimation.
 }
 
-std::vector<Marker> MarkerFinder::find(GrayView picture, Effort effort) {
+std::vector<Marker> MarkerFinder::find(GrayView picture) {
     if (std::min(picture.width, picture.height) < 2 * cells_a_side) return {};
-    detector_->quad_decimate = effort == Effort::quick ? 2 : 1;
-    detector_->refine_edges = effort == Effort::quick;
     // With no blur asked for, the library only reads the pixels.
     image_u8_t image{picture.width, picture.height, picture.stride, const_cast<std::uint8_t*>(picture.pixels)};
     const std::unique_ptr<zarray_t, void (*)(zarray_t*)> found(apriltag_detector_detect(detector_.get(), &image),
@@ -43,7 +43,7 @@ std::vector<Marker> MarkerFinder::find_near(GrayView picture, const Marker& befo
     const glm::ivec2 end = glm::clamp(glm::ivec2(high + margin), first, size);
     const GrayView part{picture.pixels + static_cast<std::ptrdiff_t>(first.y) * picture.stride + first.x,
                         end.x - first.x, end.y - first.y, picture.stride};
-    std::vector<Marker> markers = find(part, Effort::thorough);
+    std::vector<Marker> markers = find(part);
     for (Marker& marker : markers) {
         for (glm::dvec2& corner : marker.corners) corner += first;
     }

@@ -27,15 +27,11 @@ public:
     static constexpr int ids = 587;
     static constexpr int cells_a_side = 8;
 
-    enum class Effort {
-        quick,     ///< Looks at half the size, and so needs markers of about 30 pixels.
-        thorough,  ///< Finds markers down to about 12 pixels, and takes four times as long.
-    };
-
     MarkerFinder();
 
-    std::vector<Marker> find(GrayView picture, Effort effort);
-    /// Looks only around where a marker was, thoroughly.
+    /// Those of about 12 pixels and more.
+    std::vector<Marker> find(GrayView picture);
+    /// Looks only around where a marker was, which is far quicker.
     std::vector<Marker> find_near(GrayView picture, const Marker& before);
 
 private:

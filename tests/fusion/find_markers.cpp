@@ -14,7 +14,7 @@ int main() {
     std::cin.ignore().read(pixels.data(), std::ssize(pixels));
     picture.pixels = reinterpret_cast<const std::uint8_t*>(pixels.data());
     picture.stride = picture.width;
-    for (const Marker& marker : MarkerFinder().find(picture, MarkerFinder::Effort::thorough)) {
+    for (const Marker& marker : MarkerFinder().find(picture)) {
         fmt::print("{}", marker.id);
         for (const glm::dvec2 corner : marker.corners) fmt::print(" {} {}", corner.x, corner.y);
         fmt::print("\n");

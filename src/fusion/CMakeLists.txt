@@ -1,0 +1,1 @@
+fieldloom_layer(fusion USES core evidence locate vision)
