@@ -1,9 +1,13 @@
 #include "fieldloom/assets/wav.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sndfile.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <vector>
 
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/product.hpp"
@@ -11,8 +15,30 @@
 namespace fieldloom::assets {
 namespace {
 
-[[noreturn]] void fail_to_write(const core::OutputFile& output, const char* reason) {
-    throw core::Failure(fmt::format("cannot write {}: {}", output.destination().string(), reason));
+[[noreturn]] void fail_to_write(const std::filesystem::path& path, const char* reason) {
+    throw core::Failure(fmt::format("cannot write {}: {}", path.string(), reason));
+}
+
+/// `flags` add to those of open(2), and `name` is what messages call the file.
+std::unique_ptr<SNDFILE, SoundFileCloser> open_to_write(const std::filesystem::path& path, int flags,
+                                                        const std::filesystem::path& name, const WavFormat& format) {
+    const bool is_float = format.encoding == WavEncoding::float32;
+    SF_INFO info{.samplerate = format.sample_rate,
+                 .channels = format.channels,
+                 .format = SF_FORMAT_RF64 | (is_float ? SF_FORMAT_FLOAT : SF_FORMAT_PCM_24)};
+    const int descriptor = open(path.c_str(), O_WRONLY | O_CLOEXEC | flags, 0666);
+    if (descriptor < 0) fail_to_write(name, std::strerror(errno));
+    std::unique_ptr<SNDFILE, SoundFileCloser> file(sf_open_fd(descriptor, SFM_WRITE, &info, SF_TRUE));
+    if (!file) fail_to_write(name, sf_strerror(nullptr));
+    sf_command(file.get(), SFC_RF64_AUTO_DOWNGRADE, nullptr, SF_TRUE);
+    sf_command(file.get(), SFC_SET_CLIPPING, nullptr, SF_TRUE);
+
+    SF_BROADCAST_INFO broadcast{};
+    std::ranges::copy(std::string_view(core::product_name), broadcast.originator);
+    broadcast.time_reference_low = static_cast<std::uint32_t>(format.time_reference);
+    broadcast.time_reference_high = static_cast<std::uint32_t>(format.time_reference >> 32U);
+    sf_command(file.get(), SFC_SET_BROADCAST_INFO, &broadcast, sizeof broadcast);
+    return file;
 }
 
 }  // namespace
@@ -21,32 +47,37 @@ void SoundFileCloser::operator()(SNDFILE* file) const {
     sf_close(file);
 }
 
-WavWriter::WavWriter(const std::filesystem::path& destination, const WavFormat& format) : output_(destination) {
-    const bool is_float = format.encoding == WavEncoding::float32;
-    SF_INFO info{.samplerate = format.sample_rate,
-                 .channels = format.channels,
-                 .format = SF_FORMAT_RF64 | (is_float ? SF_FORMAT_FLOAT : SF_FORMAT_PCM_24)};
-    file_.reset(sf_open(output_.partial_path().c_str(), SFM_WRITE, &info));
-    if (!file_) fail_to_write(output_, sf_strerror(nullptr));
-    sf_command(file_.get(), SFC_RF64_AUTO_DOWNGRADE, nullptr, SF_TRUE);
-    sf_command(file_.get(), SFC_SET_CLIPPING, nullptr, SF_TRUE);
-
-    SF_BROADCAST_INFO broadcast{};
-    std::ranges::copy(std::string_view(core::product_name), broadcast.originator);
-    broadcast.time_reference_low = static_cast<std::uint32_t>(format.time_reference);
-    broadcast.time_reference_high = static_cast<std::uint32_t>(format.time_reference >> 32U);
-    sf_command(file_.get(), SFC_SET_BROADCAST_INFO, &broadcast, sizeof broadcast);
-}
+WavWriter::WavWriter(const std::filesystem::path& destination, const WavFormat& format)
+    : output_(destination), file_(open_to_write(output_.partial_path(), 0, destination, format)) {}
 
 void WavWriter::write(std::span<const float> interleaved) {
     if (sf_write_float(file_.get(), interleaved.data(), std::ssize(interleaved)) != std::ssize(interleaved)) {
-        fail_to_write(output_, sf_strerror(file_.get()));
+        fail_to_write(output_.destination(), sf_strerror(file_.get()));
     }
 }
 
 void WavWriter::commit() {
-    if (const int error = sf_close(file_.release()); error != 0) fail_to_write(output_, sf_error_number(error));
+    if (const int error = sf_close(file_.release()); error != 0)
+        fail_to_write(output_.destination(), sf_error_number(error));
     output_.commit();
+}
+
+WavRecorder::WavRecorder(std::filesystem::path path, const WavFormat& format)
+    : path_(std::move(path)), file_(open_to_write(path_, O_CREAT | O_EXCL, path_, format)) {}
+
+void WavRecorder::write(std::int64_t first_frame, std::span<const float> interleaved) {
+    // The first write lays the header out and leaves the file just after it, so it must come before any seek.
+    if (first_frame > 0 && sf_seek(file_.get(), 0, SEEK_CUR) == 0) {
+        SF_INFO info{};
+        sf_command(file_.get(), SFC_GET_CURRENT_SF_INFO, &info, sizeof info);
+        sf_writef_float(file_.get(), std::vector<float>(info.channels).data(), 1);
+    }
+    const bool fitted =
+        sf_seek(file_.get(), first_frame, SEEK_SET) == first_frame &&
+        sf_write_float(file_.get(), interleaved.data(), std::ssize(interleaved)) == std::ssize(interleaved);
+    const std::string reason = fitted ? "" : std::strerror(errno);
+    sf_command(file_.get(), SFC_UPDATE_HEADER_NOW, nullptr, 0);
+    if (!fitted) fail_to_write(path_, reason.c_str());
 }
 
 WavReader::WavReader(const std::filesystem::path& path) : path_(path) {

@@ -41,6 +41,21 @@ private:
     std::unique_ptr<sf_private_tag, SoundFileCloser> file_;
 };
 
+/// The same file for a recording: it has its final name from the start, and is whole after every call.
+class WavRecorder {
+public:
+    /// Throws core::Failure if anything has that name already.
+    WavRecorder(std::filesystem::path path, const WavFormat& format);
+
+    /// `first_frame` must not be before the end of the last call. What is skipped is silence, which takes no time
+    /// to write. After a failure the file keeps all that fitted.
+    void write(std::int64_t first_frame, std::span<const float> interleaved);
+
+private:
+    std::filesystem::path path_;
+    std::unique_ptr<sf_private_tag, SoundFileCloser> file_;
+};
+
 /// Reads a WAV or RF64 file at any position. One thread at a time.
 class WavReader {
 public:

@@ -32,6 +32,15 @@ struct Observation {
     std::optional<CameraImage> image;
 };
 
+/// What a constraint rests on.
+enum class ConstraintKind {
+    passive,      ///< The room's own sound.
+    loopback,     ///< The very samples that a device plays.
+    bioacoustic,  ///< Coded calls.
+    visual,       ///< A camera's timestamps, less its measured latency.
+    network,      ///< Timestamps alone.
+};
+
 /// Ties a sensor's clock and level to the room's, as they stand at this frame.
 struct CalibrationConstraint {
     Key calibration;
@@ -39,6 +48,7 @@ struct CalibrationConstraint {
     double clock_offset_s = 0;  ///< Room time minus device time.
     double drift_ppm = 0;       ///< Positive when the device runs fast.
     double gain = 1;            ///< Already applied to the sensor's measurements.
+    ConstraintKind kind = ConstraintKind::passive;
 };
 
 }  // namespace fieldloom::evidence

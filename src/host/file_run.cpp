@@ -2,19 +2,11 @@
 
 #include <algorithm>
 #include <chrono>
-#include <optional>
 
 #include "fieldloom/evidence/pass_through.hpp"
 
 namespace fieldloom::host {
 namespace {
-
-/// Hands the frame loop a frame that is already stated.
-struct StatedFrame final : Client {
-    void state(std::uint64_t /*frame_number*/, evidence::Frame& into) override { into = frame; }
-
-    evidence::Frame frame;
-};
 
 render::Picture picture_of(const evidence::Resource& nv12) {
     const auto* luma = reinterpret_cast<const std::uint8_t*>(nv12.payload.data());
@@ -24,33 +16,36 @@ render::Picture picture_of(const evidence::Resource& nv12) {
 
 }  // namespace
 
-FileRun run_to_file(Client& client, const Schedule& schedule, const render::ViewSetup& view, const Sink& sink) {
-    Tally tally;
-    double total_s = 0;
-    double worst_s = 0;
-    StatedFrame stated;
-    evidence::Planner planner;
-    std::optional<FrameLoop> loop;
-    for (std::uint64_t number = 0; number < schedule.frames; ++number) {
-        const auto began = std::chrono::steady_clock::now();
-        stated.frame.restart(schedule.start_s + static_cast<double>(number) * schedule.step_s);
-        client.state(number, stated.frame);
-        if (const auto* camera = plan_pass_through(planner, stated.frame, view.filter, {view.width, view.height})) {
-            sink(picture_of(*camera));
-            ++tally.lowerings[evidence::pass_through_offer.lowering];
-        } else {
-            if (!loop) loop.emplace().add_view(view, {sink});
-            loop->step(stated, stated.frame.time_s, tally);
+void FileView::step(Client& client, std::uint64_t number, double time_s) {
+    const auto began = std::chrono::steady_clock::now();
+    Tally& tally = run_.tally;
+    const auto [frames, total_s] = std::pair(tally.frames, tally.total_frame_s);
+    stated_.frame.restart(time_s);
+    client.state(number, stated_.frame);
+    if (const auto* camera = plan_pass_through(planner_, stated_.frame, setup_.filter, {setup_.width, setup_.height})) {
+        sink_(picture_of(*camera));
+        ++tally.lowerings[evidence::pass_through_offer.lowering];
+    } else {
+        if (!loop_) {
+            view_ = &loop_.emplace().add_view(setup_, {sink_});
+            run_.device = loop_->device_name();
         }
-        const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - began;
-        total_s += taken.count();
-        worst_s = std::max(worst_s, taken.count());
+        view_->set_camera(setup_.camera);
+        loop_->step(stated_, time_s, tally);
     }
     // The loop timed only its own share of some frames.
-    tally.frames = schedule.frames;
-    tally.total_frame_s = total_s;
-    tally.worst_frame_s = worst_s;
-    return {tally, loop ? loop->device_name() : ""};
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - began;
+    tally.frames = frames + 1;
+    tally.total_frame_s = total_s + taken.count();
+    tally.worst_frame_s = std::max(tally.worst_frame_s, taken.count());
+}
+
+FileRun run_to_file(Client& client, const Schedule& schedule, const render::ViewSetup& view, const Sink& sink) {
+    FileView file(view, sink);
+    for (std::uint64_t number = 0; number < schedule.frames; ++number) {
+        file.step(client, number, schedule.start_s + static_cast<double>(number) * schedule.step_s);
+    }
+    return file.run();
 }
 
 }  // namespace fieldloom::host

@@ -135,6 +135,28 @@ void Overlay::show_panel(const Panel& panel) {
     }
 }
 
+void Overlay::begin(const Input& input, const evidence::Camera& camera, evidence::Frame& frame) {
+    std::erase_if(images_, [](const Entry& entry) { return !entry.second.declared; });
+    for (auto& [key, image] : images_) image.declared = false;
+    claims_ = 0;
+    frame_ = &frame;
+    camera_ = camera;
+    size_ = input.size;
+    scale_ = input.scale;
+}
+
+void Overlay::state_lines(const Input& input, std::string_view lines, std::string_view notices,
+                          const evidence::Camera& camera, evidence::Frame& frame) {
+    begin(input, camera, frame);
+    for (auto rows = static_cast<float>(std::ranges::count(lines, '\n')); rows > 0; --rows) {
+        const std::string_view line = lines.substr(0, lines.find('\n'));
+        const float top = size_.y - scale_ * (margin + 28 * rows);
+        if (top >= 0) show_tag(line, {0, top}, ink, card);
+        lines.remove_prefix(line.size() + 1);
+    }
+    show_notices(notices);
+}
+
 void Overlay::show_notices(std::string_view notices) {
     for (int row = 0; row < most_notice_lines && !notices.empty(); ++row) {
         const std::string_view line = notices.substr(0, notices.find('\n'));

@@ -16,6 +16,10 @@ public:
     void state(const Input& input, const Controls& controls, const core::Documents& documents, std::string_view notices,
                evidence::Frame& frame);
 
+    /// The same for a host without documents: `lines` stand at the bottom left, the last lowest.
+    void state_lines(const Input& input, std::string_view lines, std::string_view notices,
+                     const evidence::Camera& camera, evidence::Frame& frame);
+
 private:
     struct Image {
         host::TextImage coverage;
@@ -23,6 +27,7 @@ private:
     };
     using Entry = std::pair<const std::string, Image>;
 
+    void begin(const Input& input, const evidence::Camera& camera, evidence::Frame& frame);
     Entry& text(std::string_view line, float points, float most_width_px);
     Entry& rounded(glm::vec2 size_px, float radius_points, float opacity);
     void place(Entry& image, glm::vec2 corner, glm::vec3 color);

@@ -8,12 +8,14 @@ extern "C" {
 #include <libswresample/swresample.h>
 }
 
+#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <optional>
 #include <vector>
 
+#include "fieldloom/core/descriptor.hpp"
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/output_file.hpp"
 #include "fieldloom/core/product.hpp"
@@ -25,6 +27,8 @@ namespace {
 constexpr int program_sound_rate = 48000;
 constexpr std::int64_t sound_bits_per_second = 192000;
 constexpr const char* x264_preset = "veryfast";
+constexpr const char* x264_live_preset = "superfast";
+constexpr const char* fragment_microseconds = "250000";
 constexpr const char* x264_quality = "20";
 constexpr int seconds_between_key_frames = 5;
 
@@ -63,7 +67,8 @@ Owned<AVCodecContext> make_picture_encoder(const ProgramEncoderSetup& setup) {
     encoder->color_trc = AVCOL_TRC_BT709;
     // Left to itself, x264 takes half as many threads again as there are cores, which keeps them all busy.
     encoder->thread_count = thread_limit().value_or(0);
-    av_opt_set(encoder->priv_data, "preset", x264_preset, 0);
+    av_opt_set(encoder->priv_data, "preset", setup.live ? x264_live_preset : x264_preset, 0);
+    if (setup.live) av_opt_set(encoder->priv_data, "tune", "zerolatency", 0);
     av_opt_set(encoder->priv_data, "crf", x264_quality, 0);
     return encoder;
 }
@@ -73,19 +78,37 @@ Owned<AVCodecContext> make_picture_encoder(const ProgramEncoderSetup& setup) {
 /// The file, and the way from an encoder into it.
 class ProgramEncoder::Muxer {
 public:
-    explicit Muxer(const std::filesystem::path& destination) : output_(destination), packet_(av_packet_alloc()) {
+    explicit Muxer(const ProgramEncoderSetup& setup) : destination_(setup.output), packet_(av_packet_alloc()) {
+        if (setup.live) {
+            const core::Descriptor created(open(destination_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+            check(created ? 0 : AVERROR(errno));
+        } else {
+            output_.emplace(destination_);
+        }
         // The prefix keeps a colon in the name from being read as a protocol.
-        const std::string url = "file:" + output_.partial_path().string();
+        const std::string url = "file:" + (output_ ? output_->partial_path() : destination_).string();
         AVFormatContext* container = nullptr;
         check(avformat_alloc_output_context2(&container, nullptr, "mp4", url.c_str()));
         container_.reset(container);
-        check(av_opt_set(container->priv_data, "movflags", "+faststart", 0));
+        // A delayed index has the edit list that hides the sound encoder's delay.
+        const char* layout = setup.live ? "+delay_moov+default_base_moof+frag_keyframe+skip_trailer" : "+faststart";
+        check(av_opt_set(container->priv_data, "movflags", layout, 0));
+        if (setup.live) {
+            check(av_opt_set(container->priv_data, "frag_duration", fragment_microseconds, 0));
+            container->flush_packets = 1;
+        }
         check(avio_open(&container->pb, url.c_str(), AVIO_FLAG_WRITE));
     }
 
-    int check(int result) const {
+    int check(int result) {
         if (result >= 0) return result;
-        throw core::Failure(fmt::format("cannot write '{}': {}", output_.destination().string(), error_text(result)));
+        if (!output_ && container_) {
+            // A recording ends with its last whole fragment.
+            avio_closep(&container_->pb);
+            std::error_code ignored;
+            std::filesystem::resize_file(destination_, whole_bytes_, ignored);
+        }
+        throw core::Failure(fmt::format("cannot write '{}': {}", destination_.string(), error_text(result)));
     }
 
     AVStream& add_stream(AVCodecContext& encoder) {
@@ -112,17 +135,20 @@ public:
             av_packet_rescale_ts(packet_.get(), encoder.time_base, stream.time_base);
             packet_->stream_index = stream.index;
             check(av_interleaved_write_frame(container_.get(), packet_.get()));
+            whole_bytes_ = avio_tell(container_->pb);
         }
     }
 
     void finish() {
         check(av_write_trailer(container_.get()));
         check(avio_closep(&container_->pb));
-        output_.commit();
+        if (output_) output_->commit();
     }
 
 private:
-    core::OutputFile output_;
+    std::filesystem::path destination_;
+    std::optional<core::OutputFile> output_;  ///< Empty for a recording.
+    std::int64_t whole_bytes_ = 0;
     std::unique_ptr<AVFormatContext, ContainerDeleter> container_;
     Owned<AVPacket> packet_;
 };
@@ -210,7 +236,7 @@ struct ProgramEncoder::State {
     std::int64_t sound_end() const { return av_rescale_q(pictures, encoder->time_base, {1, program_sound_rate}); }
 
     ProgramEncoderSetup setup;
-    Muxer muxer{setup.output};
+    Muxer muxer{setup};
     Owned<AVCodecContext> encoder = make_picture_encoder(setup);
     const AVStream& stream = muxer.add_stream(*encoder);
     std::optional<Sound> sound;
@@ -240,6 +266,11 @@ void ProgramEncoder::add_picture(const PicturePlanes& planes) {
     frame.pts = state.pictures++;
     state.muxer.encode(*state.encoder, state.stream, &frame);
     if (state.sound) state.sound->advance_to(state.sound_end());
+}
+
+void ProgramEncoder::hold_picture() {
+    ++state_->pictures;
+    if (state_->sound) state_->sound->advance_to(state_->sound_end());
 }
 
 void ProgramEncoder::finish() {

@@ -32,6 +32,9 @@ struct ProgramEncoderSetup {
     /// Fills the span with interleaved sound from `first_frame` on. Frame 0 sounds as picture 0 appears.
     /// Without it the file has no sound.
     std::function<void(std::int64_t first_frame, std::span<float> interleaved)> read_sound;
+    /// A recording: fragmented MP4 that has its final name from the start, replaces nothing, and opens at every
+    /// moment with all but its last third of a second.
+    bool live = false;
 };
 
 /// Writes H.264 and AAC to an MP4 file whose index comes first. It fetches the sound that goes with each picture,
@@ -43,6 +46,8 @@ public:
 
     /// The planes need last only for the call.
     void add_picture(const PicturePlanes& planes);
+    /// Leaves the last picture standing for one more frame, at no cost. Its sound goes on.
+    void hold_picture();
     /// Gives the file its name. An encoder that dies before this leaves nothing behind.
     void finish();
 

@@ -77,7 +77,8 @@ void Bridge::map(std::uint64_t step, evidence::Frame& frame) {
                                      .sensor = stream.descriptor().id,
                                      .clock_offset_s = time.from_s - support->device_time_s,
                                      .drift_ppm = calibration.drift_ppm,
-                                     .gain = calibration.gain});
+                                     .gain = calibration.gain,
+                                     .kind = calibration.kind});
     }
 
     frame.resources.push_back({.key = spectrum_key,

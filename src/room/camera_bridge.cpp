@@ -26,7 +26,8 @@ void map_cameras(const Window& window, evidence::TimeRange step, evidence::Frame
         frame.constraints.push_back({.calibration = calibration.id,
                                      .sensor = camera.id(),
                                      .clock_offset_s = taken->room_time.from_s - taken->device_time_s,
-                                     .drift_ppm = calibration.drift_ppm});
+                                     .drift_ppm = calibration.drift_ppm,
+                                     .kind = calibration.kind});
         if (!taken->pixels) continue;
         frame.resources.push_back({.key = camera.id(),
                                    .format = image.format,

@@ -6,6 +6,7 @@ namespace fieldloom::room {
 namespace {
 
 constexpr double fastest_usual_hz = 240;  // A faster camera's frames are forgotten early.
+constexpr double raw_afterlife_s = 0.2;   // The program may be that far behind the sound.
 
 }  // namespace
 
@@ -23,6 +24,17 @@ void CameraStream::append(CameraFrame frame) {
     }
     frame.sequence = next_sequence_;
     frames_[next_sequence_++ % frames_.size()] = std::move(frame);
+}
+
+void CameraStream::keep(VideoPacket packet, double room_time_s, double shown_s) {
+    packets_.push_back({std::move(packet), room_time_s, packets_.empty() ? 0 : packets_.back().number + 1});
+    const double forgotten_s = packets_.back().packet.arrival_s - length_s_;
+    while (packets_.size() > frames_.size() || packets_.front().packet.arrival_s < forgotten_s) packets_.pop_front();
+    for (auto kept = packets_.rbegin() + 1; kept != packets_.rend() && !kept->packet.bytes.empty(); ++kept) {
+        if (kept->packet.format->codec == "rawvideo" && kept->room_time_s < shown_s - raw_afterlife_s) {
+            kept->packet.bytes = std::vector<std::uint8_t>();
+        }
+    }
 }
 
 const CameraFrame* CameraStream::frame_during(evidence::TimeRange time) const {

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "fieldloom/evidence/camera_image.hpp"
+#include "fieldloom/evidence/observation.hpp"
 
 namespace fieldloom::room {
 
@@ -16,6 +17,7 @@ struct CameraCalibration {
     double uncertainty_s = 0;  ///< Of a frame's room time.
     double confidence = 1;     ///< From 0 to 1.
     evidence::Lens lens;
+    evidence::ConstraintKind kind = evidence::ConstraintKind::passive;
 };
 
 struct CameraFrame {
@@ -33,6 +35,8 @@ struct VideoFormat {
     int width = 0;
     int height = 0;
     std::vector<std::uint8_t> extradata;
+    int rotation_degrees = 0;  ///< Clockwise, after any mirroring, to show it upright.
+    bool mirrored = false;
 };
 
 /// One frame as a live camera sent it.
@@ -48,8 +52,14 @@ struct VideoPacket {
     std::optional<double> captured_s;  ///< The driver's timestamp in host time, if there is one.
 };
 
+struct KeptPacket {
+    VideoPacket packet;
+    double room_time_s = 0;
+    std::int64_t number = 0;  ///< Counts the stream's packets with no break.
+};
+
 /// The last few seconds of one camera. Decoded pictures are large, so only the newest frame keeps its pixels, and
-/// the others go on as witnesses. It allocates only when built or recalibrated.
+/// the others go on as witnesses. A live camera also keeps its packets.
 class CameraStream {
 public:
     CameraStream(std::string id, double length_s);
@@ -64,12 +74,18 @@ public:
     /// The newest frame that stands at any moment of `time`. Null in a gap, and for a time that is forgotten.
     const CameraFrame* frame_during(evidence::TimeRange time) const;
 
+    /// Raw video is as large as a decoded picture, so its bytes are kept only until shortly after `shown_s`.
+    void keep(VideoPacket packet, double room_time_s, double shown_s);
+    /// In the order of decoding.
+    const std::deque<KeptPacket>& packets() const { return packets_; }
+
 private:
     std::string id_;
     double length_s_;
     CameraCalibration calibration_;
     std::vector<CameraFrame> frames_;  ///< A ring.
     std::uint64_t next_sequence_ = 0;
+    std::deque<KeptPacket> packets_;
 };
 
 }  // namespace fieldloom::room

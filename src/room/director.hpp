@@ -53,6 +53,7 @@ enum class CutReason {
     unseen,     ///< No camera of their own shows who speaks, or nobody does.
     variety,    ///< The shot before had reached its greatest length.
     gap,        ///< The right camera was not recording.
+    key,        ///< The user took it, live.
 };
 
 struct Cut {

@@ -25,6 +25,7 @@ struct Calibration {
     double uncertainty_s = 0;  ///< Of a block's room time.
     double confidence = 1;     ///< From 0 to 1.
     double gain = 1;           ///< Brings the amplitude of a loud band to 1.
+    evidence::ConstraintKind kind = evidence::ConstraintKind::passive;
 };
 
 struct StreamDescriptor {
@@ -40,6 +41,7 @@ enum class BlockStatus { present, gap };
 struct Stamp {
     double device_time_s = 0;
     double room_time_s = 0;
+    double arrival_s = 0;  ///< Of a live block: the host time at which it came.
 };
 
 struct Block {
@@ -63,6 +65,7 @@ public:
     Stream(StreamDescriptor descriptor, double length_s);
 
     const StreamDescriptor& descriptor() const { return descriptor_; }
+    void recalibrate(const Calibration& calibration) { descriptor_.calibration = calibration; }
 
     /// Blocks must come in the order of their room times.
     void append(Stamp stamp, std::span<const float> interleaved);
@@ -98,19 +101,22 @@ private:
 /// The one owner of raw history. One thread at a time.
 class Window {
 public:
-    static constexpr double length_s = 5;
+    static constexpr double usual_length_s = 5;
+
+    explicit Window(double length_s = usual_length_s) : length_s_(length_s) {}
 
     /// Streams keep the order in which they were added. References to them last until the next is added.
-    Stream& add_stream(StreamDescriptor descriptor) { return streams_.emplace_back(std::move(descriptor), length_s); }
+    Stream& add_stream(StreamDescriptor descriptor) { return streams_.emplace_back(std::move(descriptor), length_s_); }
 
     std::span<Stream> streams() { return streams_; }
     std::span<const Stream> streams() const { return streams_; }
 
-    CameraStream& add_camera(std::string id) { return cameras_.emplace_back(std::move(id), length_s); }
+    CameraStream& add_camera(std::string id) { return cameras_.emplace_back(std::move(id), length_s_); }
     std::span<CameraStream> cameras() { return cameras_; }
     std::span<const CameraStream> cameras() const { return cameras_; }
 
 private:
+    double length_s_;
     std::vector<Stream> streams_;
     std::vector<CameraStream> cameras_;
 };

@@ -4,8 +4,8 @@
 #include <string_view>
 
 #include "fieldloom/clients/rig/device_commands.hpp"
+#include "fieldloom/clients/rig/live/show.hpp"
 #include "fieldloom/core/command.hpp"
-#include "fieldloom/core/error.hpp"
 
 namespace fieldloom::clients::rig {
 namespace {
@@ -14,10 +14,6 @@ struct Command {
     std::string_view name;
     core::ExitCode (*run)(int argc, char** argv);
 };
-
-core::ExitCode run_live_room(int /*argc*/, char** /*argv*/) {
-    throw core::Failure("this build has no live room");
-}
 
 constexpr std::array commands{
     Command{"room", run_live_room},

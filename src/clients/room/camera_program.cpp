@@ -1,54 +1,17 @@
 #include "fieldloom/clients/room/camera_program.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "fieldloom/clients/room/camera_feed.hpp"
-#include "fieldloom/core/error.hpp"
-#include "fieldloom/core/log.hpp"
-#include "fieldloom/host/frame_loop.hpp"
-#include "fieldloom/media/video_fitter.hpp"
+#include "fieldloom/clients/room/program_parts.hpp"
 #include "fieldloom/room/camera_bridge.hpp"
 
 namespace fieldloom::clients::room {
 namespace {
 
-evidence::Extent size_of(const SpectrumProgramSetup& setup) {
-    return {static_cast<std::uint32_t>(setup.width), static_cast<std::uint32_t>(setup.height)};
-}
-
-/// States a black picture, which needs no GPU.
-class BlackClient final : public host::Client {
-public:
-    explicit BlackClient(evidence::Extent size) : size_(size), nv12_(std::size_t{3} * size.width * size.height / 2) {
-        media::fill_with_black(nv12_);
-    }
-
-    void state(std::uint64_t /*frame_number*/, evidence::Frame& frame) override {
-        constexpr evidence::Key key = "room/black";
-        frame.resources.push_back({.key = key,
-                                   .format = evidence::Format::nv12,
-                                   .extent = size_,
-                                   .payload = std::as_bytes(std::span(nv12_))});
-        frame.claims.push_back({.id = key, .resource = key, .encoding = evidence::Encoding::camera});
-    }
-
-private:
-    evidence::Extent size_;
-    std::vector<std::uint8_t> nv12_;
-};
-
 std::unique_ptr<host::Client> make_stand_in(const SpectrumProgramSetup& setup) {
-    try {
-        require_spectrum_device(setup.vulkan);
-    } catch (const core::Failure& failure) {
-        core::log(core::Severity::warning,
-                  fmt::format("the program is black where no camera recorded, since no spectrum can be drawn: {}",
-                              failure.what()));
-        return std::make_unique<BlackClient>(size_of(setup));
-    }
-    return make_spectrum_client(setup);
+    if (can_draw_spectrum(setup.vulkan)) return make_spectrum_client(setup);
+    return std::make_unique<BlackClient>(extent_of(setup.width, setup.height));
 }
 
 /// States the camera on air, or a stand-in where there is none.
@@ -72,10 +35,7 @@ public:
         const evidence::TimeRange step{frame.time_s, frame.time_s + schedule_.step_s};
         const evidence::Key camera = take(*std::move(on_air), step).id();
         fieldloom::room::map_cameras(window_, step, frame);
-        for (const evidence::CameraIntent& intent : frame.camera_intents) {
-            if (intent.id != camera) continue;
-            frame.claims.push_back({intent.id, intent.resource, evidence::Encoding::camera, intent.purpose});
-        }
+        claim_camera(camera, frame);
     }
 
 private:
@@ -95,7 +55,7 @@ private:
         const double taken_s = std::min(clip.picture_map.reference_s(on_air.picture.time_s), middle_s);
         stream.append({.device_time_s = on_air.picture.time_s,
                        .room_time = {taken_s, step.to_s},
-                       .size = size_of(setup_),
+                       .size = extent_of(setup_.width, setup_.height),
                        .pixels = std::move(on_air.picture.nv12)});
         return stream;
     }

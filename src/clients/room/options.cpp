@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
-#include <charconv>
 #include <cmath>
 
+#include "fieldloom/clients/room/typed.hpp"
 #include "fieldloom/core/error.hpp"
 
 namespace fieldloom::clients::room {
@@ -15,31 +15,7 @@ constexpr int smallest_side = 16;
 constexpr int largest_side = 8192;
 constexpr int most_threads = 4096;
 constexpr int most_frames = 100'000'000;
-constexpr double highest_frame_rate = 240;
 constexpr double furthest_offset_s = 24 * 3600;
-
-std::optional<double> parse_number(std::string_view text) {
-    double value = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error != std::errc{} || end != text.data() + text.size() || !std::isfinite(value)) return std::nullopt;
-    return value;
-}
-
-/// Seconds, M:SS or H:MM:SS, with a sign.
-double parse_time(std::string_view option, std::string_view text) {
-    std::string_view rest = text.substr(text.starts_with('-') || text.starts_with('+') ? 1 : 0);
-    double seconds = 0;
-    for (int field = 0;; ++field) {
-        const std::size_t colon = rest.find(':');
-        const auto value = parse_number(rest.substr(0, colon));
-        if (!value || *value < 0 || field > 2) {
-            throw core::BadInput(fmt::format("{}: '{}' is not a time; give seconds, M:SS or H:MM:SS", option, text));
-        }
-        seconds = seconds * 60 + *value;
-        if (colon == std::string_view::npos) return text.starts_with('-') ? -seconds : seconds;
-        rest.remove_prefix(colon + 1);
-    }
-}
 
 Options::Offset parse_offset(const std::string& text) {
     const std::size_t equals = text.rfind('=');
@@ -62,17 +38,6 @@ PictureSize parse_size(std::string_view text) {
         return static_cast<int>(value);
     };
     return {side(text.substr(0, cross)), side(text.substr(std::min(cross + 1, text.size())))};
-}
-
-media::FrameRate parse_rate(std::string_view text) {
-    const std::size_t slash = text.find('/');
-    const double divisor = slash == std::string_view::npos ? 1 : parse_number(text.substr(slash + 1)).value_or(0);
-    const double hz = divisor > 0 ? parse_number(text.substr(0, slash)).value_or(0) / divisor : 0;
-    if (hz < 1 || hz > highest_frame_rate) {
-        throw core::BadInput(fmt::format("--fps: '{}' is not a rate from 1 to {}, such as 25, 29.97 or 30000/1001",
-                                         text, highest_frame_rate));
-    }
-    return media::FrameRate::nearest(hz);
 }
 
 int parse_count(std::string_view option, std::string_view text, int most) {

@@ -6,6 +6,7 @@
 
 #include "fieldloom/clients/room/text.hpp"
 #include "fieldloom/core/error.hpp"
+#include "fieldloom/core/files.hpp"
 #include "fieldloom/core/log.hpp"
 #include "fieldloom/core/product.hpp"
 
@@ -45,6 +46,10 @@ bool is_earlier_stem(const fs::path& file) {
     }
 }
 
+bool holds_live_recording(const fs::path& folder) {
+    return core::read_file(folder / "sync.json").value_or("").find("\n \"live\": true") != std::string::npos;
+}
+
 std::string size_text(double bytes) {
     return bytes < 1e9 ? fmt::format("{:.1f} MB", bytes / 1e6) : fmt::format("{:.1f} GB", bytes / 1e9);
 }
@@ -55,6 +60,10 @@ OutputFolder::OutputFolder(fs::path path, std::span<const Clip> clips) : path_(s
     for (const Clip& clip : clips) inputs_.push_back(clip.input);
     if (const fs::path existing = nearest_existing(path_); !fs::is_directory(existing)) {
         throw core::BadInput(fmt::format("--out: {} is not a folder", existing.string()));
+    }
+    if (holds_live_recording(path_)) {
+        throw core::BadInput(
+            fmt::format("--out: {} holds a live recording, which nothing may replace", path_.string()));
     }
 }
 

@@ -70,12 +70,7 @@ Json program_json(const Receipt& receipt, const ProgramRecord& record) {
     program["width"] = receipt.edit.format.width;
     program["height"] = receipt.edit.format.height;
     program["fps"] = receipt.edit.format.rate.hz();
-    program["frames"] = record.frames;
-    program["device"] = record.device;
-    program["lowerings"] = record.lowerings;
-    program["deferrals"] = record.deferrals;
-    program["mean_frame_ms"] = record.mean_frame_ms;
-    program["worst_frame_ms"] = record.worst_frame_ms;
+    add_record(program, record);
     return program;
 }
 

@@ -76,7 +76,7 @@ fieldloom::room::StreamDescriptor StemFeed::describe(std::string id, const audio
 }
 
 void StemFeed::fill(fieldloom::room::Stream& stream, double until_s) {
-    next_frame_ = std::max(next_frame_, frame_at(until_s - fieldloom::room::Window::length_s));
+    next_frame_ = std::max(next_frame_, frame_at(until_s - fieldloom::room::Window::usual_length_s));
     while (room_time_s(next_frame_) < until_s) {
         while (next_run_ < runs_.size() && runs_[next_run_].end <= next_frame_) ++next_run_;
         const Run* run = next_run_ < runs_.size() ? &runs_[next_run_] : nullptr;

@@ -6,15 +6,6 @@
 namespace fieldloom::clients::room {
 namespace {
 
-Json segments_json(const audio::TimeMap& map) {
-    Json segments = Json::array();
-    for (const audio::Segment& segment : map.segments) {
-        Json& anchors = segments.emplace_back()["anchors"];
-        for (const audio::Anchor& anchor : segment.anchors) anchors.push_back({anchor.source_s, anchor.reference_s});
-    }
-    return segments;
-}
-
 void add_placed(Json& track, const Shoot& shoot, const Clip& clip) {
     constexpr std::array ways{"sound", "continuation", "offset"};
     track["placed_by"] = ways[static_cast<std::size_t>(clip.placed_by)];
@@ -23,11 +14,7 @@ void add_placed(Json& track, const Shoot& shoot, const Clip& clip) {
     track["relayed"] = clip.placement.relayed;
     if (clip.stem) track["device"] = shoot.stems[*clip.stem].device;
     if (clip.continues) track["continues"] = shoot.clips[*clip.continues].input.string();
-    Json& dropouts = track["dropouts"] = Json::array();
-    for (const audio::Dropout& dropout : clip.placement.map.dropouts()) {
-        dropouts.push_back(
-            {{"source_s", dropout.source_s}, {"reference_s", dropout.reference_s}, {"lost_s", dropout.lost_s}});
-    }
+    track["dropouts"] = dropouts_json(clip.placement.map);
     if (clip.media.video) track["picture_segments"] = segments_json(clip.picture_map);
 }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <vector>
 
 namespace fieldloom::room {
 
@@ -21,7 +22,8 @@ struct Track {
     std::string name;        ///< The source's, or "mix", "bed" or "bed-stereo".
     std::size_t source = 0;  ///< Of a raw track or a stem: its place in Status::sources. The rig's come first.
     int channels = 1;
-    bool processed = false;  ///< A stem that differs from its raw track.
+    bool processed = false;          ///< A stem that differs from its raw track.
+    std::vector<std::string> steps;  ///< What makes it differ, in order and in words.
 };
 
 struct TrackSound {

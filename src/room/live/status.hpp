@@ -24,7 +24,6 @@ enum class GapCause {
     missing,  ///< Nothing came in time: the device is unplugged or stalled, or packets are lost or late.
     muted,
     restarted,  ///< Its counter or its rate changed.
-    relocked,   ///< A new clock fit moved it further than can be done unheard.
 };
 
 std::string_view name_of(Hold hold);
@@ -49,6 +48,7 @@ struct SourceStatus {
 
     Hold hold = Hold::waiting;
     std::optional<double> locked_at_s;  ///< The room time at which sound or calls first held it.
+    std::string partner;                ///< The source whose sound last held it, if any.
     double confidence = 0;              ///< From 0 to 1.
     double uncertainty_s = 0;           ///< One standard deviation of its room times.
     double drift_ppm = 0;               ///< Positive when the device runs fast.

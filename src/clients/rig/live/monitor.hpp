@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+
+#include "fieldloom/clients/rig/live/names.hpp"
+#include "fieldloom/clients/rig/live/program.hpp"
+#include "fieldloom/gpu/swapchain.hpp"
+#include "fieldloom/live/overlay.hpp"
+#include "fieldloom/live/window.hpp"
+#include "fieldloom/room/timing_bridge.hpp"
+
+namespace fieldloom::clients::rig {
+
+/// The window: the finished program under the sources' state, and the keys that override the director. It has a frame
+/// loop of its own, so nothing that it shows can change the program. It belongs to the main thread.
+class Monitor final : host::Client {
+public:
+    /// Throws core::Failure if there is no display. The program must outlive it.
+    Monitor(const std::string& title, Program& program);
+
+    /// Takes the keys, and shows the program's last frame.
+    void show(const room::Status& status);
+    bool closed() const { return window_.closed(); }
+    files::ProgramRecord record() const { return files::record_of({tally_, loop_.device_name()}); }
+
+private:
+    void press(char key);
+    void state(std::uint64_t number, evidence::Frame& frame) override;
+
+    Program& program_;
+    live::Window window_;
+    host::FrameLoop loop_;
+    render::View& view_;
+    gpu::Swapchain swapchain_;
+    live::Overlay overlay_;
+    room::TimingBridge timing_;
+    host::Tally tally_;
+    live::Input input_;
+    std::string lines_;
+    std::string alarms_;
+    bool shows_details_ = true;
+};
+
+}  // namespace fieldloom::clients::rig

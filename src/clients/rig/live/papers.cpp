@@ -1,0 +1,228 @@
+#include "fieldloom/clients/rig/live/papers.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "fieldloom/clients/room/json.hpp"
+
+namespace fieldloom::clients::rig {
+namespace {
+
+using files::Json;
+using room::Hold;
+using room::SourceStatus;
+using room::Status;
+using room::Track;
+using room::TrackKind;
+
+/// Room time begins with the recording, and the timeline with the reference.
+double timeline_start_s(const Account& account) {
+    const audio::TimeMap map = account.rig.reference ? account.engine.map_of(*account.rig.reference) : audio::TimeMap();
+    if (map.segments.empty()) return 0;
+    const audio::Anchor& first = map.segments.front().anchors.front();
+    return static_cast<double>(std::llround((first.source_s - first.reference_s) * account.rig.sample_rate)) /
+           account.rig.sample_rate;
+}
+
+const char* placed_by(const SourceStatus& source) {
+    if (source.hold == Hold::calls) return "calls";
+    return source.locked_at_s || source.hold == Hold::reference ? "sound" : "timestamps";
+}
+
+Json track_json(const Account& account, std::size_t index, const SourceStatus& source, double start_s) {
+    audio::TimeMap map = account.engine.map_of(index);
+    for (audio::Segment& segment : map.segments) {
+        for (audio::Anchor& anchor : segment.anchors) anchor.reference_s += start_s;
+    }
+    const bool is_placed = !map.segments.empty() || source.pictures > 0;
+    Json track;
+    track["input"] = source.name;
+    track["status"] = !is_placed ? "unmatched" : index == account.rig.reference ? "reference" : "locked";
+    track["confidence"] = source.confidence;
+    track["drift_ppm"] = source.drift_ppm;
+    track["stem"] = source.channels > 0 ? Json(source.name + ".wav") : Json();
+    track["duration_s"] = map.segments.empty() ? 0 : map.segments.back().anchors.back().source_s;
+    if (is_placed) {
+        track["placed_by"] = placed_by(source);
+        track["offset_s"] = map.segments.empty() ? start_s + source.offset_s : map.start_s();
+        track["uncertainty_s"] = source.uncertainty_s;
+        track["relayed"] = false;
+        if (source.channels > 0) track["device"] = index;
+        track["dropouts"] = map.segments.empty() ? Json::array() : files::dropouts_json(map);
+    } else {
+        track["reason"] = "no_sound";
+        track["explanation"] = source.blocks > 0 ? "all that it sent was late or muted" : "it sent nothing";
+        track["candidates"] = Json::array();
+    }
+    track["matches"] = source.partner.empty() ? Json::array() : Json::array({source.partner});
+    track["warnings"] = Json::array();
+    track["segments"] = files::segments_json(map);
+    return track;
+}
+
+Json source_json(const SourceStatus& source, double start_s) {
+    Json json;
+    json["name"] = source.name;
+    json["kind"] = name_of(source.kind);
+    json["connected"] = source.connected;
+    json["device"] = source.path;
+    json["held_by"] = name_of(source.hold);
+    json["locked_at_s"] = source.locked_at_s ? Json(start_s + *source.locked_at_s) : Json();
+    json["confidence"] = source.confidence;
+    json["uncertainty_s"] = source.uncertainty_s;
+    json["drift_ppm"] = source.drift_ppm;
+    json["offset_s"] = start_s + source.offset_s;
+    json["latency_s"] = source.latency_s;
+    if (source.sample_rate > 0) {
+        Json& sound = json["sound"];
+        sound["sample_rate"] = source.sample_rate;
+        sound["channels"] = source.channels;
+        sound["level_db"] = source.level_db;
+        sound["blocks"] = source.blocks;
+        sound["late_blocks"] = source.late_blocks;
+        sound["repeated_blocks"] = source.repeated_blocks;
+        sound["reordered_blocks"] = source.reordered_blocks;
+        sound["dropped_blocks"] = source.dropped_blocks;
+    }
+    if (source.pictures > 0) {
+        Json& video = json["video"];
+        video["width"] = source.width;
+        video["height"] = source.height;
+        video["pictures"] = source.pictures;
+        video["late_pictures"] = source.late_pictures;
+    }
+    json["gap_count"] = source.gap_count;
+    json["gap_s"] = source.gap_s;
+    Json& gaps = json["gaps"] = Json::array();
+    for (const room::Gap& gap : source.gaps) {
+        Json& entry = gaps.emplace_back();
+        entry["start_s"] = start_s + gap.start_s;
+        entry["seconds"] = gap.seconds;
+        entry["cause"] = name_of(gap.cause);
+    }
+    return json;
+}
+
+/// The steps from the device to the outputs, as the engine set them up.
+Json stem_json(const Account& account, const Track& track, const Status& status) {
+    Json json;
+    json["name"] = track.name;
+    json["kind"] = std::array{"raw", "processed", "mix", "bed", "folded"}.at(static_cast<std::size_t>(track.kind));
+    json["channels"] = track.channels;
+    Json& path = json["path"] = Json::array();
+    if (track.kind == TrackKind::raw || track.kind == TrackKind::stem) {
+        const SourceStatus& source = status.sources[track.source];
+        path.push_back(source.path);
+        path.push_back("aligner, held by " + std::string(name_of(source.hold)));
+    }
+    for (const std::string& step : track.steps) path.push_back(step);
+    json["file"] = file_name_of(track).value_or("");
+    json["frames"] = account.recording.stems().frames();
+    return json;
+}
+
+Json cuts_json(const PictureAccount& pictures, double start_s, double end_s) {
+    constexpr std::array reasons{"talker", "crosstalk", "unseen", "variety", "gap", "key"};
+    Json cuts = Json::array();
+    for (const room::Cut& cut : pictures.cuts) {
+        Json& entry = cuts.emplace_back();
+        entry["start_s"] = start_s + cut.start_s;
+        entry["end_s"] = &cut == &pictures.cuts.back() ? end_s : start_s + cut.end_s;
+        entry["camera"] = cut.camera ? Json(pictures.cameras[*cut.camera]) : Json();
+        entry["reason"] = reasons.at(static_cast<std::size_t>(cut.reason));
+    }
+    return cuts;
+}
+
+Json record_json(const std::optional<files::ProgramRecord>& record) {
+    Json json;
+    if (record) files::add_record(json, *record);
+    return json;
+}
+
+Json program_json(const Account& account) {
+    Json program = record_json(account.pictures.program);
+    if (program.is_null()) return program;
+    const Film& film = account.recording.films().front();
+    program["width"] = account.rig.program.width;
+    program["height"] = account.rig.program.height;
+    program["fps"] = account.rig.program.fps;
+    program["made_frames"] = program["frames"].get<std::int64_t>();
+    program["frames"] = film.frames();
+    program["held_frames"] = film.held_frames();
+    return program;
+}
+
+}  // namespace
+
+std::string sync_json(const Account& account) {
+    const Status status = account.engine.status();
+    const double start_s = timeline_start_s(account);
+    Json json;
+    json["format"] = 1;
+    json["live"] = true;
+    json["sample_rate"] = account.rig.sample_rate;
+    json["timeline_start_s"] = start_s;
+    json["frames"] = account.recording.stems().frames();
+    json["time_reference"] = account.time_reference;
+    for (const char* list : {"tracks", "microphones", "unused_channels", "skipped"}) json[list] = Json::array();
+    for (std::size_t index = 0; index < status.sources.size(); ++index) {
+        const SourceStatus& source = status.sources[index];
+        json["tracks"].push_back(track_json(account, index, source, start_s));
+        const std::size_t named = index < account.rig.sources.size() ? account.rig.sources[index].channels.size() : 0;
+        for (std::size_t channel = 1; source.channels > 0 && channel <= std::max<std::size_t>(named, 1); ++channel) {
+            Json& microphone = json["microphones"].emplace_back();
+            microphone["name"] = named > 1 ? source.name + " " + std::to_string(channel) : source.name;
+            microphone["stem"] = source.name + ".wav";
+            microphone["channel"] = channel;
+        }
+    }
+    return files::json_text(json);
+}
+
+std::string receipt_json(const Account& account) {
+    const std::vector<Track> tracks = account.engine.tracks();
+    const Status status = account.engine.status();
+    const double start_s = timeline_start_s(account);
+    const std::string failure = account.recording.failure();
+    Json json;
+    json["format"] = 1;
+    json["version"] = FIELDLOOM_VERSION;
+    json["state"] = !failure.empty() ? "failed" : account.has_ended ? "ended" : "running";
+    if (!failure.empty()) json["failure"] = failure;
+    json["rig"] = account.rig.path.string();
+    json["calibration"] = account.calibration.empty() ? Json() : Json(account.calibration);
+    json["timeline_start_s"] = start_s;
+    json["timeline_end_s"] = start_s + status.room_time_s;
+    json["mode"] = std::array{"passive", "active", "hybrid"}.at(static_cast<std::size_t>(status.mode));
+    json["calling"] = status.calling;
+    json["delay_s"] = status.delay_s;
+    json["worst_delay_s"] = status.worst_delay_s;
+    json["audio_load"] = status.audio_load;
+    json["unwritten_frames"] = account.recording.stems().lost_frames();
+    for (const SourceStatus& source : status.sources) json["sources"].push_back(source_json(source, start_s));
+    std::vector<std::string> files;
+    for (const Track& track : tracks) {
+        const std::optional<std::string> file = file_name_of(track);
+        if (!file) continue;
+        json["stems"].push_back(stem_json(account, track, status));
+        files.push_back(*file);
+    }
+    json["cuts"] = cuts_json(account.pictures, start_s, start_s + status.room_time_s);
+    json["program"] = program_json(account);
+    json["window"] = record_json(account.pictures.window);
+    for (const Film& film : account.recording.films()) files.push_back(film.file_name());
+    json["outputs"] = Json::array();
+    for (const std::string& file : files) {
+        std::error_code missing;
+        const std::uintmax_t bytes = std::filesystem::file_size(account.recording.folder() / file, missing);
+        if (missing) continue;
+        Json& output = json["outputs"].emplace_back();
+        output["file"] = file;
+        output["bytes"] = bytes;
+    }
+    return files::json_text(json);
+}
+
+}  // namespace fieldloom::clients::rig

@@ -1,0 +1,285 @@
+#include "fieldloom/clients/rig/live/show.hpp"
+
+#include <fmt/core.h>
+#include <tbb/global_control.h>
+
+#include <chrono>
+#include <cmath>
+#include <csignal>
+#include <ctime>
+#include <list>
+#include <thread>
+
+#include "fieldloom/clients/rig/inputs/inputs.hpp"
+#include "fieldloom/clients/rig/live/file_player.hpp"
+#include "fieldloom/clients/rig/live/monitor.hpp"
+#include "fieldloom/clients/rig/live/narrator.hpp"
+#include "fieldloom/clients/rig/live/options.hpp"
+#include "fieldloom/clients/rig/live/papers.hpp"
+#include "fieldloom/core/error.hpp"
+#include "fieldloom/core/files.hpp"
+#include "fieldloom/core/log.hpp"
+#include "fieldloom/core/process.hpp"
+#include "fieldloom/room/live/simulation.hpp"
+#include "fieldloom/room/live/worker.hpp"
+
+namespace fieldloom::clients::rig {
+namespace {
+
+using namespace fieldloom::room;
+
+constexpr double pacing_interval_s = 0.002;
+constexpr double timing_interval_s = 0.01;
+constexpr double writing_interval_s = 0.05;
+constexpr double telling_interval_s = 0.25;
+constexpr double paper_interval_s = 1;
+constexpr double paper_share = 0.01;         // Of a core, however long the night's papers grow.
+constexpr double longest_catch_up_s = 0.15;  // Frames that are older are not made.
+constexpr double simulated_start_s = 1000;
+
+std::uint64_t frames_since_midnight(int sample_rate) {
+    const std::chrono::duration<double> now = std::chrono::system_clock::now().time_since_epoch();
+    const auto whole = static_cast<std::time_t>(now.count());
+    std::tm local{};
+    localtime_r(&whole, &local);
+    return std::llround((local.tm_hour * 3600 + local.tm_min * 60 + local.tm_sec + std::fmod(now.count(), 1)) *
+                        sample_rate);
+}
+
+bool has_source(const Rig& rig, SourceKind kind) {
+    return std::ranges::count(rig.sources, kind, &RigSource::kind) > 0;
+}
+
+/// One run of the live room.
+class Show {
+public:
+    explicit Show(const LiveOptions& options);
+
+    core::ExitCode run();
+
+private:
+    void start(double host_s);
+    void run_in_real_time();
+    void run_fastest();
+    void advance_inputs(double host_s);
+    void make_frame(std::uint64_t number);
+    void attend(bool makes_every_frame);
+    void write_papers(bool has_ended);
+    double keep_papers(double wall_s);
+
+    const LiveOptions& options_;
+    const Rig& rig_;
+    std::optional<audio::RigCalibration> calibration_;
+    Engine engine_;
+    std::unique_ptr<Output> pipewire_;
+    std::optional<Recording> recording_;
+    std::list<FilePlayer> files_;
+    std::optional<SimulatedRig> simulation_;
+    std::unique_ptr<Input> devices_;
+    std::uint64_t time_reference_ = 0;
+
+    std::optional<Program> program_;
+    std::optional<Monitor> monitor_;
+    Window unseen_window_;  ///< Takes what arrives when there is no program.
+    std::uint64_t next_frame_ = 0;
+    Narrator narrator_;
+    Status status_;
+    double next_telling_s_ = 0;
+    bool has_told_failure_ = false;
+    std::mutex mutex_;  ///< Guards the next.
+    PictureAccount pictures_;
+};
+
+Show::Show(const LiveOptions& options)
+    : options_(options),
+      rig_(options.rig),
+      calibration_(audio::load_calibration(rig_.path, rig_.calibration)),
+      engine_(rig_, calibration_),
+      unseen_window_(rig_.window_s) {
+    if (rig_.outputs.pipewire) engine_.add_output(*(pipewire_ = open_pipewire_outputs(rig_)));
+    if (!options.out.empty()) recording_.emplace(rig_, engine_, options.video);
+    for (const RigSource& source : rig_.sources) {
+        if (source.kind == SourceKind::file) files_.emplace_back(source, engine_);
+    }
+    if (options.seconds) engine_.end_at(*options.seconds);
+    if (!options.video || (options.headless && !recording_)) return;
+    if (!options.headless) host::add_fonts(core::program_prefix() / "share/fieldloom/fonts");
+    program_.emplace(rig_, engine_, options.vulkan);
+    if (!options.headless) monitor_.emplace(rig_.path.stem().string() + " - Fieldloom", *program_);
+    program_->warm_up();
+}
+
+void Show::start(double host_s) {
+    time_reference_ = frames_since_midnight(rig_.sample_rate);
+    engine_.start(host_s);
+    for (FilePlayer& file : files_) file.start(host_s);
+    const bool is_simulated = has_source(rig_, SourceKind::simulated);
+    const LoudspeakerFeed calls = engine_.loudspeaker_feed();
+    if (is_simulated) simulation_.emplace(rig_, engine_, calls, host_s);
+    devices_ = open_inputs(
+        rig_, engine_, [this] { return engine_.status(); }, is_simulated ? LoudspeakerFeed() : calls);
+    if (recording_) recording_->begin(options_.out, time_reference_);
+    core::log(core::Severity::note, fmt::format("every output is {:.0f} ms behind the room{}", 1000 * rig_.delay_s,
+                                                calibration_ ? "; calibration " + calibration_->id : ""));
+}
+
+void Show::advance_inputs(double host_s) {
+    bool goes_on = files_.size() < rig_.sources.size() || rig_.server.enabled;
+    for (FilePlayer& file : files_) goes_on |= file.advance_to(host_s);
+    if (simulation_) simulation_->advance_to(host_s);
+    if (!goes_on) engine_.end_at(engine_.finished_s() + rig_.delay_s);
+}
+
+void Show::make_frame(std::uint64_t number) {
+    Program& program = program_.value();
+    program.step(number);
+    next_frame_ = number + 1;
+    if (!recording_) return;
+    std::deque<Film>& films = recording_->films();
+    films.front().add(number, program.picture());
+    for (std::size_t camera = 0; camera < recording_->cameras().size(); ++camera) {
+        Film& film = films[camera + 1];
+        film.add(number, program.picture_of(recording_->cameras()[camera],
+                                            files::extent_of(film.format().width, film.format().height)));
+    }
+}
+
+/// The main thread's round.
+void Show::attend(bool makes_every_frame) {
+    const bool has_ended = engine_.has_ended();
+    const double now_s = engine_.finished_s();
+    const auto due = static_cast<std::uint64_t>(std::ceil(now_s * rig_.program.fps - 1e-6));
+    if (!program_) {
+        engine_.fill(unseen_window_);
+    } else if (next_frame_ < due) {
+        const bool is_behind = static_cast<double>(due - next_frame_ - 1) > longest_catch_up_s * rig_.program.fps;
+        if (is_behind && !makes_every_frame) next_frame_ = due - 1;
+        do {
+            make_frame(next_frame_);
+        } while (next_frame_ < due && (makes_every_frame || has_ended));
+        if (monitor_ && next_frame_ == due) monitor_->show(status_);
+    }
+
+    if (now_s >= next_telling_s_ || has_ended) {
+        next_telling_s_ = now_s + telling_interval_s;
+        status_ = engine_.status();
+        narrator_.tell(status_);
+        const std::scoped_lock lock(mutex_);
+        if (program_) pictures_ = {program_->cameras(), program_->director().cuts(), program_->record()};
+        if (monitor_) pictures_.window = monitor_->record();
+    }
+
+    // What has been heard is still on its way, and belongs in the recording.
+    if (core::stop_requested() || (monitor_ && monitor_->closed())) engine_.end_at(now_s + rig_.delay_s);
+    if (recording_ && !has_told_failure_ && !recording_->failure().empty()) {
+        has_told_failure_ = true;
+        core::log(core::Severity::error, fmt::format("the recording has stopped: {}", recording_->failure()));
+        if (!pipewire_ && !monitor_) engine_.end_at(now_s);
+    }
+}
+
+void Show::write_papers(bool has_ended) {
+    Account account{rig_,     engine_, recording_.value(), calibration_ ? calibration_->id : "", time_reference_,
+                    has_ended};
+    {
+        const std::scoped_lock lock(mutex_);
+        account.pictures = pictures_;
+    }
+    if (program_ && !account.pictures.program) account.pictures.program.emplace();
+    core::replace_file(account.recording.folder() / "sync.json", sync_json(account));
+    core::replace_file(account.recording.folder() / "receipt.json", receipt_json(account));
+}
+
+/// Returns when to call again.
+double Show::keep_papers(double wall_s) {
+    if (recording_) recording_->attempt([&] { write_papers(false); });
+    return wall_s + std::max(paper_interval_s, std::min((host_time_s() - wall_s) / paper_share, 10 * paper_interval_s));
+}
+
+void Show::run_in_real_time() {
+    std::list<Worker> workers;
+    const auto every = [&](const char* name, double interval_s, std::function<void(double)> job) {
+        workers.emplace_back(name, Worker::Urgency::ordinary, [interval_s, job = std::move(job)](double host_s) {
+            job(host_s);
+            return host_s + interval_s;
+        });
+    };
+    start(host_time_s());
+    workers.emplace_back("audio", Worker::Urgency::audio, [this](double host_s) {
+        const double next_s = engine_.pump(host_s);
+        return engine_.has_ended() ? host_s + timing_interval_s : std::min(next_s, host_s + timing_interval_s);
+    });
+    every("timing", timing_interval_s, [this](double) { engine_.keep_time(); });
+    if (simulation_ || !files_.empty())
+        every("playing", pacing_interval_s, [this](double host_s) { advance_inputs(host_s); });
+    if (recording_) {
+        for (const auto& chore : recording_->chores())
+            every("recording", writing_interval_s, [chore](double) { chore(); });
+        workers.emplace_back("papers", Worker::Urgency::ordinary,
+                             [this](double host_s) { return keep_papers(host_s); });
+    }
+    while (!engine_.has_ended()) {
+        for (const Worker& worker : workers) worker.check();
+        attend(false);
+        const double wait_s = program_ ? static_cast<double>(next_frame_) / rig_.program.fps - engine_.finished_s() : 1;
+        if (wait_s >= 0) std::this_thread::sleep_for(std::chrono::duration<double>(std::clamp(wait_s, 0.001, 0.02)));
+    }
+}
+
+void Show::run_fastest() {
+    start(simulated_start_s);
+    const auto chores = recording_ ? recording_->chores() : std::vector<std::function<void()>>();
+    double next_papers_s = 0;
+    double next_writing_s = 0;
+    double next_timing_s = 0;
+    for (double host_s = simulated_start_s; !engine_.has_ended();) {
+        advance_inputs(host_s);
+        const double next_s = engine_.pump(host_s);
+        if (host_s >= next_timing_s) {
+            next_timing_s = host_s + timing_interval_s;
+            engine_.keep_time();
+            attend(true);
+        }
+        if (host_s >= next_writing_s) {
+            next_writing_s = host_s + 4 * writing_interval_s;
+            for (const auto& chore : chores) chore();
+            if (host_time_s() >= next_papers_s) next_papers_s = keep_papers(host_time_s());
+        }
+        host_s = std::clamp(next_s, host_s + 1e-6, host_s + timing_interval_s);
+    }
+}
+
+core::ExitCode Show::run() {
+    rig_.pace == Pace::fastest ? run_fastest() : run_in_real_time();
+    engine_.keep_time();
+    attend(rig_.pace == Pace::fastest);
+    for (const SourceStatus& source : status_.sources) fmt::print("{}\n", describe_source(source));
+    if (!recording_) return core::ExitCode::done;
+
+    recording_->finish();
+    try {
+        write_papers(true);
+    } catch (const core::Failure&) {
+        if (recording_->failure().empty()) throw;
+    }
+    if (recording_->failure().empty()) return core::ExitCode::done;
+    if (!has_told_failure_) throw core::Failure(recording_->failure());
+    return pipewire_ || monitor_ ? core::ExitCode::partial : core::ExitCode::failed;
+}
+
+}  // namespace
+
+core::ExitCode run_live_room(int argc, char** argv) {
+    const std::optional<LiveOptions> options = parse_live_options(argc, argv);
+    if (!options) return core::ExitCode::done;
+    std::optional<tbb::global_control> threads;
+    if (const auto& count = options->threads) {
+        threads.emplace(tbb::global_control::max_allowed_parallelism, *count);
+        setenv("LP_NUM_THREADS", std::to_string(*count).c_str(), 1);  // Lavapipe keeps its own.
+    }
+    core::catch_stop_signals();
+    std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then a full disk like any other.
+    return Show(*options).run();
+}
+
+}  // namespace fieldloom::clients::rig

@@ -1,0 +1,67 @@
+#include "fieldloom/room/live/course.hpp"
+
+#include <algorithm>
+
+namespace fieldloom::room {
+namespace {
+
+constexpr double tolerance_s = 0.5e-6;
+constexpr std::size_t most_gaps = 100;
+
+}  // namespace
+
+void Course::extend(audio::Anchor anchor) {
+    std::vector<audio::Anchor>& anchors = map_.segments.back().anchors;
+    if (anchor.source_s <= anchors.back().source_s || anchor.reference_s <= anchors.back().reference_s) return;
+    const auto slope_to = [&](const audio::Anchor& from, double error_s) {
+        return (anchor.reference_s + error_s - from.reference_s) / (anchor.source_s - from.source_s);
+    };
+    const double slope = anchors.size() > 1 ? slope_to(anchors.end()[-2], 0) : 0;
+    if (anchors.size() > 1 && slope >= lowest_slope_ && slope <= highest_slope_) {
+        anchors.pop_back();
+        lowest_slope_ = std::max(lowest_slope_, slope_to(anchors.back(), -tolerance_s));
+        highest_slope_ = std::min(highest_slope_, slope_to(anchors.back(), tolerance_s));
+    } else {
+        lowest_slope_ = slope_to(anchors.back(), -tolerance_s);
+        highest_slope_ = slope_to(anchors.back(), tolerance_s);
+    }
+    anchors.push_back(anchor);
+}
+
+void Course::add(const Milestone& milestone) {
+    const audio::Anchor anchor{milestone.source_s, milestone.room_s};
+    if (milestone.kind != Milestone::Kind::begins) {
+        if (map_.segments.empty() || gap_start_s_) return;
+        extend(anchor);
+        if (milestone.kind == Milestone::Kind::ends) gap_start_s_ = milestone.room_s;
+        return;
+    }
+    if (!map_.segments.empty() && map_.segments.back().anchors.size() < 2) map_.segments.pop_back();
+    map_.segments.push_back({{anchor}});
+    if (!gap_start_s_) return;
+    if (gaps_.size() == most_gaps) gaps_.erase(gaps_.begin());
+    gaps_.push_back({*gap_start_s_, milestone.room_s - *gap_start_s_, milestone.cause});
+    ++gap_count_;
+    gap_s_ += gaps_.back().seconds;
+    gap_start_s_.reset();
+}
+
+audio::TimeMap Course::map(const Milestone& reached) const {
+    Course whole = *this;
+    if (reached.kind == Milestone::Kind::passes) whole.add(reached);
+    std::erase_if(whole.map_.segments, [](const audio::Segment& segment) { return segment.anchors.size() < 2; });
+    return whole.map_;
+}
+
+void Course::describe_gaps(const Milestone& reached, SourceStatus& status) const {
+    status.in_gap = gap_start_s_.has_value();
+    status.gaps = gaps_;
+    status.gap_count = gap_count_;
+    status.gap_s = gap_s_;
+    if (!gap_start_s_) return;
+    status.gaps.push_back({*gap_start_s_, std::max(0.0, reached.room_s - *gap_start_s_), reached.cause});
+    ++status.gap_count;
+    status.gap_s += status.gaps.back().seconds;
+}
+
+}  // namespace fieldloom::room
