@@ -2,4 +2,5 @@ find_library(FAUST_LIBRARY faust REQUIRED)
 
 fieldloom_layer(faust USES audio PRIVATE ${FAUST_LIBRARY})
 fieldloom_module(faust faust)
+add_dependencies(faust_tests faust_module)
 add_subdirectory(trial)

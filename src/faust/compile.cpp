@@ -39,6 +39,18 @@ private:
     bool is_stereo_ = false;
 };
 
+/// libfaust says "NAME : LINE : ERROR : WHAT", at times followed by pages of the expression.
+std::string describe(const std::filesystem::path& file, std::string error) {
+    constexpr std::size_t most_bytes = 600;
+    constexpr std::string_view marker = "ERROR : ";
+    error.resize(std::min(error.find_last_not_of(" \n") + 1, most_bytes));
+    const std::string own = file.filename().string() + " : ";
+    const std::size_t found = error.find(marker);
+    const std::string what = found == std::string::npos ? error : error.substr(found + marker.size());
+    if (error.starts_with(own)) return fmt::format("{}:{}: {}", file.string(), std::atoi(&error[own.size()]), what);
+    return fmt::format("{}: {}", file.string(), found == 0 || error.starts_with('?') ? what : error);
+}
+
 void compile(const std::filesystem::path& file, const std::string& source, int sample_rate,
              audio::dsp::CompiledPatch& result) {
     static const bool is_thread_safe = startMTDSPFactories();
@@ -52,8 +64,10 @@ void compile(const std::filesystem::path& file, const std::string& source, int s
     std::string error;
     Factory factory(createDSPFactoryFromString(file.filename(), text, arguments.size(), arguments.data(), "", error),
                     deleteDSPFactory);
-    if (!factory)
-        throw std::runtime_error(error.substr(0, std::min<std::size_t>(error.find_last_not_of(" \n") + 1, 600)));
+    if (!factory) {
+        result.problem = describe(file, error);
+        return;
+    }
     for (const std::string& library : factory->getLibraryList()) result.imports.emplace_back(library);
     result.patch = std::make_unique<FaustPatch>(std::move(factory), sample_rate);
 }

@@ -1,14 +1,17 @@
 """Recordings whose every talker is known apart at every microphone, and how well a stem keeps only its own."""
 
+import json
+from argparse import Namespace
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import soundfile as sf
 from scipy import signal
 
 from tests.sync import make_takes
-from tests.sync.make_takes import RATE, SOUND_M_S, Room
+from tests.sync.make_takes import LEAD_S, RATE, SOUND_M_S, Room
 from tests.sync.scenes import SPEECH
 
 
@@ -22,9 +25,19 @@ class Microphone:
         """Its own talker and its own noise."""
         return self.samples - self.bleed
 
-    def improvement_db(self, stem: np.ndarray) -> float:
-        """By how much the signal-to-interference ratio rose, where any change to what is wanted counts as interference."""
-        return power_db(self.bleed) - power_db(stem - self.wanted)
+    def improvement_db(self, stem: np.ndarray, during: slice | np.ndarray) -> float:
+        """The rise in signal-to-interference ratio, where any change to what is wanted counts as interference."""
+        return power_db(self.bleed[during]) - power_db((stem - self.wanted)[during])
+
+    def alone(self) -> np.ndarray:
+        """The samples of each whole second in which its own talker is far above the others."""
+        wanted, bleed = (np.square(x[: len(x) // RATE * RATE]).reshape(-1, RATE).sum(1) for x in (self.wanted, self.bleed))
+        return np.flatnonzero(np.repeat(wanted > 1000 * bleed, RATE))
+
+    def harm_db(self, stem: np.ndarray) -> float:
+        """The change to its own talker, against their level, while they speak alone."""
+        alone = self.alone()
+        return power_db((stem - self.wanted)[alone]) - power_db(self.wanted[alone])
 
 
 def power_db(x: np.ndarray) -> float:
@@ -77,3 +90,42 @@ def write(folder: Path, microphones: list[Microphone]) -> list[Path]:
     for path, microphone in zip(paths, microphones, strict=True):
         sf.write(path, microphone.samples, RATE, "FLOAT")
     return paths
+
+
+class ReferenceTake:
+    """The reference take `two-talkers`, made by its own generator while we note what each talker adds to it."""
+
+    def __init__(self, folder: Path, seed: int):
+        calls = []
+
+        def convolve(x, response, *mode):
+            calls.append((response, signal.oaconvolve(x, response, *mode)))
+            return calls[-1][1]
+
+        with mock.patch.object(make_takes, "signal", mock.Mock(wraps=signal, oaconvolve=convolve)):
+            make_takes.build("two-talkers", Namespace(seed=seed, out_dir=folder, speech=SPEECH))
+        self.inputs = [folder / "two-talkers" / name for name in ("a.wav", "b.wav")]
+        self.tracks = json.loads((folder / "two-talkers/truth.json").read_text())["tracks"]
+        self.origin_s = np.floor(min(track["segments"][0]["anchors"][0][1] for track in self.tracks)) - LEAD_S
+        self.heard, self.bleed = [], []
+        for own in (0, 1):  # For each microphone: the two talkers through the room, then their sum through its colour.
+            other, (colour, heard) = calls[3 * own + 1 - own][1], calls[3 * own + 2]
+            self.heard.append(heard)
+            self.bleed.append(signal.oaconvolve(other[: len(heard)], colour, "same"))
+
+    def microphone(self, own: int, out: Path) -> Microphone:
+        """A stem that was written to `out`, with its bleed moved along the same map."""
+        report = json.loads((out / "sync.json").read_text())
+        track = report["tracks"][own]
+        stem = sf.read(out / track["stem"], dtype="float32")[0]
+        anchors = np.concatenate([segment["anchors"] for segment in track["segments"]])
+        timeline_s = report["timeline_start_s"] + np.arange(len(stem)) / RATE
+        device_s = np.interp(timeline_s, anchors[:, 1], anchors[:, 0])
+        scene_s = np.interp(device_s, *np.transpose(self.tracks[own]["segments"][0]["anchors"]))
+        recorded = (anchors[0, 1] < timeline_s) & (timeline_s < anchors[-1, 1])
+        heard, bleed = (
+            recorded * make_takes.interpolate(x[own], (scene_s - self.origin_s) * RATE) for x in (self.heard, self.bleed)
+        )
+        gain = np.dot(stem.astype(float), heard) / np.dot(heard.astype(float), heard)
+        assert power_db(stem - gain * heard) < power_db(stem) - 45, "the components do not add up to the stem"
+        return Microphone(stem, gain * bleed)

@@ -9,6 +9,9 @@ constexpr std::size_t overlap = 3;
 /// Above this, a turn of the head changes a path faster than it can be learnt, and speech has little power.
 constexpr double highest_filtered_hz = 8000;
 
+/// How long the others must have been quiet for one to speak alone.
+constexpr float quiet_to_learn_s = 0.15F;
+
 std::size_t hop_for(int sample_rate) {
     return hop_near(0.01, sample_rate);
 }
@@ -67,6 +70,11 @@ void Separator::process(std::span<Step> sources, const Talkers& talkers) noexcep
     if (filled_ != 0) return;
 
     for (Member& member : members_) analyse(member, talkers);
+    // In crosstalk, each talker's frame is first cleaned roughly, or its bleed would be taken from the others twice.
+    for (std::size_t index = 0; index < members_.size(); ++index) {
+        Voice& voice = members_[index].voice;
+        if (!voice.is_silent() && predict(index, talkers)) voice.revise(cleaned_);
+    }
     Member* soloist = find_soloist(talkers);
     if (soloist != nullptr) soloist->voice.observe();
     for (std::size_t index = 0; index < members_.size(); ++index) clean(index, soloist, talkers);
@@ -86,49 +94,51 @@ void Separator::analyse(Member& member, const Talkers& talkers) {
         newest.real[bin] = bins[bin].real();
         newest.imaginary[bin] = bins[bin].imag();
     }
-    const bool has_voice = talkers.is_talking(member.source) || talkers.leader() == member.source;
+    const bool has_voice = talkers.is_talking(member.source, 0.3F) || talkers.leader() == member.source;
     member.voice.push(has_voice ? &newest : nullptr);
 }
 
 Separator::Member* Separator::find_soloist(const Talkers& talkers) {
     Member* soloist = nullptr;
     for (Member& member : members_) {
-        if (!talkers.is_talking(member.source)) continue;
-        if (soloist != nullptr) return nullptr;
-        soloist = &member;
+        const bool leads = talkers.leader() == member.source;
+        if (leads && talkers.is_talking(member.source)) soloist = &member;
+        if (!leads && talkers.is_talking(member.source, quiet_to_learn_s)) return nullptr;
     }
     // After a gap, the others still hear the echo of what this microphone missed.
     constexpr int settled_frames = 16;
     return soloist != nullptr && soloist->whole_frames > settled_frames ? soloist : nullptr;
 }
 
+/// Leaves a member's frame in `cleaned_`, less what bleeds into it, and says whether anything does.
+bool Separator::predict(std::size_t index, const Talkers& talkers) {
+    cleaned_ = members_[index].frames.back();
+    std::ranges::fill(residue_, 0.F);
+    bool has_bleed = false;
+    for (const Member& other : members_) {
+        if (other.voice.is_silent() || !talkers.is_closer(other.source, members_[index].source)) continue;
+        other.paths[index].cancel(other.voice, cleaned_);
+        other.paths[index].add_residue(other.voice, residue_);
+        has_bleed = true;
+    }
+    return has_bleed;
+}
+
 void Separator::clean(std::size_t index, Member* soloist, const Talkers& talkers) {
     Member& member = members_[index];
     std::shift_left(member.change.begin(), member.change.end(), static_cast<std::ptrdiff_t>(hop_));
     std::fill(member.change.end() - static_cast<std::ptrdiff_t>(hop_), member.change.end(), 0.F);
-    const auto bleeds = [&](const Member& other) {
-        return !other.voice.is_silent() && talkers.is_closer(other.source, member.source);
-    };
     const bool learns =
         soloist != nullptr && soloist != &member && member.whole_frames > static_cast<int>(Voice::lookahead);
-    const bool has_bleed = std::ranges::any_of(members_, bleeds);
-    if (!learns && !has_bleed) return;
-
-    const Spectrum& raw = member.frames.back();
-    cleaned_ = raw;
-    std::ranges::fill(residue_, 0.F);
-    for (const Member& other : members_) {
-        if (!bleeds(other)) continue;
-        other.paths[index].cancel(other.voice, cleaned_);
-        other.paths[index].add_residue(other.voice, residue_);
-    }
+    const bool has_bleed = predict(index, talkers);
     if (learns) {
         // A path is learnt from the first word on, so that it is ready once it is clear who is closer.
         error_ = cleaned_;
-        if (!bleeds(*soloist)) soloist->paths[index].cancel(soloist->voice, error_);
+        if (!talkers.is_closer(soloist->source, member.source)) soloist->paths[index].cancel(soloist->voice, error_);
         soloist->paths[index].learn(soloist->voice, error_);
     }
     if (!has_bleed) return;
+    const Spectrum& raw = member.frames.back();
     suppress(member, talkers.is_talking(member.source));
     member.voice.revise(cleaned_);
 

@@ -36,6 +36,7 @@ private:
 
     void analyse(Member& member, const Talkers& talkers);
     Member* find_soloist(const Talkers& talkers);
+    bool predict(std::size_t index, const Talkers& talkers);
     void clean(std::size_t index, Member* soloist, const Talkers& talkers);
     void suppress(Member& member, bool is_talking);
 

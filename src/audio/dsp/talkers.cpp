@@ -14,7 +14,6 @@ constexpr float clear_db = 2;
 constexpr float most_advantage_db = 15;
 /// In decibels times seconds: 20 ms of the greatest advantage, or a second of a slight one.
 constexpr float evidence_to_lead = 0.15F;
-constexpr float hold_s = 0.3F;
 
 }  // namespace
 
@@ -161,7 +160,6 @@ Talkers::Standing Talkers::compare(std::size_t source) {
 }
 
 void Talkers::decide() {
-    const auto hold = static_cast<int>(hold_s / hop_s_);
     std::optional<std::size_t> challenger;
     for (std::size_t source = 0; source < microphones_.size(); ++source) {
         Microphone& microphone = microphones_[source];
@@ -170,7 +168,7 @@ void Talkers::decide() {
         microphone.evidence = leader_ == source ? 0 : std::max(0.F, microphone.evidence);
         const bool leads_on = leader_ == source && standing.fresh_bands >= 2 && standing.evidence > -1;
         const bool joins_in = standing.bands_won >= 1 && has_talker(source);
-        microphone.talking_for = leads_on || joins_in ? hold : std::max(0, microphone.talking_for - 1);
+        microphone.quiet_s = leads_on || joins_in ? 0 : microphone.quiet_s + hop_s_;
         if (microphone.present && (!challenger || microphone.evidence > microphones_[*challenger].evidence)) {
             challenger = source;
         }

@@ -23,8 +23,8 @@ public:
 
     /// The microphone closest to whoever spoke last; before that, any that works.
     std::optional<std::size_t> leader() const { return leader_; }
-    /// Its own talker spoke in the last 0.3 s.
-    bool is_talking(std::size_t source) const { return microphones_[source].talking_for > 0; }
+    /// Its own talker spoke within that time. The default bridges the gaps between words.
+    bool is_talking(std::size_t source, float within_s = 0.3F) const { return microphones_[source].quiet_s < within_s; }
     /// It has had no gap for about 10 ms.
     bool is_present(std::size_t source) const { return microphones_[source].present; }
     /// Whether `source` is known to be clearly closer to its talker than `other` is.
@@ -44,7 +44,7 @@ private:
         Bands<float> noise_db{};
         int heard_frames = 0;
         float evidence = 0;  ///< That it should lead: its advantage, summed over recent frames.
-        int talking_for = 0;
+        float quiet_s = 1e3F;
 
         float dip_db(std::size_t band) const { return peak_db[band] - level_db[band]; }
         float above_noise_db(std::size_t band) const { return level_db[band] - noise_db[band]; }
@@ -59,8 +59,8 @@ private:
 
     struct Standing {
         int fresh_bands = 0;
-        int bands_won = 0;       ///< Those in which it clearly beats every other.
-        float evidence = 0;      ///< Against its strongest rival.
+        int bands_won = 0;   ///< Those in which it clearly beats every other.
+        float evidence = 0;  ///< Against its strongest rival.
     };
 
     Pair& pair(std::size_t first, std::size_t second) { return pairs_[first * microphones_.size() + second]; }
