@@ -8,7 +8,7 @@ import pytest
 import soundfile as sf
 from scipy import signal
 
-from tests.shoots.test_mix import loudness
+from tests.shoots.test_mix import meter
 from tests.sound.components import RATE, Microphone, ReferenceTake, conversation, power_db, write
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples/patches/voice.dsp"
@@ -98,7 +98,7 @@ def test_bed_is_the_mix_placed_around_the_listener(room, pair):
         assert w @ bed[alone, 1:] / (w @ w) == pytest.approx(y_z_x, abs=0.02)
         assert (power_db(stereo[alone, 0]) - power_db(stereo[alone, 1])) * np.sign(y_z_x[0]) > 5
     for name in ("mix.wav", "bed-stereo.wav"):
-        lufs, peak_db = loudness(out / name)
+        lufs, peak_db = meter(out / name)
         assert lufs == pytest.approx(-23, abs=0.7)
         assert peak_db < -2
 

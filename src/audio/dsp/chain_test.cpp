@@ -204,7 +204,9 @@ TEST(Separation, TakesOutBleedInTurnsAndInCrosstalkAndSparesTheTalker) {
             SCOPED_TRACE(seed + own);
             // Any change to what is wanted counts as interference.
             const Signal error = sum(results.stems[own], talk.wanted[own], -1);
-            EXPECT_GT(level_db(talk.bleed[own], 4, 16) - level_db(error, 4, 16), 18);
+            // Over the whole, that takes in the first syllables of each, which come before anything is known.
+            EXPECT_GT(level_db(talk.bleed[own], 0, 16) - level_db(error, 0, 16), 9);
+            EXPECT_GT(level_db(talk.bleed[own], 8, 16) - level_db(error, 8, 16), 24);
             EXPECT_GT(level_db(talk.bleed[own], 16, 20) - level_db(error, 16, 20), 12);
             const double turn_s = own == 0 ? 8 : 12;
             EXPECT_GT(level_db(talk.wanted[own], turn_s, turn_s + 4) - level_db(error, turn_s, turn_s + 4), 30);
