@@ -204,7 +204,7 @@ TEST(Separation, TakesOutBleedInTurnsAndInCrosstalkAndSparesTheTalker) {
             SCOPED_TRACE(seed + own);
             // Any change to what is wanted counts as interference.
             const Signal error = sum(results.stems[own], talk.wanted[own], -1);
-            // Over the whole, that takes in the first syllables of each, which come before anything is known.
+            // Of the other's 8 s, at most the first may pass before anything is known: an eighth, or 9 dB.
             EXPECT_GT(level_db(talk.bleed[own], 0, 16) - level_db(error, 0, 16), 9);
             EXPECT_GT(level_db(talk.bleed[own], 8, 16) - level_db(error, 8, 16), 24);
             EXPECT_GT(level_db(talk.bleed[own], 16, 20) - level_db(error, 16, 20), 12);

@@ -32,6 +32,7 @@ Talkers::Talkers(int sample_rate, const std::vector<bool>& is_microphone)
     }
     for (const bool takes_part : is_microphone) {
         microphones_.push_back({.takes_part = takes_part, .frame = std::vector<float>(2 * hop_)});
+        microphones_.back().noise_db.fill(-silence_db);
     }
 }
 
@@ -67,13 +68,13 @@ void Talkers::measure(Microphone& microphone) {
     microphone.present = std::search_n(frame.begin(), frame.end(), step_size, 0.F) == frame.end();
     apply_window(frame, window_, fft_.samples());
     std::shift_left(frame.begin(), frame.end(), static_cast<std::ptrdiff_t>(hop_));
+    microphone.present_s = microphone.present ? microphone.present_s + hop_s_ : 0;
     microphone.sounding = false;
     if (!microphone.present) return;
 
     fft_.forward();
-    const bool is_first = microphone.heard_frames == 0;
-    const bool is_settling = microphone.heard_frames * hop_s_ < 0.05F;
-    microphone.heard_frames += is_settling ? 1 : 0;
+    const bool is_first = microphone.present_s == hop_s_;  // Levels from before a gap mean nothing now.
+    const bool is_settled = microphone.present_s > 0.03F;
     for (std::size_t band = 0; band < band_count; ++band) {
         float power = 1e-12F;
         for (std::size_t bin = band_edges_[band]; bin < band_edges_[band + 1]; ++bin)
@@ -82,13 +83,13 @@ void Talkers::measure(Microphone& microphone) {
         float& slow = microphone.slow_power[band];
         const float before_db = power_to_db(slow);
         fast += (power - fast) * (is_first ? 1 : 0.4F);
-        slow += (power - slow) * (is_settling ? 1.F / microphone.heard_frames : hop_s_ / 0.03F);
+        slow += (power - slow) * hop_s_ / std::min(microphone.present_s, 0.03F);
         const float level_db = microphone.level_db[band] = power_to_db(fast);
         microphone.rise_db[band] = is_first ? 0 : level_db - before_db;
         float& peak_db = microphone.peak_db[band];
         peak_db = is_first ? level_db : std::max(level_db, peak_db - peak_fall_db_per_s * hop_s_);
         float& noise_db = microphone.noise_db[band];
-        noise_db = is_settling ? power_to_db(slow) : std::min(before_db, noise_db + noise_rise_db_per_s * hop_s_);
+        if (is_settled) noise_db = std::min(before_db, noise_db + noise_rise_db_per_s * hop_s_);
         microphone.sounding |= microphone.above_noise_db(band) > sounding_db;
     }
 }
@@ -175,6 +176,8 @@ void Talkers::decide() {
     }
     if (!challenger) return;
     if (!leader_ || !microphones_[*leader_].present || microphones_[*challenger].evidence > evidence_to_lead) {
+        // If the new leader has only just come back, the old one was standing in and had no talker of its own.
+        if (leader_ && microphones_[*challenger].present_s < 0.5F) microphones_[*leader_].quiet_s = long_ago_s;
         leader_ = challenger;
     }
 }

@@ -31,10 +31,13 @@ public:
     bool is_closer(std::size_t source, std::size_t other) const;
 
 private:
+    static constexpr float long_ago_s = 1000;
+
     struct Microphone {
         bool takes_part = false;
         std::vector<float> frame;
         bool present = false;
+        float present_s = 0;
         bool sounding = false;
         Bands<float> power{};
         Bands<float> slow_power{};
@@ -42,9 +45,8 @@ private:
         Bands<float> rise_db{};  ///< Over the last 30 ms.
         Bands<float> peak_db{};  ///< Falls more slowly than an echo does.
         Bands<float> noise_db{};
-        int heard_frames = 0;
         float evidence = 0;  ///< That it should lead: its advantage, summed over recent frames.
-        float quiet_s = 1e3F;
+        float quiet_s = long_ago_s;
 
         float dip_db(std::size_t band) const { return peak_db[band] - level_db[band]; }
         float above_noise_db(std::size_t band) const { return level_db[band] - noise_db[band]; }

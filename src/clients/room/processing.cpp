@@ -87,6 +87,13 @@ public:
         return std::llround((timeline_s - shoot_.timeline.start_s) * shoot_.timeline.sample_rate);
     }
 
+    bool was_recording(std::size_t microphone, std::int64_t frame) const {
+        const auto holds = [&](const Span& span) {
+            return frame_at(span.start_s) <= frame && frame < frame_at(span.end_s);
+        };
+        return std::ranges::any_of(stem_of(microphone).recorded, holds);
+    }
+
     std::span<float> block(std::size_t microphone) { return blocks_.at(microphone); }
 
     void read(std::int64_t first) {
@@ -125,28 +132,44 @@ private:
     std::map<std::size_t, std::vector<float>> blocks_;
 };
 
+/// The first frames of blocks in which each of the other microphones hears a few seconds of that talker.
+std::vector<std::int64_t> choose_lessons(std::size_t talker, const std::vector<std::size_t>& microphones,
+                                         std::span<const audio::Speech> turns, const Desk& desk) {
+    constexpr double seconds_each = 6;
+    std::map<std::size_t, std::int64_t> wanted;
+    for (const std::size_t other : microphones) {
+        if (other != talker) wanted[other] = desk.frame_at(seconds_each) - desk.frame_at(0);
+    }
+    std::vector<std::int64_t> lessons;
+    for (const audio::Speech& turn : turns) {
+        if (turn.microphone != talker) continue;
+        for (std::int64_t at = desk.frame_at(turn.start_s); at < desk.frame_at(turn.end_s); at += block_frames) {
+            bool is_wanted = false;
+            for (auto& [other, frames] : wanted) {
+                if (frames <= 0 || !desk.was_recording(other, at)) continue;
+                frames -= block_frames;
+                is_wanted = true;
+            }
+            if (is_wanted) lessons.push_back(at);
+        }
+    }
+    return lessons;
+}
+
 /// Lets the chain hear a little of each talker first, so that a file is separated from its first word. The second
 /// round is heard knowing every talker.
 void rehearse(dsp::Chain& chain, const std::vector<std::size_t>& microphones, std::span<const audio::Speech> speech,
               Desk& desk, int sample_rate) {
-    constexpr int rounds = 2;
-    constexpr int seconds_each = 6;
-    const auto pause = [&] { chain.process(sample_rate / 2, std::vector<dsp::StemInput>(microphones.size()), {}); };
     std::vector<audio::Speech> turns(speech.begin(), speech.end());
-    const auto is_sustained = [](const audio::Speech& turn) { return turn.end_s - turn.start_s > 2; };
-    std::ranges::stable_sort(turns, std::greater{}, is_sustained);
-    for (int round = 0; round < rounds; ++round) {
-        for (const std::size_t microphone : microphones) {
-            std::int64_t left = seconds_each * sample_rate;
-            for (const audio::Speech& turn : turns) {
-                if (turn.microphone != microphone || left <= 0) continue;
-                for (std::int64_t at = desk.frame_at(turn.start_s); at < desk.frame_at(turn.end_s) && left > 0;
-                     at += block_frames) {
-                    desk.read(at);
-                    desk.run(chain, microphones);
-                    left -= block_frames;
-                }
-                pause();
+    std::ranges::stable_partition(turns, [](const audio::Speech& turn) { return turn.end_s - turn.start_s > 2; });
+    for (int round = 0; round < 2; ++round) {
+        for (const std::size_t talker : microphones) {
+            const std::vector<std::int64_t> lessons = choose_lessons(talker, microphones, turns, desk);
+            for (auto lesson = lessons.begin(); lesson != lessons.end(); ++lesson) {
+                desk.read(*lesson);
+                desk.run(chain, microphones);
+                if (lesson + 1 != lessons.end() && lesson[1] == *lesson + block_frames) continue;
+                chain.process(sample_rate / 2, std::vector<dsp::StemInput>(microphones.size()), {});
             }
         }
     }
