@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <glm/common.hpp>
+#include <glm/geometric.hpp>
 #include <glm/vec3.hpp>
 #include <optional>
 
@@ -14,7 +16,14 @@ struct Ray {
     glm::dvec3 direction{0, 0, 1};  ///< Of the curve in the world's coordinates. Of any length but 0.
     /// What RayEnd::closest_approach is measured to. By default the nearest centre of a medium, or else the origin.
     std::optional<glm::dvec3> target;
+    bool is_bound = false;  ///< Inside an ergosphere a direction belongs to two rays. This picks that of negative energy.
 };
+
+/// Also for lengths whose squares are out of range.
+inline glm::dvec3 unit_direction(glm::dvec3 direction) {
+    const glm::dvec3 sizes = abs(direction);
+    return normalize(direction / glm::max(glm::max(sizes.x, sizes.y), sizes.z));
+}
 
 /// Where a ray ended, and what happened on the way.
 struct RayEnd {

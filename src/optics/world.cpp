@@ -33,6 +33,11 @@ double default_tolerance(Precision precision) {
     return precision == Precision::f32 ? 1e-5 : 1e-10;
 }
 
+double tolerance_of(const Stepping& stepping, Precision precision) {
+    const double finest = precision == Precision::f32 ? 1e-8 : 1e-15;
+    return stepping.tolerance > 0 ? std::max(stepping.tolerance, finest) : default_tolerance(precision);
+}
+
 Bounds bounds_of(const Object& object, double escape_radius) {
     if (object.shape == Shape::sphere) return around(object.center, glm::dvec3(object.radius));
     if (object.shape == Shape::disk) return around(object.center, reach_of_disk(object.normal, object.radius));

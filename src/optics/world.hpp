@@ -116,6 +116,8 @@ enum class Precision { f32, f64 };
 
 /// With these, end points and directions are good to 1e-4 and 1e-8.
 double default_tolerance(Precision precision);
+/// The stepping's own, but no finer than the precision can tell; or else the default.
+double tolerance_of(const Stepping& stepping, Precision precision);
 
 struct Bounds {
     glm::dvec3 low{0};

@@ -6,7 +6,8 @@
 //   Scalar, Quad One and four numbers that all lanes share, as do int and bool. Only these may steer a branch.
 //
 // So a choice between rays is select(mask, yes, no), and work that few need goes under if (any_lane(mask)). No lane's
-// result may depend on another's. Vec3 has no swizzles. A literal that f32 cannot hold is EXACT(0.1). Of GLSL's own
+// result may depend on another's. Only GLSL cuts && and || short, so nothing with an effect stands on their right.
+// Vec3 has no swizzles. A literal that f32 cannot hold is EXACT(0.1). Of GLSL's own
 // functions these may be used: abs, min, max, floor, mix, dot, cross, length and normalize, and on Reals alone clamp,
 // fract, fma, sqrt and inversesqrt. elementary.glsl adds exponential, sine and their like.
 #ifndef FIELDLOOM_PRELUDE
@@ -50,6 +51,7 @@ Real two_to_the(Real whole) { return packDouble2x32(uvec2(0, uint(int(whole) + 1
 Real binary_exponent(Real positive) { return Real(int(unpackDouble2x32(positive).y >> 20) - 1023); }
 #include "elementary.glsl"
 #else
+Real two_to_the(Real whole) { return intBitsToFloat((int(whole) + 127) << 23); }
 Real exponential(Real x) { return exp(x); }
 Real logarithm(Real x) { return log(x); }
 Real power(Real base, Real exponent) { return pow(base, exponent); }

@@ -1,1 +1,2 @@
 fieldloom_layer(optics_tracer USES core optics optics_lanes gpu PRIVATE TBB::tbb)
+fieldloom_lanes(optics_tracer flights.cpp f32 f64)

@@ -1,0 +1,54 @@
+// The tracer, for a compute shader. Define FIELDLOOM_WORLD_BINDING first, as the binding of a buffer of rgba32ui texels
+// that holds PackedWorld::words; and FIELDLOOM_F64 as 1 if they are doubles. tracer/flights.cpp is the same for C++.
+#include "prelude.glsl"
+#define TUNE(i, d) d
+#include "layout.glsl"
+#include "ending.glsl"
+#include "tableau.glsl"
+#include "curve.glsl"
+#include "black_hole.glsl"
+
+// PackedWorld::specialisation. With 0 the world's features are read at run time.
+layout(constant_id = 0) const int known_features = 0;
+layout(binding = FIELDLOOM_WORLD_BINDING) uniform usamplerBuffer packed_world;
+
+#if FIELDLOOM_F64
+Quad quad_at(int index) {
+    uvec4 first = texelFetch(packed_world, 2 * index);
+    uvec4 second = texelFetch(packed_world, 2 * index + 1);
+    return Quad(packDouble2x32(first.xy), packDouble2x32(first.zw), packDouble2x32(second.xy), packDouble2x32(second.zw));
+}
+
+Real number_at(int first_quad, Real index) {
+    uvec4 pair = texelFetch(packed_world, 2 * first_quad + (int(index) >> 1));
+    return packDouble2x32((int(index) & 1) == 0 ? pair.xy : pair.zw);
+}
+#else
+Quad quad_at(int index) {
+    return uintBitsToFloat(texelFetch(packed_world, index));
+}
+
+Real number_at(int first_quad, Real index) {
+    return quad_at(first_quad + (int(index) >> 2))[int(index) & 3];
+}
+#endif
+
+#include "table.glsl"
+
+Header header = read_header();
+
+bool has(int features) {
+    return ((known_features != 0 ? known_features : header.features) & features) != 0;
+}
+
+#include "media.glsl"
+#include "stepping.glsl"
+#include "hits.glsl"
+#include "passage.glsl"
+#include "flight.glsl"
+
+Ending trace_ray(Vec3 origin, Vec3 direction, Mask is_bound) {
+    Flight flight = launch(origin, direction, is_bound);
+    while (is_flying(flight)) advance(flight);
+    return ending_of(flight);
+}
