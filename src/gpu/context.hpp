@@ -34,6 +34,7 @@ public:
     const vk::raii::Device& device() const { return device_; }
     const vk::raii::Queue& queue() const { return queue_; }
     std::uint32_t queue_family() const { return queue_family_; }
+    bool has_doubles() const { return adapter_.getFeatures().shaderFloat64 == VK_TRUE; }
 
     NativeHandles native() const {
         return {reinterpret_cast<PFN_vkVoidFunction>(instance_.getDispatcher()->vkGetInstanceProcAddr),
@@ -175,7 +176,8 @@ private:
         if (can_share_) extensions.push_back(VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME);
         vk::PhysicalDeviceVulkan13Features newest{.synchronization2 = VK_TRUE, .maintenance4 = VK_TRUE};
         vk::PhysicalDeviceVulkan12Features atomics{.pNext = &newest, .shaderBufferInt64Atomics = VK_TRUE};
-        const vk::PhysicalDeviceFeatures2 features{.pNext = &atomics, .features = {.shaderInt64 = VK_TRUE}};
+        const vk::PhysicalDeviceFeatures2 features{
+            .pNext = &atomics, .features = {.shaderFloat64 = has_doubles(), .shaderInt64 = VK_TRUE}};
         device_ = adapter_.createDevice({.pNext = &features,
                                          .queueCreateInfoCount = 1,
                                          .pQueueCreateInfos = &queue,

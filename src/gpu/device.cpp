@@ -215,7 +215,8 @@ const std::string& Device::name() const {
 
 Limits Device::limits() const {
     const vk::PhysicalDeviceLimits& limits = state_->context.limits();
-    return {limits.maxStorageBufferRange, limits.maxTexelBufferElements, limits.maxImageDimension2D};
+    return {limits.maxStorageBufferRange, limits.maxTexelBufferElements, limits.maxImageDimension2D,
+            state_->context.has_doubles()};
 }
 
 NativeHandles Device::native() const {
@@ -352,9 +353,17 @@ Kernel Device::create_kernel(const KernelSetup& setup) {
                                                       .pPushConstantRanges = &constants});
         const vk::raii::ShaderModule shader =
             device.createShaderModule({.codeSize = setup.spirv.size_bytes(), .pCode = setup.spirv.data()});
-        object->pipeline = device.createComputePipeline(
-            nullptr, {.stage = {.stage = vk::ShaderStageFlagBits::eCompute, .module = *shader, .pName = "main"},
-                      .layout = *object->layout});
+        std::vector<vk::SpecializationMapEntry> entries(setup.constants.size());
+        for (std::uint32_t id = 0; id < entries.size(); ++id) entries[id] = vk::SpecializationMapEntry{id, 4 * id, 4};
+        const vk::SpecializationInfo specialisation{.mapEntryCount = static_cast<std::uint32_t>(entries.size()),
+                                                    .pMapEntries = entries.data(),
+                                                    .dataSize = 4 * entries.size(),
+                                                    .pData = setup.constants.data()};
+        object->pipeline = device.createComputePipeline(nullptr, {.stage = {.stage = vk::ShaderStageFlagBits::eCompute,
+                                                                            .module = *shader,
+                                                                            .pName = "main",
+                                                                            .pSpecializationInfo = &specialisation},
+                                                                  .layout = *object->layout});
         return object;
     });
 }

@@ -81,6 +81,7 @@ struct KernelSetup {
     std::span<const std::uint32_t> spirv;  ///< A compute shader, with at most 128 bytes of push constants.
     std::vector<Slot> slots;               ///< Bindings 0, 1, ... of set 0.
     Grid group{8, 8};                      ///< The local size that the shader declares.
+    std::vector<std::uint32_t> constants;  ///< Specialisation constants 0, 1, ...
 };
 
 /// A buffer or an image, for one call of dispatch().
@@ -96,6 +97,7 @@ struct Limits {
     std::uint64_t buffer_bytes = 0;
     std::uint64_t buffer_texels = 0;
     std::uint32_t image_side = 0;
+    bool has_doubles = false;
 };
 
 struct DeviceSetup {

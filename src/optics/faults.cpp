@@ -64,7 +64,8 @@ std::optional<WorldFault> fault_of(const Medium& medium, std::size_t index) {
         const std::vector<float>& values = medium.grid->values;
         const auto bad = std::ranges::find_if_not(values, [](float n) { return n > 0 && std::isfinite(n); });
         if (bad != values.end()) {
-            return fault("file", fmt::format("sample {} is {}, but an index must be positive", bad - values.begin(), *bad));
+            return fault("file",
+                         fmt::format("sample {} is {}, but an index must be positive", bad - values.begin(), *bad));
         }
     }
     return std::nullopt;
@@ -78,7 +79,8 @@ std::optional<WorldFault> fault_between(const Medium& earlier, const Medium& lat
         return fault("a black hole or a wormhole fills all space, so it must be the scene's only medium");
     }
     if (earlier.kind != MediumKind::eigenmode && later.kind != MediumKind::eigenmode && overlap(earlier, later)) {
-        return fault("a place cannot have two indices. They may touch, and only an eigenmode may lie over another medium");
+        return fault(
+            "a place cannot have two indices. They may touch, and only an eigenmode may lie over another medium");
     }
     return std::nullopt;
 }
@@ -100,7 +102,8 @@ std::optional<WorldFault> fault_of_media(const World& world) {
             };
             samples += padded(0) * padded(1) * padded(2);
         }
-        if (samples > most_index_samples) return too_many(most_index_samples, "index samples, with a layer round each grid");
+        if (samples > most_index_samples)
+            return too_many(most_index_samples, "index samples, with a layer round each grid");
         if (auto fault = fault_of(medium, i)) return fault;
         for (std::size_t earlier = 0; earlier < i; ++earlier) {
             if (auto fault = fault_between(world.media[earlier], medium, i)) return fault;
@@ -122,8 +125,9 @@ std::optional<WorldFault> find_fault(const World& world) {
             primitives += object.shape == Shape::box ? 6 : 1;
         }
         if (primitives > most_primitives) {
-            return WorldFault{Part::object, i, "",
-                              fmt::format("'{}': a scene may have {} triangles and shapes", object.id, most_primitives)};
+            return WorldFault{
+                Part::object, i, "",
+                fmt::format("'{}': a scene may have {} triangles and shapes", object.id, most_primitives)};
         }
     }
     for (std::size_t i = 0; i < world.portals.size(); ++i) {

@@ -16,7 +16,8 @@ struct Ray {
     glm::dvec3 direction{0, 0, 1};  ///< Of the curve in the world's coordinates. Of any length but 0.
     /// What RayEnd::closest_approach is measured to. By default the nearest centre of a medium, or else the origin.
     std::optional<glm::dvec3> target;
-    bool is_bound = false;  ///< Inside an ergosphere a direction belongs to two rays. This picks that of negative energy.
+    bool is_bound =
+        false;  ///< Inside an ergosphere a direction belongs to two rays. This picks that of negative energy.
 };
 
 /// Also for lengths whose squares are out of range.

@@ -34,7 +34,8 @@ std::vector<double> spline_coefficients(const IndexGrid& grid) {
             for (std::size_t within = 0; within < stride; ++within) {
                 for (std::size_t i = 0; i < count; ++i) line[i + 1] = values[(block * count + i) * stride + within];
                 fit_line(line, ratios);
-                for (std::size_t i = 0; i < count + 2; ++i) fitted[(block * (count + 2) + i) * stride + within] = line[i];
+                for (std::size_t i = 0; i < count + 2; ++i)
+                    fitted[(block * (count + 2) + i) * stride + within] = line[i];
             }
         }
         values = std::move(fitted);

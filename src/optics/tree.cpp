@@ -74,7 +74,8 @@ std::size_t split(std::span<Leaf> leaves, const Box& whole, int depth) {
         costs[bin_count - 2 - bin] += count_after * after.half_area();
     }
     const auto best = std::ranges::min_element(costs) - costs.begin();
-    return leaves.size() - std::ranges::partition(leaves, [&](const Leaf& leaf) { return bin_of(leaf) <= best; }).size();
+    return leaves.size() -
+           std::ranges::partition(leaves, [&](const Leaf& leaf) { return bin_of(leaf) <= best; }).size();
 }
 
 void add_subtree(Quads& nodes, std::span<Leaf> leaves, int depth) {

@@ -22,7 +22,7 @@
 #define Scalar double
 #define Vec3 dvec3
 #define Quad dvec4
-#define EXACT(number) number##LF
+#define EXACT(number) double(number)  // glslang folds literals in double precision, and cannot paste on an LF.
 #else
 #define Scalar float
 #define Vec3 vec3

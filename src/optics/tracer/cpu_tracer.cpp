@@ -18,8 +18,12 @@ FlightJob<Number> job_for(const PackedWorld& packed, const RayBatch<Number>& ray
     if (std::is_same_v<Number, float> != (packed.precision == Precision::f32)) {
         throw std::logic_error("a batch is not of its tracer's precision");
     }
-    return {packed.words.data(), tolerance_of(stepping, packed.precision), stepping.fixed_step, stepping.max_steps,
-            &rays, &ends};
+    return {packed.words.data(),
+            tolerance_of(stepping, packed.precision),
+            stepping.fixed_step,
+            stepping.max_steps,
+            &rays,
+            &ends};
 }
 
 template <class Number>
@@ -71,12 +75,14 @@ void CpuTracer::trace(const RayBatch<double>& rays, EndBatch<double>& ends, cons
 }
 
 std::vector<RayEnd> CpuTracer::trace(std::span<const Ray> rays, const Stepping& stepping) const {
-    return (precision() == Precision::f32 ? trace_all<float> : trace_all<double>)(packed_, set_, rays, stepping, nullptr);
+    return (precision() == Precision::f32 ? trace_all<float> : trace_all<double>)(packed_, set_, rays, stepping,
+                                                                                  nullptr);
 }
 
 std::vector<RayEnd> CpuTracer::trace(std::span<const Ray> rays, const Stepping& stepping, Paths& paths) const {
     paths.assign(rays.size(), {});
-    return (precision() == Precision::f32 ? trace_all<float> : trace_all<double>)(packed_, set_, rays, stepping, &paths);
+    return (precision() == Precision::f32 ? trace_all<float> : trace_all<double>)(packed_, set_, rays, stepping,
+                                                                                  &paths);
 }
 
 }  // namespace fieldloom::optics

@@ -26,7 +26,8 @@ namespace {
 
 /// The part of the shared source that reads the world. Here its functions are members.
 struct Kernel {
-    explicit Kernel(const FlightJob<Scalar>& job) : table(reinterpret_cast<const char*>(job.world)), header(read_header()) {
+    explicit Kernel(const FlightJob<Scalar>& job)
+        : table(reinterpret_cast<const char*>(job.world)), header(read_header()) {
         header.tolerance = static_cast<Scalar>(job.tolerance);
         header.fixed_step = static_cast<Scalar>(job.fixed_step);
         header.most_steps = static_cast<Scalar>(job.max_steps);

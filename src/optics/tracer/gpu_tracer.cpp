@@ -1,0 +1,92 @@
+#include "fieldloom/optics/tracer/gpu_tracer.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+#include <memory>
+
+#include "fieldloom/core/error.hpp"
+#include "fieldloom/optics/tracer/records.hpp"
+
+namespace fieldloom::optics {
+namespace {
+
+constexpr std::uint32_t rays_f32[] = {
+#include "rays_f32.comp.inc"
+};
+constexpr std::uint32_t rays_f64[] = {
+#include "rays_f64.comp.inc"
+};
+
+/// A run stays short enough for a desktop's watchdog, and its buffers under 32 MB.
+constexpr std::size_t rays_a_run = 128 * batch_rays;
+
+}  // namespace
+
+gpu::Buffer upload_world(gpu::Device& device, const PackedWorld& world) {
+    if (world.precision == Precision::f64 && !device.limits().has_doubles) {
+        throw core::Failure(
+            fmt::format("{} has no double precision; use --precision f32 or --device cpu", device.name()));
+    }
+    const auto bytes = std::as_bytes(std::span(world.words));
+    gpu::Buffer buffer = device.create_buffer({.bytes = bytes.size(), .texels = gpu::Format::rgba32_uint});
+    device.upload(buffer, 0, bytes);
+    device.barrier();
+    return buffer;
+}
+
+GpuTracer::GpuTracer(gpu::Device& device, const World& world, Precision precision)
+    : device_(device), precision_(precision) {
+    using Words = std::span<const std::uint32_t>;
+    const PackedWorld packed = pack(world, precision);
+    world_ = upload_world(device, packed);
+    kernel_ =
+        device.create_kernel({.spirv = precision == Precision::f32 ? Words(rays_f32) : Words(rays_f64),
+                              .slots = {gpu::Slot::texel_buffer, gpu::Slot::storage_buffer, gpu::Slot::storage_buffer},
+                              .group = {64, 1},
+                              .constants = packed.specialisation});
+}
+
+std::vector<RayEnd> GpuTracer::trace(std::span<const Ray> rays) {
+    std::vector<RayEnd> ends(rays.size());
+    if (!rays.empty()) precision_ == Precision::f32 ? trace<float>(rays, ends) : trace<double>(rays, ends);
+    return ends;
+}
+
+template <class Number>
+void GpuTracer::trace(std::span<const Ray> rays, std::span<RayEnd> ends) {
+    constexpr std::size_t ray_bytes = offsetof(RayBatch<Number>, count);
+    constexpr std::size_t target_bytes = offsetof(MeasureBatch<Number>, path_length);
+    constexpr std::size_t measure_bytes = sizeof(MeasureBatch<Number>) - target_bytes;
+    constexpr std::size_t bytes_in = ray_bytes + target_bytes;
+    constexpr std::size_t bytes_out = sizeof(EndBatch<Number>) + measure_bytes;
+    const std::size_t batches = (std::min(rays.size(), rays_a_run) + batch_rays - 1) / batch_rays;
+    const gpu::Buffer in = device_.create_buffer({.bytes = batches * bytes_in});
+    const gpu::Buffer out = device_.create_buffer({.bytes = batches * bytes_out, .host_readable = true});
+    const auto batch = std::make_unique<MeasuredBatch<Number>>();
+    auto* const measures = reinterpret_cast<std::byte*>(&batch->measures);
+
+    for (std::size_t first = 0; first < rays.size(); first += rays_a_run) {
+        const std::size_t count = std::min(rays.size() - first, rays_a_run);
+        for (std::size_t done = 0; done < count; done += batch_rays) {
+            batch->load(rays.subspan(first + done, std::min(count - done, batch_rays)));
+            const std::size_t place = done / batch_rays * bytes_in;
+            device_.upload(in, place, std::as_bytes(std::span(&batch->rays, 1)).first(ray_bytes));
+            device_.upload(in, place + ray_bytes, {measures, target_bytes});
+        }
+        device_.barrier();
+        const std::array<std::uint32_t, 5> layout{static_cast<std::uint32_t>(count), batch_rays,
+                                                  std::extent_v<Column<Number>>, bytes_in / sizeof(Number),
+                                                  bytes_out / sizeof(Number)};
+        device_.dispatch(kernel_, {layout[0], 1}, {world_, in, out}, layout);
+        device_.run();
+        for (std::size_t done = 0; done < count; done += batch_rays) {
+            const std::uint8_t* columns = &gpu::Device::contents(out)[done / batch_rays * bytes_out];
+            std::memcpy(&batch->ends, columns, sizeof(batch->ends));
+            std::memcpy(measures + target_bytes, columns + sizeof(batch->ends), measure_bytes);
+            for (std::size_t i = 0; i < std::min(count - done, batch_rays); ++i) ends[first + done + i] = batch->end(i);
+        }
+    }
+}
+
+}  // namespace fieldloom::optics
