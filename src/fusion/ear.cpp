@@ -4,7 +4,8 @@ namespace fieldloom::fusion {
 
 Ear::Ear(ListeningSetup setup)
     : locator_(std::move(setup.array), setup.sample_rate), sample_rate_(setup.sample_rate), start_s_(setup.start_s) {
-    for (std::string& name : setup.names) recorded_.push_back({Cue::sound, std::move(name), setup.calibration, {-1e9, -1e9}});
+    for (std::string& name : setup.names)
+        recorded_.push_back({Cue::sound, std::move(name), setup.calibration, {-1e9, -1e9}});
 }
 
 void Ear::hear(std::span<const std::span<const float>> channels,

@@ -27,7 +27,8 @@ public:
 
     /// Takes the next aligned samples of each microphone, and the numbers of the blocks that they came in. A microphone
     /// with no provenance has a gap, and must be given zeros.
-    void hear(std::span<const std::span<const float>> channels, std::span<const std::optional<evidence::Provenance>> blocks);
+    void hear(std::span<const std::span<const float>> channels,
+              std::span<const std::optional<evidence::Provenance>> blocks);
 
     const audio::Locator& locator() const { return locator_; }
     /// Each source that is sure, as it was last heard.

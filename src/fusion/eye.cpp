@@ -24,7 +24,8 @@ void Eye::see(const Shot& shot, vision::MarkerFinder& finder) {
     if (size != camera_.lens.size) camera_ = setup_.camera.fitted_to(size), markers_.clear();
     tracker_.track(shot.picture);
     // Behind a cap or a hand there is noise, which has no corners that last.
-    if (std::ranges::none_of(tracker_.features(), [](const vision::Feature& feature) { return feature.age > 0; })) return;
+    if (std::ranges::none_of(tracker_.features(), [](const vision::Feature& feature) { return feature.age > 0; }))
+        return;
     observed_s_ = shot.time_s;
     sequence_ = shot.sequence;
     const auto step = static_cast<std::int64_t>(std::floor(shot.time_s / step_s + 1e-3));

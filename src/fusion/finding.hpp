@@ -24,7 +24,9 @@ struct Support {
     evidence::TimeRange room_time;
     evidence::Provenance provenance;
 
-    evidence::Modality modality() const { return cue < Cue::sound ? evidence::Modality::picture : evidence::Modality::sound; }
+    evidence::Modality modality() const {
+        return cue < Cue::sound ? evidence::Modality::picture : evidence::Modality::sound;
+    }
 };
 
 enum class Kind { camera, microphone, marker, talker, surface, volume };

@@ -49,11 +49,12 @@ void Fuser::add_sensors(Field& field) const {
         const Support& support = ear_->recorded()[microphone];
         const double until_s = support.room_time.to_s + evidence_lasts_s;
         if (field.time_s >= until_s) continue;
-        field.findings.push_back({.id = "microphone-" + support.sensor,
-                                  .kind = Kind::microphone,
-                                  .place = {array[microphone].position, glm::dmat3(std::pow(array.position_error_m(), 2))},
-                                  .valid_until_s = until_s,
-                                  .support = {support}});
+        field.findings.push_back(
+            {.id = "microphone-" + support.sensor,
+             .kind = Kind::microphone,
+             .place = {array[microphone].position, glm::dmat3(std::pow(array.position_error_m(), 2))},
+             .valid_until_s = until_s,
+             .support = {support}});
     }
 }
 
@@ -102,7 +103,8 @@ std::optional<std::size_t> best_camera(std::span<const CameraSetup> cameras, glm
         const auto pixel = camera.project(place);
         if (!pixel) continue;
         const glm::dvec2 off = glm::abs(2.0 * *pixel / glm::dvec2(camera.lens.size) - 1.0);
-        const double size = camera.lens.terms[vision::Lens::focal_px] / camera.lens.size.y / glm::distance(place, camera.position);
+        const double size =
+            camera.lens.terms[vision::Lens::focal_px] / camera.lens.size.y / glm::distance(place, camera.position);
         const double score = size * (1 - std::pow(std::max(off.x, off.y), 2));
         if (score > best_score) best_score = score, best = index;
     }

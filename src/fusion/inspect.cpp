@@ -30,7 +30,8 @@ Finding finding_of(const Volume& volume) {
     const glm::dvec3 half = volume.box.size() / 2.0;
     glm::dmat3 covariance(0);
     for (int axis = 0; axis < 3; ++axis) covariance[axis][axis] = half[axis] * half[axis] / core::envelope_bound;
-    return {std::string(volume_id), Kind::volume, {volume.box.centre(), covariance}, volume.valid_until_s, volume.support};
+    return {
+        std::string(volume_id), Kind::volume, {volume.box.centre(), covariance}, volume.valid_until_s, volume.support};
 }
 
 Value value_of(glm::dvec3 vector) {
@@ -70,7 +71,8 @@ Value value_of(const Finding& finding) {
         value.set("size", Value::List{finding.size.x, finding.size.y});
     }
     if (const auto& material = finding.material) {
-        value.set("material", Value::Map{{"brightness", material->brightness}, {"echo_strength", material->echo_strength}});
+        value.set("material",
+                  Value::Map{{"brightness", material->brightness}, {"echo_strength", material->echo_strength}});
     }
     if (finding.marker) value.set("marker", value_of(*finding.marker));
     if (finding.seen) value.set("seen", value_of(*finding.seen));
@@ -86,7 +88,8 @@ void Ledger::note(const Finding& finding, double time_s) {
     if (entry.finding.kind == Kind::talker && finding.kind == Kind::marker) return;
     entry.finding = finding;
     if (entries_.size() <= most_claims) return;
-    entries_.erase(std::ranges::min_element(entries_, {}, [](const auto& e) { return e.second.finding.valid_until_s; }));
+    entries_.erase(
+        std::ranges::min_element(entries_, {}, [](const auto& e) { return e.second.finding.valid_until_s; }));
 }
 
 void Ledger::note(const Field& field) {
@@ -117,8 +120,9 @@ Value inspect(const Value& document, std::string_view id) {
         if (ids.back() == id || std::ranges::any_of(claim["observations"].list(), rests_on)) found.push_back(claim);
     }
     if (found.empty()) {
-        throw core::BadInput(fmt::format("no claim is called '{}' or rests on it; {}", id,
-                                         ids.empty() ? "there are none" : fmt::format("there are {}", fmt::join(ids, ", "))));
+        throw core::BadInput(
+            fmt::format("no claim is called '{}' or rests on it; {}", id,
+                        ids.empty() ? "there are none" : fmt::format("there are {}", fmt::join(ids, ", "))));
     }
     return Value::Map{{"format", 1}, {"time_s", document["time_s"]}, {"claims", std::move(found)}};
 }
@@ -133,8 +137,8 @@ std::vector<std::string> describe(const Field& field, std::string_view id) {
                                                name_of(finding.kind), at.x, at.y, at.z,
                                                1000 * core::envelope_radii(finding.place).x)};
     for (const Support& support : finding.support) {
-        lines.push_back(fmt::format("{} in {} at {:.2f} s, calibration {}", name_of(support.cue), observation_id(support),
-                                    support.room_time.to_s, support.calibration));
+        lines.push_back(fmt::format("{} in {} at {:.2f} s, calibration {}", name_of(support.cue),
+                                    observation_id(support), support.room_time.to_s, support.calibration));
     }
     return lines;
 }

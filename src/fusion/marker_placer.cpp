@@ -37,7 +37,8 @@ core::Estimate MarkerPlacer::place_alone(const View& view) const {
     const auto ray = [&](std::size_t corner) { return camera.ray(view.corners[corner]); };
     const glm::dvec3 right = (ray(1) - ray(0) + ray(2) - ray(3)) / 2.0;
     const glm::dvec3 top = (ray(3) - ray(0) + ray(2) - ray(1)) / 2.0;
-    const double angle = std::sqrt(core::principal_axes(glm::outerProduct(right, right) + glm::outerProduct(top, top)).variances.x);
+    const double angle =
+        std::sqrt(core::principal_axes(glm::outerProduct(right, right) + glm::outerProduct(top, top)).variances.x);
     const double range_m = marker_m_ / angle;
     const double aim = std::hypot(error_.pixels(), camera.error_px) / camera.lens.terms[vision::Lens::focal_px];
     const glm::dvec3 direction = camera.ray(view.centre);
@@ -93,7 +94,8 @@ std::vector<Finding> MarkerPlacer::place(std::span<const Eye> eyes, double time_
     std::map<int, std::vector<View>> by_id;
     for (const Eye& eye : eyes) {
         for (const auto& [id, seen] : eye.markers()) {
-            if (id < vision::first_board_id && time_s < seen.time_s + evidence_lasts_s) by_id[id].push_back({&eye, &seen});
+            if (id < vision::first_board_id && time_s < seen.time_s + evidence_lasts_s)
+                by_id[id].push_back({&eye, &seen});
         }
     }
     std::vector<Finding> findings;
@@ -104,7 +106,8 @@ std::vector<Finding> MarkerPlacer::place(std::span<const Eye> eyes, double time_
         for (View& view : views) {
             // Shutters are not in step, so each view is carried on to the newest one's moment.
             view.corners = view.seen->marker.corners;
-            for (glm::dvec2& corner : view.corners) corner += view.seen->pixels_a_second * (newest_s - view.seen->time_s);
+            for (glm::dvec2& corner : view.corners)
+                corner += view.seen->pixels_a_second * (newest_s - view.seen->time_s);
             view.centre = centre_of(view.eye->camera().lens, view.corners);
         }
         findings.push_back(place(views));

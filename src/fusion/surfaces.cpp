@@ -72,7 +72,9 @@ glm::dvec3 fit_normal(std::vector<OnPlane>& points, const Finding& marker) {
             scatter += glm::outerProduct(point.place - marker.place.mean, point.place - marker.place.mean);
         }
         normal = core::principal_axes(scatter).directions[2];
-        const auto off_m = [&](const OnPlane& point) { return std::abs(glm::dot(point.place - marker.place.mean, normal)); };
+        const auto off_m = [&](const OnPlane& point) {
+            return std::abs(glm::dot(point.place - marker.place.mean, normal));
+        };
         const auto worst = std::ranges::max_element(points, {}, off_m);
         if (off_m(*worst) < flatness_m) break;
         points.erase(worst);

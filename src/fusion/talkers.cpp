@@ -50,7 +50,8 @@ void add_talkers(const std::map<int, Ear::Voice>& voices, glm::dvec3 array_centr
         unseen.push_back(&voice);
         for (Finding& marker : findings) {
             if (marker.kind != Kind::marker) continue;
-            if (glm::dot(marker.place.mean - array_centre, voice.sighting.direction) <= 0 && !voice.sighting.has_range) continue;
+            if (glm::dot(marker.place.mean - array_centre, voice.sighting.direction) <= 0 && !voice.sighting.has_range)
+                continue;
             const core::Estimate heard = voice_near(voice.sighting, array_centre, marker.place.mean);
             matches.push_back({core::disagreement(mouth_by(marker), heard), &voice, &marker, heard});
         }

@@ -6,6 +6,8 @@
 #include <glm/common.hpp>
 #include <glm/geometric.hpp>
 
+#include "fieldloom/vision/edges.hpp"
+
 namespace fieldloom::vision {
 
 MarkerFinder::MarkerFinder()
@@ -29,6 +31,7 @@ std::vector<Marker> MarkerFinder::find(GrayView picture) {
         for (int corner = 0; corner < 4; ++corner) {
             marker.corners[corner] = {detection->p[corner][0], detection->p[corner][1]};
         }
+        sharpen_corners(picture, marker);
     }
     return markers;
 }

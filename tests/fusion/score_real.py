@@ -30,9 +30,13 @@ def score_recording(recording: Path) -> bool:
 def score_photograph(photograph: Path) -> bool:
     lines = photograph.with_suffix(".txt").read_text().splitlines()
     truth = np.array([re.findall(r"[\d.]+", line) for line in lines if line], float)
-    gray = subprocess.check_output([*FFMPEG, "-i", photograph, "-pix_fmt", "gray", "-c:v", "pgm", "-f", "rawvideo", "-"])
+    gray = subprocess.check_output(
+        [*FFMPEG, "-i", photograph, "-pix_fmt", "gray", "-c:v", "pgm", "-f", "rawvideo", "-"]
+    )
     found = np.loadtxt(subprocess.check_output([BUILD / "tests/find_markers"], input=gray).splitlines(), ndmin=2)
-    apart = np.linalg.norm((truth[:, None, 1:] - found[:, 1:]).reshape(len(truth), len(found), 4, 2), axis=3).max(axis=2)
+    apart = np.linalg.norm((truth[:, None, 1:] - found[:, 1:]).reshape(len(truth), len(found), 4, 2), axis=3).max(
+        axis=2
+    )
     worst = np.where(truth[:, :1] == found[:, 0], apart, np.inf).min(axis=1).max()
     print(f"{photograph.name}: {len(found)} tags for {len(truth)}, corners within {worst:.2f} pixels")
     return bool(worst <= MOST_PIXELS)

@@ -12,7 +12,7 @@ constexpr double slack_s = 3e-5;
 constexpr int fewest_ways = 6;
 
 struct Response {
-    double sum = 0;       ///< Over the square root of the count, so that noise gives the same whatever that is.
+    double sum = 0;  ///< Over the square root of the count, so that noise gives the same whatever that is.
     double strength = 0;
 };
 

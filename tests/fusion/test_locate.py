@@ -1,0 +1,155 @@
+"""`fieldloom locate` on simulated arrays, whose talkers stand at known places."""
+
+import numpy as np
+import pytest
+import soundfile as sf
+from scipy import signal
+
+from tests.fusion.arrays import (
+    SQUARE,
+    array_text,
+    direction_errors,
+    read_rows,
+    small_array_take,
+    spread_take,
+    toward,
+)
+from tests.sync.make_takes import RATE
+
+TETRAHEDRON = 0.04 * np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]])
+RING = np.array([0.1 * toward(azimuth, 0) for azimuth in range(0, 360, 45)])
+
+
+@pytest.fixture
+def locate(fieldloom):
+    return lambda recording, array, *more: read_rows(fieldloom("locate", recording, "--array", array, *more).stdout)
+
+
+@pytest.fixture(scope="module")
+def three(tmp_path_factory):
+    truth = [(300, 15), (345, 35), (60, 50)]
+    return small_array_take(tmp_path_factory.mktemp("three"), 2, truth), truth
+
+
+def places(rows):
+    return np.array([[row[axis] for axis in "xyz"] for row in rows])
+
+
+def plane_waves(sound, azimuths, rate=16000):
+    """What the square hears in the open, at 30 degrees up, as the azimuth changes from sample to sample."""
+    fine = signal.resample_poly(sound, 16, 1)
+    early_s = toward(azimuths, np.full_like(azimuths, 30)).T @ SQUARE.T / 343
+    return np.interp((np.arange(len(sound))[:, None] + early_s * rate) * 16, np.arange(len(fine)), fine)
+
+
+def test_three_talkers_at_once_are_counted_and_found(three, locate):
+    take, truth = three
+    rows = locate(take.recording, take.array, "--summary")
+    assert len(rows) == 3
+    assert np.all(direction_errors(rows, truth) <= (6, 10))
+    assert len(locate(take.recording, take.array, "--summary", "--sources", 2)) == 2
+
+
+def test_the_table_follows_each_source_through_time(three, fieldloom, tmp_path):
+    take, truth = three
+    fieldloom("locate", take.recording, "--array", take.array, "--out", tmp_path / "f.csv")
+    text = (tmp_path / "f.csv").read_text()
+    assert text.startswith("time_s,source,azimuth_deg,elevation_deg,confidence\n")
+    rows = read_rows(text)
+    assert [row["time_s"] for row in rows] == sorted(row["time_s"] for row in rows)
+    for source in (1, 2, 3):
+        own = [row for row in rows if row["source"] == source]
+        assert len(own) > 10
+        assert np.ptp([row["azimuth_deg"] for row in own]) < 12
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("shape", "rate", "truth"),
+    [
+        (TETRAHEDRON, 44100, [(200, -20), (20, 30)]),
+        (RING, 48000, [(200, 10), (240, 30)]),
+        (SQUARE, 48000, [(0, 5), (100, 30)]),
+    ],
+    ids=["solid", "ring", "low"],
+)
+def test_other_small_arrays(shape, rate, truth, locate, tmp_path):
+    take = small_array_take(tmp_path, 11, truth, shape, rate=rate)
+    rows = locate(take.recording, take.array, "--summary")
+    assert len(rows) == len(truth)
+    assert np.all(direction_errors(rows, truth) <= (6, 10))
+
+
+@pytest.mark.parametrize(
+    "seed",
+    [pytest.param(21, marks=pytest.mark.slow), *(pytest.param(s, marks=pytest.mark.soak) for s in range(22, 27))],
+)
+def test_spread_microphones_place_talkers(seed, locate, tmp_path):
+    take = spread_take(tmp_path, seed, talkers=2 + seed % 2)
+    rows = locate(take.recording, take.array)
+    assert len({row["source"] for row in rows}) == len(take.talkers)
+    moments = [round(row["time_s"] * RATE) for row in rows]
+    speaking = [np.argmax([np.abs(x[max(at - 9600, 0) : at + 9600]).sum() for x in take.dry]) for at in moments]
+    assert np.median(np.linalg.norm(places(rows) - take.talkers[speaking], axis=1)) < 0.05
+
+    # The second microphone's channel runs 3.1 ms late, and the array's file says so.
+    sound, rate = sf.read(take.recording)
+    sound[:, 1] = np.roll(sound[:, 1], 149)
+    sf.write(take.recording, sound, rate)
+    take.array.write_text(take.array.read_text().replace("channel = 1\n", "channel = 1\ndelay_us = 3104.2\n"))
+    found = places(locate(take.recording, take.array, "--summary"))
+    assert np.linalg.norm(found[:, None] - take.talkers, axis=2).min(axis=0).max() < 0.05
+
+
+def test_a_steady_noise_that_walks_keeps_its_number(locate, tmp_path):
+    rng = np.random.default_rng(4)
+    azimuths = np.linspace(-40, 40, 8 * 16000)
+    sf.write(tmp_path / "walk.wav", plane_waves(0.1 * rng.normal(size=len(azimuths)), azimuths), 16000)
+    (tmp_path / "array.toml").write_text(array_text(SQUARE))
+    rows = locate(tmp_path / "walk.wav", tmp_path / "array.toml")
+    assert {row["source"] for row in rows} == {1}
+    assert np.diff([1, *(row["time_s"] for row in rows), 8]).max() < 1  # Steady sound has onsets only by chance.
+    assert np.median([abs((row["azimuth_deg"] - (10 * row["time_s"] - 40) + 180) % 360 - 180) for row in rows]) < 6
+
+
+@pytest.mark.parametrize("level", [0, 1e-4, 0.1])
+@pytest.mark.parametrize("size", [1, 60], ids=["small", "wide"])
+def test_silence_and_noise_give_no_source(level, size, locate, tmp_path):
+    sf.write(tmp_path / "quiet.wav", level * np.random.default_rng(1).normal(size=(160000, 4)), 16000)
+    (tmp_path / "array.toml").write_text(array_text(TETRAHEDRON * size / 2))
+    for more in ([], ["--sources", 1]):
+        assert locate(tmp_path / "quiet.wav", tmp_path / "array.toml", *more) == []
+
+
+def test_an_array_file_as_windows_saves_it_gives_the_same(three, locate, tmp_path):
+    take, _ = three
+    (tmp_path / "array.toml").write_bytes(
+        take.array.read_text().replace("0.0]", "0]").replace("\n", "\r\n").encode("utf-8-sig")
+    )
+    assert locate(take.recording, tmp_path / "array.toml") == locate(take.recording, take.array)
+
+
+@pytest.mark.parametrize(
+    ("positions", "words"),
+    [
+        (RING, "has 4 channels"),
+        ([[0.05 * n, 0, 0] for n in range(4)], "move one off the line"),
+        (SQUARE[:2], "needs 3 to"),
+        (SQUARE[[0, 1, 2, 0]], "same position"),
+        (SQUARE * 1000, "in metres"),
+    ],
+)
+def test_a_wrong_array_is_told_what_to_do(positions, words, three, fieldloom, tmp_path):
+    (tmp_path / "array.toml").write_text(array_text(positions))
+    done = fieldloom(
+        "locate", three[0].recording, "--array", tmp_path / "array.toml", "-o", tmp_path / "f.csv", expect=2
+    )
+    assert words in done.stderr
+    assert not (tmp_path / "f.csv").exists()
+
+
+def test_no_input_is_overwritten(three, fieldloom):
+    take, _ = three
+    assert (
+        "is an input" in fieldloom("locate", take.recording, "--array", take.array, "-o", take.array, expect=2).stderr
+    )
