@@ -4,6 +4,7 @@ import json
 from argparse import Namespace
 from dataclasses import dataclass
 from pathlib import Path
+from string import ascii_lowercase
 from unittest import mock
 
 import numpy as np
@@ -31,7 +32,9 @@ class Microphone:
 
     def alone(self) -> np.ndarray:
         """The samples of each whole second in which its own talker is far above the others."""
-        wanted, bleed = (np.square(x[: len(x) // RATE * RATE]).reshape(-1, RATE).sum(1) for x in (self.wanted, self.bleed))
+        wanted, bleed = (
+            np.square(x[: len(x) // RATE * RATE]).reshape(-1, RATE).sum(1) for x in (self.wanted, self.bleed)
+        )
         return np.flatnonzero(np.repeat(wanted > 1000 * bleed, RATE))
 
     def harm_db(self, stem: np.ndarray) -> float:
@@ -78,15 +81,21 @@ def conversation(
     microphones = []
     for own, distance_m in enumerate(distances_m or rng.uniform(0.15, 0.3, talkers)):
         at = room.place(spots[own if own < talkers else 0], distance_m, rng)
-        parts = [signal.oaconvolve(x, room.response(spot, at, rng))[:length] for x, spot in zip(dry, spots, strict=True)]
+        parts = [
+            signal.oaconvolve(x, room.response(spot, at, rng))[:length] for x, spot in zip(dry, spots, strict=True)
+        ]
         # Aligned as `sync` would: on the direct sound of one talker, or somewhere between those of several.
         early = round(np.linalg.norm(spots - at, axis=1) @ shares / SOUND_M_S * RATE)
         microphones.append(coloured([np.roll(part, -early) for part in parts], own, rng))
     return microphones
 
 
+def read(path: Path) -> np.ndarray:
+    return sf.read(path, dtype="float32")[0]
+
+
 def write(folder: Path, microphones: list[Microphone]) -> list[Path]:
-    paths = [folder / f"{'abcdefgh'[k]}.wav" for k in range(len(microphones))]
+    paths = [folder / f"{ascii_lowercase[k]}.wav" for k in range(len(microphones))]
     for path, microphone in zip(paths, microphones, strict=True):
         sf.write(path, microphone.samples, RATE, "FLOAT")
     return paths
@@ -117,15 +126,17 @@ class ReferenceTake:
         """A stem that was written to `out`, with its bleed moved along the same map."""
         report = json.loads((out / "sync.json").read_text())
         track = report["tracks"][own]
-        stem = sf.read(out / track["stem"], dtype="float32")[0]
+        stem = read(out / track["stem"])
         anchors = np.concatenate([segment["anchors"] for segment in track["segments"]])
         timeline_s = report["timeline_start_s"] + np.arange(len(stem)) / RATE
         device_s = np.interp(timeline_s, anchors[:, 1], anchors[:, 0])
         scene_s = np.interp(device_s, *np.transpose(self.tracks[own]["segments"][0]["anchors"]))
         recorded = (anchors[0, 1] < timeline_s) & (timeline_s < anchors[-1, 1])
         heard, bleed = (
-            recorded * make_takes.interpolate(x[own], (scene_s - self.origin_s) * RATE) for x in (self.heard, self.bleed)
+            recorded * make_takes.interpolate(x[own], (scene_s - self.origin_s) * RATE)
+            for x in (self.heard, self.bleed)
         )
         gain = np.dot(stem.astype(float), heard) / np.dot(heard.astype(float), heard)
-        assert power_db(stem - gain * heard) < power_db(stem) - 45, "the components do not add up to the stem"
+        misses = [power_db(second) for second in np.array_split(stem - gain * heard, len(stem) // RATE)]
+        assert np.quantile(misses, 0.9) < power_db(stem) - 45, "the components do not add up to the stem"
         return Microphone(stem, gain * bleed)

@@ -5,17 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import soundfile as sf
 from scipy import signal
 
 from tests.shoots.test_mix import meter
-from tests.sound.components import RATE, Microphone, ReferenceTake, conversation, power_db, write
+from tests.sound.components import RATE, Microphone, ReferenceTake, conversation, power_db, read, write
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples/patches/voice.dsp"
-
-
-def read(path: Path) -> np.ndarray:
-    return sf.read(path, dtype="float32")[0]
 
 
 def gain_db(before: np.ndarray, after: np.ndarray, hz: list[float]) -> np.ndarray:

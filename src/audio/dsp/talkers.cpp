@@ -11,6 +11,8 @@ constexpr float tail_memory_s = 2;       ///< Of tails, which are about a tenth 
 constexpr float advantage_memory_s = 2;  ///< Of onsets, likewise.
 /// An advantage of this much is no accident of the room.
 constexpr float clear_db = 2;
+constexpr float likeness_memory_s = 60;
+constexpr float least_likeness = 0.25F;
 constexpr float most_advantage_db = 15;
 /// In decibels times seconds: 20 ms of the greatest advantage, or a second of a slight one.
 constexpr float evidence_to_lead = 0.15F;
@@ -37,9 +39,10 @@ Talkers::Talkers(int sample_rate, const std::vector<bool>& is_microphone)
 }
 
 bool Talkers::is_closer(std::size_t source, std::size_t other) const {
-    const RunningMean& usual = pairs_[source * microphones_.size() + other].advantage_db;
+    const Pair& both = pairs_[source * microphones_.size() + other];
+    const RunningMean& usual = both.advantage_db;
     // What has been seen only briefly must be all the clearer.
-    return (usual.value - clear_db) * usual.count * hop_s_ > 0.08F;
+    return both.shares_sound && (usual.value - clear_db) * usual.count * hop_s_ > 0.08F;
 }
 
 bool Talkers::has_talker(std::size_t source) const {
@@ -58,7 +61,10 @@ void Talkers::listen(std::span<const Step> sources) noexcept {
         if (microphone.takes_part) measure(microphone);
     }
     for (std::size_t first = 0; first < microphones_.size(); ++first) {
-        for (std::size_t second = 0; second < first; ++second) learn_tails(first, second);
+        for (std::size_t second = 0; second < first; ++second) {
+            learn_likeness(first, second);
+            learn_tails(first, second);
+        }
     }
     decide();
 }
@@ -92,6 +98,25 @@ void Talkers::measure(Microphone& microphone) {
         if (is_settled) noise_db = std::min(before_db, noise_db + noise_rise_db_per_s * hop_s_);
         microphone.sounding |= microphone.above_noise_db(band) > sounding_db;
     }
+}
+
+void Talkers::learn_likeness(std::size_t first, std::size_t second) {
+    const Microphone& a = microphones_[first];
+    const Microphone& b = microphones_[second];
+    if (!a.present || !b.present || !(a.sounding || b.sounding)) return;
+    Likeness& sums = pair(first, second).likeness;
+    const float kept = 1 - hop_s_ / likeness_memory_s;
+    sums = {kept * sums.cross, kept * sums.first, kept * sums.second};
+    for (std::size_t band = 0; band < band_count; ++band) {
+        // The offset takes out that a level lies below its own mean more often than above.
+        const float x = std::clamp(a.rise_db[band] + 1, -5.F, 5.F);
+        const float y = std::clamp(b.rise_db[band] + 1, -5.F, 5.F);
+        sums = {sums.cross + x * y, sums.first + x * x, sums.second + y * y};
+    }
+    // They are taken to share sound until a second or two have shown otherwise.
+    const float benefit = 15 / hop_s_;
+    const float correlation = (sums.cross + benefit) / (std::sqrt(sums.first * sums.second) + benefit);
+    pair(first, second).shares_sound = pair(second, first).shares_sound = correlation > least_likeness;
 }
 
 void Talkers::learn_tails(std::size_t first, std::size_t second) {
@@ -137,7 +162,8 @@ Talkers::Standing Talkers::compare(std::size_t source) {
 
     for (std::size_t other = 0; other < microphones_.size(); ++other) {
         const Microphone& rival = microphones_[other];
-        if (other == source || !rival.present) continue;
+        if (other == source || !rival.present || !pair(source, other).shares_sound) continue;
+        ++standing.rivals;
         // The further below the rival's talker leaves it, the less it needs to show a talker of its own.
         const float needed_db = 8 - 0.7F * std::max(0.F, pair(other, source).advantage_db.value);
         float sum_db = 0;
@@ -168,7 +194,8 @@ void Talkers::decide() {
         microphone.evidence += standing.evidence * hop_s_;
         microphone.evidence = leader_ == source ? 0 : std::max(0.F, microphone.evidence);
         const bool leads_on = leader_ == source && standing.fresh_bands >= 2 && standing.evidence > -1;
-        const bool joins_in = standing.bands_won >= 1 && has_talker(source);
+        const int bands_needed = standing.rivals == 0 ? 2 : has_talker(source) ? 1 : 3;
+        const bool joins_in = standing.bands_won >= bands_needed;
         microphone.quiet_s = leads_on || joins_in ? 0 : microphone.quiet_s + hop_s_;
         if (microphone.present && (!challenger || microphone.evidence > microphones_[*challenger].evidence)) {
             challenger = source;

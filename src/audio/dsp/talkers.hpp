@@ -53,20 +53,31 @@ private:
         bool is_fresh(std::size_t band) const;
     };
 
+    /// Sums of products of two microphones' rises, which go together only if they hear the same sounds.
+    struct Likeness {
+        float cross = 0;
+        float first = 0;
+        float second = 0;
+    };
+
     /// Of one microphone against another.
     struct Pair {
         Bands<RunningMean> tail_db;  ///< Unless the other leads.
         RunningMean advantage_db;    ///< While the one leads.
+        Likeness likeness;
+        bool shares_sound = true;  ///< Not so for a remote guest, who is nobody's rival.
     };
 
     struct Standing {
         int fresh_bands = 0;
+        int rivals = 0;
         int bands_won = 0;   ///< Those in which it clearly beats every other.
         float evidence = 0;  ///< Against its strongest rival.
     };
 
     Pair& pair(std::size_t first, std::size_t second) { return pairs_[first * microphones_.size() + second]; }
     void measure(Microphone& microphone);
+    void learn_likeness(std::size_t first, std::size_t second);
     void learn_tails(std::size_t first, std::size_t second);
     float advantage_db(std::size_t source, std::size_t other, std::size_t band, float difference_db);
     Standing compare(std::size_t source);
