@@ -1,0 +1,114 @@
+#include "fieldloom/clients/rig/calibrate/command.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <ctime>
+
+#include "fieldloom/clients/rig/calibrate/measure.hpp"
+#include "fieldloom/core/command_line.hpp"
+#include "fieldloom/core/error.hpp"
+#include "fieldloom/core/log.hpp"
+#include "fieldloom/core/output_file.hpp"
+#include "fieldloom/core/process.hpp"
+
+namespace fieldloom::clients::rig {
+namespace {
+
+namespace fs = std::filesystem;
+using fieldloom::room::Rig;
+
+enum class Part { paths, cameras };
+
+struct Options {
+    fs::path rig;
+    std::optional<Part> only;
+    double level_db = -18;
+    double flash_s = 15;
+    std::optional<double> wait_s;
+
+    bool wants(Part part) const { return !only || only == part; }
+};
+
+std::optional<Options> parse(int argc, char** argv) {
+    Options options;
+    const auto words = core::parse_command_line(
+        {"Measure each loudspeaker-to-microphone path with sweeps, and each camera's latency with flashes and clicks.",
+         "RIG.toml",
+         1,
+         1,
+         {{"only", "paths|cameras", "Measure one of the two, and keep the other from the rig's calibration",
+           [&](auto& v) {
+               options.only = static_cast<Part>(v.choice({"paths", "cameras"}));
+           }},
+          {"level", "DB", "The sweeps' peak against full scale (default -18)",
+           [&](auto& v) { options.level_db = v.number(-80, 0); }},
+          {"seconds", "S", "How long to watch for flashes (default 15)",
+           [&](auto& v) { options.flash_s = v.number(6, 120); }},
+          {"wait", "S", "How long to wait for devices (default 5, or 120 with any on a network)",
+           [&](auto& v) { options.wait_s = v.number(0, 3600); }},
+          {"headless", "", "Changes nothing: it opens no window", [](auto&) {}}}},
+        argc, argv);
+    if (!words) return std::nullopt;
+    options.rig = words->front();
+    return options;
+}
+
+/// Makes a new folder, named for the present in UTC, so that later ones sort last wherever the rig travels.
+fs::path make_folder(const fs::path& rig) {
+    for (std::time_t now = std::time(nullptr);; ++now) {
+        std::tm parts{};
+        std::array<char, 32> id{};
+        std::strftime(id.data(), id.size(), "%Y%m%d-%H%M%S", gmtime_r(&now, &parts));
+        fs::path folder = audio::calibrations_of(rig) / id.data();
+        std::error_code error;
+        if (fs::create_directories(folder, error)) return folder;
+        if (error) throw core::Failure(fmt::format("cannot make {}: {}", folder.string(), error.message()));
+    }
+}
+
+}  // namespace
+
+core::ExitCode run_calibrate(int argc, char** argv) {
+    const std::optional<Options> options = parse(argc, argv);
+    if (!options) return core::ExitCode::done;
+    const Rig rig = fieldloom::room::read_rig(options->rig);
+    const auto earlier = options->only ? audio::load_calibration(rig.path, rig.calibration) : std::nullopt;
+    core::catch_stop_signals();
+
+    Findings findings;
+    audio::RigCalibration& calibration = findings.calibration;
+    {
+        const bool is_local = std::ranges::all_of(rig.sources, &fieldloom::room::RigSource::is_local);
+        Studio studio(rig, options->wait_s.value_or(is_local ? 5 : 120));
+        const bool sweeps = options->wants(Part::paths) && !rig.loudspeakers.empty();
+        if (!sweeps && (!options->wants(Part::cameras) || studio.cameras().empty())) {
+            throw core::BadInput(fmt::format(
+                "{}: nothing to measure; paths need a [[loudspeaker]], and latencies a camera that sends pictures",
+                rig.path.string()));
+        }
+        if (sweeps) measure_paths(studio, rig, options->level_db, findings);
+        if (options->wants(Part::cameras)) measure_cameras(studio, rig, options->flash_s, findings);
+    }
+    for (const std::string& trouble : findings.troubles) core::log(core::Severity::warning, trouble);
+    if (calibration.paths.empty() && calibration.cameras.empty())
+        throw core::Failure("nothing could be measured, so nothing was stored");
+    if (earlier && !options->wants(Part::paths)) calibration.paths = earlier->paths;
+    if (earlier && !options->wants(Part::cameras)) calibration.cameras = earlier->cameras;
+
+    const fs::path folder = make_folder(rig.path);
+    calibration.id = folder.filename();
+    core::write_file(folder / "report.html", report_of(findings));
+    core::write_file(folder / "calibration.json", audio::to_json(calibration));
+    fmt::print("{}calibration = \"{}\"\n", summary_of(calibration), calibration.id);
+    core::log(core::Severity::note, fmt::format("the plots are in {}", (folder / "report.html").string()));
+    if (!rig.calibration.empty()) {
+        core::log(core::Severity::note,
+                  fmt::format("{} still names calibration {}; change or remove that line to use this one",
+                              rig.path.string(), rig.calibration));
+    }
+    return findings.troubles.empty() ? core::ExitCode::done : core::ExitCode::partial;
+}
+
+}  // namespace fieldloom::clients::rig
