@@ -17,7 +17,7 @@ from pathlib import Path
 
 import soundfile as sf
 
-from bench import inputs, live, planning
+from bench import inputs, live, planning, timing
 from bench.measure import HEADING, Result, Target, Usage, measure, table_lines
 from tests.shoots.make_shoot import Plan, make_shoot
 from tests.sync.make_takes import FFMPEG
@@ -170,7 +170,20 @@ def resolve(_bench: Bench) -> Result:
     return Result({}, targets)
 
 
-ROWS = {row.__name__: row for row in (long, spectrum, resolve, cut, plan, reload, recover, aquarium, hours, mix, clips)}
+def lock(bench: Bench) -> Result:
+    """five reference takes played through the live room, against their truth"""
+    return timing.measure_takes(PROGRAM, inputs.kept(KEPT / "live-takes", timing.make_takes), bench.out)
+
+
+def calls(bench: Bench) -> Result:
+    """active timing and calibration of a simulated rig, against its truth"""
+    return timing.measure_calls(PROGRAM, bench.out)
+
+
+ROWS = {
+    row.__name__: row
+    for row in (long, spectrum, resolve, cut, plan, reload, recover, aquarium, lock, calls, hours, mix, clips)
+}
 
 
 def machine() -> str:

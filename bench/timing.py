@@ -13,7 +13,8 @@ TAKES = ("room", "two-talkers", "wander", "dropouts", "long")
 
 
 def make_takes(folder: Path) -> None:
-    subprocess.run([sys.executable, "-B", MAKE_TAKES, folder, "--seed", "1", "--case", *TAKES], check=True)
+    command = [sys.executable, "-B", str(MAKE_TAKES), str(folder), "--seed", "1", "--case", *TAKES]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 
 
 def measure_takes(program: Path, takes: Path, out: Path) -> Result:
@@ -31,7 +32,11 @@ def measure_calls(program: Path, out: Path) -> Result:
     shutil.rmtree(out, ignore_errors=True)
     rig = rigs.quiet_rig(out.parent, "active", "noise_db = -85")
     result = Result(
-        {"fieldloom room, 3 sources, 30 s of calls": measure(program, "room", rig, "--no-video", "--seconds", 30, "--out", out)},
+        {
+            "fieldloom room, 3 sources, 30 s of calls": measure(
+                program, "room", rig, "--no-video", "--seconds", 30, "--out", out
+            )
+        },
         [
             Target("lock, s", rigs.source_in(out, "guest")["locked_at_s"], 2),
             Target("worst error, µs", max(rigs.clock_error_us(out, name, 3) for name in ("guest", "phone")), 10),

@@ -33,7 +33,7 @@ SHORT_TAKES = ["room", "two-talkers", "wander", "dropouts"]
 WEBCAM = """[[source]]
 name = "webcam"
 kind = "simulated"
-size = "160x90"
+size = [160, 90]
 truth = { sound = false, picture = true, drift_ppm = 90, latency_ms = 137, jitter_ms = 10 }
 """
 
@@ -117,10 +117,10 @@ def test_passive_mode_plays_nothing_and_hybrid_mode_nothing_over_speech(fieldloo
 
 
 def test_hybrid_mode_calls_until_a_silent_room_is_locked(fieldloom, tmp_path):
-    out, sources = run_room(fieldloom, quiet_rig(tmp_path, "hybrid"), "--seconds", 13)
+    out, sources = run_room(fieldloom, quiet_rig(tmp_path, "hybrid"), "--seconds", 22)
     assert sources["guest"]["held_by"] == sources["phone"]["held_by"] == "coasting"
     assert clock_error_us(out, "guest", 7) < 10
-    assert abs(calls_over_noise_db(out / "host.wav", 9)) < 0.5
+    assert abs(calls_over_noise_db(out / "host.wav", 15)) < 0.5
 
 
 def test_calibrate_measures_paths_and_a_camera_for_room_to_load(fieldloom, tmp_path):

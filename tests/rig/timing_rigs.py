@@ -47,7 +47,9 @@ def placed(segments: list[dict], times: np.ndarray) -> np.ndarray:
 
 
 def source_in(out: Path, name: str) -> dict:
-    return next(source for source in json.loads((out / "receipt.json").read_text())["sources"] if source["name"] == name)
+    return next(
+        source for source in json.loads((out / "receipt.json").read_text())["sources"] if source["name"] == name
+    )
 
 
 def score_take(take: Path, out: Path) -> LiveScore:
@@ -78,7 +80,9 @@ def quiet_rig(folder: Path, mode: str = "passive", simulation: str = "", more: s
 
 def true_delay_s(name: str) -> float:
     position, _, latency_s, _ = MICROPHONES[name]
-    return LOUDSPEAKER_LATENCY_S + latency_s + float(np.linalg.norm(np.subtract(position, LOUDSPEAKER))) / SPEED_OF_SOUND
+    return (
+        LOUDSPEAKER_LATENCY_S + latency_s + float(np.linalg.norm(np.subtract(position, LOUDSPEAKER))) / SPEED_OF_SOUND
+    )
 
 
 def clock_error_us(out: Path, name: str, from_s: float) -> float:
@@ -86,7 +90,9 @@ def clock_error_us(out: Path, name: str, from_s: float) -> float:
     track = next(track for track in json.loads((out / "sync.json").read_text())["tracks"] if track["input"] == name)
     times = np.arange(from_s, track["duration_s"] - 0.1, 0.02)
     start_s = 1.3 if name == "phone" else 0
-    return 1e6 * float(np.abs(placed(track["segments"], times) - start_s - times / (1 + MICROPHONES[name][1] * 1e-6)).max())
+    return 1e6 * float(
+        np.abs(placed(track["segments"], times) - start_s - times / (1 + MICROPHONES[name][1] * 1e-6)).max()
+    )
 
 
 def calls_over_noise_db(path: Path, from_s: float) -> float:

@@ -31,8 +31,8 @@ Candidate candidate_at(const RecentSound& a, const RecentSound& b, const Lock& e
     const double from_s = std::max({a.first_s(), b.first_s() - expected.lag_s, end_s - longest_look_s});
     if (end_s - from_s < proof.shortest_s) return {};
     Seed seed = find_seed(a, b, from_s, end_s, expected.lag_s);
-    // So short a stretch tells the rate only to some 50 ppm, and a brief sound in it not at all.
-    if (std::abs(seed.lock.rate - expected.rate) < 40e-6 ||
+    // A stretch tells the rate only to about two lags over its length, and a brief sound in it not at all.
+    if (std::abs(seed.lock.rate - expected.rate) < 170e-6 / (end_s - from_s) ||
         (std::abs(seed.lock.rate) > usual_drift && seed.significance < 12)) {
         seed.lock.rate = expected.rate;
     }

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <utility>
 
+#include "fieldloom/audio/statistics.hpp"
+
 namespace fieldloom::audio {
 namespace {
 
@@ -22,6 +24,7 @@ constexpr int frames_to_choose = 24;
 constexpr int frames_to_align = 96;
 /// From then on a fingerprint holds enough echoes to be known in part of a frame.
 constexpr int frames_to_know = 8;
+constexpr std::size_t frames_to_tell_rate = 6;
 
 /// The direct sound is looked for often at first, and then every 20 s.
 bool is_due(int frames) {
@@ -55,7 +58,9 @@ LiveLink::LiveLink(const RecentSound& a, const RecentSound& b, const Seed& seed,
       tracker_(a_, b_, seed),
       comparer_(a_, b_, Emphasis::strong),
       calls_(hears_calls ? std::make_unique<CallPath>(a, b) : nullptr),
-      next_(samples_at(from_s) + hop),
+      inverted_(seed.inverted),
+      first_(samples_at(from_s) + hop),
+      next_(first_),
       found_s_(from_s - fresh_s),
       last_clock_(seed.lock),
       looked_s_(from_s) {}
@@ -85,6 +90,7 @@ bool LiveLink::is_fresh() const {
 
 void LiveLink::doubt(bool of_rate) {
     in_doubt_ = true;
+    first_delays_.reset();
     rate_in_doubt_ |= of_rate;
     looked_s_ = a_.sound->first_s();
     missed_s_ = 0;
@@ -110,8 +116,9 @@ LiveLink::News LiveLink::advance(const Lock& expected) {
         if (seconds(next_ - hop) < first_s - hop_s) next_ = samples_at(first_s) + hop;
         if (seconds(next_ + hop) > end_s) break;
         in_doubt_ = !is_fresh() && found_ > 0 && tracker_.clock_sigma_s(seconds(next_)) > lost_sigma_s;
-        if (!in_doubt_) step(seconds(next_), news);
+        if (!in_doubt_) step(next_, news);
         next_ += hop;
+        if (first_delays_ && first_delays_->size() == frames_to_tell_rate) start_over();
     }
     return news;
 }
@@ -148,6 +155,12 @@ void LiveLink::look_again(const Lock& expected) {
     if (!in_doubt_ && std::exchange(rate_in_doubt_, false)) tracker_.restart(last_clock_, epoch_);
 }
 
+bool LiveLink::matches(const AcousticPath& path, const Lock& lock) {
+    a_.only_s = {lock.a_s - shortest_look_s / 2, lock.a_s + shortest_look_s / 2};
+    b_.only_s = {lock.b_s() - shortest_look_s / 2, lock.b_s() + shortest_look_s / 2};
+    return path.measure(comparer_.compare(lock.at(seconds(samples_at(lock.a_s)))), 0, *aligned_).significance > 3;
+}
+
 void LiveLink::watch(News& news) {
     constexpr int most_failures = 10;
     const Lock clock = tracker_.clock(seconds(next_));
@@ -158,8 +171,7 @@ void LiveLink::watch(News& news) {
     const Lock here = keep_to_latest(clock, shortest_look_s, 0);
     if (!a_.sound->has_sound(here.a_s, shortest_look_s / 2) && !b_.sound->has_sound(here.b_s(), shortest_look_s / 2))
         return;
-    const float unmoved = path->measure(comparer_.compare(here), 0, *aligned_).significance;
-    if (unmoved > 3) {
+    if (matches(*path, here)) {
         watched_well_s_ = here.a_s;
         failed_watches_ = 0;
         return;
@@ -181,13 +193,16 @@ void LiveLink::watch(News& news) {
     const auto jump_at = [&](const Lock& lock) { return lock.lag_s - clock.at(lock.a_s).lag_s; };
     const double since_s = watched_well_s_;
     if (best_significance == 8 || std::abs(jump_at(best)) < least_jump_s) return;
+    // A sound that repeats matches elsewhere, but also where the clock stands.
+    if (matches(*path, clock.at(best.a_s)) || matches(*path, clock.at(best.a_s + jump_at(best)))) return;
     // Another known talker may turn out to fit better just where the clock stood.
     if (find_again(keep_to_latest(best, shortest_look_s, 0)) && std::abs(jump_at(last_clock_)) > least_jump_s) {
         news.jump = Lock{since_s, jump_at(last_clock_)};
     }
 }
 
-void LiveLink::step(double a_s, News& news) {
+void LiveLink::step(std::int64_t middle, News& news) {
+    const double a_s = seconds(middle);
     const Lock before = tracker_.clock(a_s);
     const bool sounding = stands_out(before);
     const bool audible = a_.has_sound(a_s, hop_s / 2) && b_.has_sound(before.b_s(), hop_s / 2);
@@ -199,6 +214,8 @@ void LiveLink::step(double a_s, News& news) {
     if (std::exchange(epoch_, delay->epoch) != delay->epoch) {
         news.jump = Lock{a_s - frame_s, delay->lag_s - last_clock_.at(a_s).lag_s};
     }
+    if (news.jump || (first_delays_ && a_s - seconds(first_) > 6)) first_delays_.reset();
+    if (first_delays_) first_delays_->push_back(*delay);
     last_clock_ = tracker_.clock(a_s);
     found_s_ = a_s;
     missed_s_ = 0;
@@ -209,6 +226,31 @@ void LiveLink::step(double a_s, News& news) {
         news.sightings.push_back(
             {{a_s, delay->lag_s + direct->delay_s}, std::hypot(delay->sigma_s, direct->sigma_s), delay->path});
     }
+}
+
+// The first frames were cut before the rate was known, and would blur all that is learnt for a minute. The tracks
+// still hold them, so they are taken again.
+void LiveLink::start_over() {
+    std::vector<Delay> delays = *std::exchange(first_delays_, std::nullopt);
+    std::erase_if(delays, [&](const Delay& delay) { return delay.path != last_path_; });
+    if (delays.size() < frames_to_tell_rate - 1) return;
+    std::vector<double> rates;
+    for (std::size_t i = 1; i < delays.size(); ++i) {
+        for (std::size_t k = i + 2; k < delays.size(); ++k) {
+            rates.push_back((delays[k].lag_s - delays[i].lag_s) / (delays[k].a_s - delays[i].a_s));
+        }
+    }
+    const Lock line{delays.back().a_s, delays.back().lag_s, quantile(rates, 0.5)};
+    const Lock agreed = clock(line.a_s);
+    last_clock_ = line.at(seconds(first_));
+    tracker_ = DelayTracker(a_, b_, {last_clock_, inverted_});
+    talkers_.clear();
+    if (calls_) *calls_ = CallPath(*a_.sound, *b_.sound);
+    found_ = call_frames_ = 0;
+    leading_talker_ = call_path_id_ = last_path_ = 0;
+    News told;
+    for (std::int64_t frame = first_; frame < next_; frame += hop) step(frame, told);
+    if (!aligning_) agree_with(agreed);
 }
 
 const std::optional<DirectSound>& LiveLink::learn_talker(const Delay& delay) {
@@ -244,7 +286,8 @@ const std::optional<DirectSound>& LiveLink::learn_calls(const Delay& delay) {
         aligning_ &= found_ <= frames_to_choose;
         call_frames_ = 0;
     }
-    calls_->learn(tracker_.clock(delay.a_s), samples_at(shared_span(tracker_.clock(delay.a_s)).first), next_ + hop);
+    calls_->learn(tracker_.clock(delay.a_s), samples_at(shared_span(tracker_.clock(delay.a_s)).first),
+                  samples_at(delay.a_s) + hop);
     if (!is_due(++call_frames_) && (call_direct_ || call_frames_ > frames_to_align)) return call_direct_;
     if (const auto arrival = calls_->direct_sound()) {
         call_direct_ = {-arrival->delay_s, arrival->sigma_s};

@@ -81,7 +81,9 @@ private:
     bool find_again(const Lock& lock);
     void look_again(const Lock& expected);
     void watch(News& news);
-    void step(double a_s, News& news);
+    bool matches(const AcousticPath& path, const Lock& lock);
+    void step(std::int64_t middle, News& news);
+    void start_over();
     const std::optional<DirectSound>& learn_talker(const Delay& delay);
     const std::optional<DirectSound>& learn_calls(const Delay& delay);
 
@@ -98,6 +100,10 @@ private:
     int strange_call_frames_ = 0;
     std::optional<DirectSound> call_direct_;
 
+    bool inverted_;
+    /// The first few, until they have given the rate or something has broken.
+    std::optional<std::vector<Delay>> first_delays_{std::in_place};
+    std::int64_t first_;
     std::int64_t next_;  ///< The middle of the next frame, in A's samples.
     double found_s_;
     Lock last_clock_;

@@ -3,6 +3,7 @@
 #include <array>
 #include <string_view>
 
+#include "fieldloom/clients/rig/calibrate/command.hpp"
 #include "fieldloom/clients/rig/device_commands.hpp"
 #include "fieldloom/clients/rig/live/show.hpp"
 #include "fieldloom/core/command.hpp"
@@ -17,6 +18,7 @@ struct Command {
 
 constexpr std::array commands{
     Command{"room", run_live_room},
+    Command{"calibrate", run_calibrate},
     Command{"node", run_node},
     Command{"devices", run_devices},
 };
