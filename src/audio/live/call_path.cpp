@@ -75,9 +75,10 @@ void CallPath::learn(const Lock& clock, std::int64_t first, std::int64_t end) {
     const std::vector<float> unexplained = smoothed_power(fft_.bins(), 96);
     for (std::size_t i = 0; i < bins; ++i) {
         const float weight = 1 / (unexplained[i] + 1e-9F);
-        const float news = weight * (played[i] + least_played);
-        information_[i] = std::max(kept * information_[i] + news, least_kept * information_[i]);
-        fft_.bins()[i] = times_conjugate(fft_.bins()[i], played_bins_[i]) * (weight / information_[i] / size);
+
+        information_[i] = std::max(kept * information_[i] + weight * played[i], least_kept * information_[i]);
+        fft_.bins()[i] = times_conjugate(fft_.bins()[i], played_bins_[i]) *
+                         (weight / (information_[i] + weight * least_played) / size);
     }
     fft_.inverse();
     std::ranges::fill(fft_.samples().subspan(taps), 0.0F);
