@@ -117,10 +117,10 @@ def test_passive_mode_plays_nothing_and_hybrid_mode_nothing_over_speech(fieldloo
 
 
 def test_hybrid_mode_calls_until_a_silent_room_is_locked(fieldloom, tmp_path):
-    out, sources = run_room(fieldloom, quiet_rig(tmp_path, "hybrid"), "--seconds", 22)
+    out, sources = run_room(fieldloom, quiet_rig(tmp_path, "hybrid"), "--seconds", 12.3)
     assert sources["guest"]["held_by"] == sources["phone"]["held_by"] == "coasting"
     assert clock_error_us(out, "guest", 7) < 10
-    assert abs(calls_over_noise_db(out / "host.wav", 15)) < 0.5
+    assert abs(calls_over_noise_db(out / "host.wav", 10)) < 0.5
 
 
 def test_calibrate_measures_paths_and_a_camera_for_room_to_load(fieldloom, tmp_path):

@@ -16,6 +16,7 @@ constexpr std::int64_t early_taps = 720;
 /// Over some 17 s of clean calls. Under speech, which adds little, what is known fades ten times more slowly.
 constexpr float kept = 0.98F;
 constexpr float least_kept = 0.998F;
+constexpr int first_blocks = 4;
 
 /// Each bin's power, averaged with those within `reach`.
 std::vector<float> smoothed_power(std::span<const Complex> bins, std::size_t reach) {
@@ -72,6 +73,9 @@ void CallPath::learn(const Lock& clock, std::int64_t first, std::int64_t end) {
     std::ranges::fill(fft_.samples().first(size - count), 0.0F);
     fft_.forward();
 
+    // The first blocks may hold only the start of a call, whose sound has not come yet. That is no proof of silence.
+    if (blocks_ < first_blocks) std::ranges::fill(information_, 0.0F);
+    blocks_ = std::min(blocks_ + 1, first_blocks);
     const std::vector<float> unexplained = smoothed_power(fft_.bins(), 96);
     for (std::size_t i = 0; i < bins; ++i) {
         const float weight = 1 / (unexplained[i] + 1e-9F);

@@ -41,6 +41,7 @@ private:
     std::vector<Complex> played_bins_ = std::vector<Complex>(bins);
     std::vector<Complex> response_ = std::vector<Complex>(bins);
     std::vector<float> information_ = std::vector<float>(bins);
+    int blocks_ = 0;
 };
 
 }  // namespace fieldloom::audio

@@ -35,8 +35,7 @@ public:
     double sigma_s() const { return sigma_s_; }
     /// How much doubt it has gathered since sound last held it.
     double coasting_sigma_s() const;
-    /// How fast that doubt grows at first.
-    double rate_sigma() const { return rate_sigma_; }
+
     bool is_shaken() const { return shaken_; }
 
 private:

@@ -16,12 +16,10 @@ constexpr double longest_reroute_s = 0.5;
 constexpr double half_confidence_s = 100e-6;
 
 /// Hybrid timing calls once a source has gathered this much doubt, and nobody has spoken for a while.
-constexpr double calling_doubt_s = 20e-6;
+constexpr double calling_doubt_s = 50e-6;
 constexpr double quiet_before_calls_s = 2;
-/// A turn goes on until the rates are known well enough to coast for a quarter of a minute.
-constexpr double coasting_rate_sigma = 1.2e-6;
-constexpr double shortest_turn_s = 3;
-constexpr double longest_turn_s = 10;
+constexpr double shortest_turn_s = 5;
+constexpr double longest_turn_s = 8;
 constexpr double first_rest_s = 60;
 
 struct Feed {
@@ -143,7 +141,6 @@ void Timekeeper::State::decide_on_calls() {
         return;
     }
     bool speech = false;
-    bool rates_known = true;
     std::vector<Feed*> doubters;
     for (std::size_t i = 0; i < feeds.size(); ++i) {
         const HeardSound* heard = feeds[i].heard.get();
@@ -152,10 +149,7 @@ void Timekeeper::State::decide_on_calls() {
         speech |= heard->has_voice(quiet_before_calls_s) || (!has_listened && !played.is_calling());
         const LiveSource& source = graph.sources[i];
         const Evidence evidence = source.timing.evidence;
-        if (evidence == Evidence::sound || evidence == Evidence::calls) {
-            feeds[i].rest_s = first_rest_s;
-            rates_known &= source.clock.rate_sigma() < coasting_rate_sigma;
-        }
+        if (evidence == Evidence::sound || evidence == Evidence::calls) feeds[i].rest_s = first_rest_s;
         const bool in_doubt = evidence == Evidence::timestamps ||
                               (evidence == Evidence::coasting && source.clock.coasting_sigma_s() > calling_doubt_s);
         if (in_doubt && now_s > feeds[i].rest_until_s && heard->is_audible(heard->end_s(), 1))
@@ -166,7 +160,7 @@ void Timekeeper::State::decide_on_calls() {
         if (speech || doubters.empty()) return;
         played.start();
         turn_start_s = now_s;
-    } else if (speech || (doubters.empty() && rates_known && now_s - turn_start_s > shortest_turn_s)) {
+    } else if (speech || (doubters.empty() && now_s - turn_start_s > shortest_turn_s)) {
         played.stop();
     } else if (now_s - turn_start_s > longest_turn_s) {
         played.stop();

@@ -108,8 +108,8 @@ std::string figures_of(const audio::PathCalibration& path) {
         bands +=
             fmt::format("{}{:.0f} to {:.0f} Hz", bands.empty() ? "usable from " : " and ", band.low_hz, band.high_hz);
     }
-    return fmt::format("delay {:.4f} ms ± {:.2f} µs, drift {:+.2f} ppm, {}{}", path.delay_s * 1e3,
-                       path.uncertainty_s * 1e6, path.drift_ppm, bands.empty() ? "too faint in every band" : bands,
+    return fmt::format("delay {:.4f} ± {:.4f} ms, drift {:+.2f} ppm, {}{}", path.delay_s * 1e3,
+                       path.uncertainty_s * 1e3, path.drift_ppm, bands.empty() ? "too faint in every band" : bands,
                        path.inverted ? ", polarity inverted" : "");
 }
 
