@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <span>
+#include <string_view>
 #include <vector>
 
 namespace fieldloom::assets {
@@ -16,7 +18,13 @@ struct RgbaImage {
 /// Any kind of PNG, of up to 8192 pixels a side. Throws core::BadInput.
 RgbaImage read_png(const std::filesystem::path& path);
 
-/// The file gets its name only when whole.
-void write_png(const std::filesystem::path& destination, const RgbaImage& image);
+/// Packed sRGB rows from the top, of three bytes a pixel or four with alpha. A comment stands before the pixels,
+/// as plain text. The file gets its name only when whole.
+void write_png(const std::filesystem::path& destination, std::uint32_t width, std::uint32_t height,
+               std::span<const std::uint8_t> bytes, std::string_view comment = {});
+
+inline void write_png(const std::filesystem::path& destination, const RgbaImage& image) {
+    write_png(destination, image.width, image.height, image.bytes);
+}
 
 }  // namespace fieldloom::assets
