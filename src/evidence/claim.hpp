@@ -36,7 +36,13 @@ enum class Encoding {
     bounds,      ///< The edges of the claim's box, over the finished picture. It takes any resource.
     compute,     ///< Whatever a client's own shader draws. It gets the distance settings' values, and their texture as
                  ///< data.
+    medium,      ///< A region that bends light, or a portal. See optics/look/live.hpp for its resources.
+    lensed,      ///< An object or a sky, seen through the media that share its resource.
 };
+
+constexpr bool is_curved(Encoding encoding) {
+    return encoding == Encoding::medium || encoding == Encoding::lensed;
+}
 
 /// How a claim answers light, whatever draws it.
 struct Material {

@@ -22,6 +22,7 @@ enum class Format {
     rgba32f,
     vertex,
     splat,
+    words,  ///< Four unsigned integers of 32 bits.
 };
 
 /// The layout of every imported mesh: three texels of four floats.
@@ -42,7 +43,7 @@ struct Splat {
 
 /// Of nv12, the bytes of a texel of luma.
 constexpr std::size_t texel_bytes(Format format) {
-    constexpr std::array<std::size_t, 10> bytes{1, 4, 1, 4, 4, 2, 2, 16, sizeof(Vertex), sizeof(Splat)};
+    constexpr std::array<std::size_t, 11> bytes{1, 4, 1, 4, 4, 2, 2, 16, sizeof(Vertex), sizeof(Splat), 16};
     return bytes.at(static_cast<std::size_t>(format));
 }
 

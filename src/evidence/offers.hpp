@@ -36,6 +36,8 @@ constexpr auto built_in_offers = [] {
         Offer{"camera", Encoding::camera, texture2d, nv12},
         Offer{"grid", Encoding::grid, texture2d, float32},
         Offer{"distance", Encoding::distance, shader, gray8},
+        Offer{"curved-rays", Encoding::medium, structured_buffer, words},
+        Offer{"curved-rays", Encoding::lensed, structured_buffer, words},
     };
 }();
 

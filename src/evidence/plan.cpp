@@ -89,7 +89,8 @@ std::optional<Deferral> Planner::check_resources(const Frame& frame, const Claim
         if (!deferral && !key.empty()) deferral = check(key, true);
     }
     const Key data = claim.distance.texture;
-    return !deferral && claim.encoding == Encoding::compute && !data.empty() ? check(data, false) : deferral;
+    const bool reads_data = is_curved(claim.encoding) || (claim.encoding == Encoding::compute && !data.empty());
+    return !deferral && reads_data ? check(data, false) : deferral;
 }
 
 std::variant<Packet, Deferral> Planner::request(const Frame& frame, std::uint32_t index, const SurfaceIntent* intent,
@@ -114,7 +115,9 @@ std::variant<Packet, Deferral> Planner::request(const Frame& frame, std::uint32_
     }
     if (fitting_.empty()) return Deferral::resource_incompatible;
     packet.offer = fitting_.front();
-    bargain_.add(claim.id, fitting_, offers, terms.costs != nullptr ? terms.costs->find(claim.id) : nullptr,
+    // Curved claims are traced as one, so leaving some out would save nothing.
+    const bool has_price = terms.costs != nullptr && !is_curved(claim.encoding);
+    bargain_.add(claim.id, fitting_, offers, has_price ? terms.costs->find(claim.id) : nullptr,
                  intent != nullptr ? intent->update_budget_ms : INFINITY);
     return packet;
 }

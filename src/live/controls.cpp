@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "fieldloom/live/host_documents.hpp"
+#include "fieldloom/sdk/flight.hpp"
 
 namespace fieldloom::live {
 namespace {
@@ -13,14 +14,27 @@ constexpr float click_slack_points = 4;
 constexpr float picture_heights_a_second = 0.7F;
 constexpr float turn_a_scroll_step = 0.02F;
 
-template <class Change>
-void change_orbit(core::Documents& documents, const Change& change) {
-    Orbit orbit = Orbit::read(documents);
-    change(orbit);
-    orbit.write(documents);
+/// The camera is a flight if the client has declared one, and otherwise the orbit.
+template <class ChangeOrbit, class ChangeFlight>
+void steer(core::Documents& documents, const ChangeOrbit& change_orbit, const ChangeFlight& change_flight) {
+    if (sdk::Flight::is_on(documents)) {
+        sdk::Flight flight = sdk::Flight::read(documents);
+        change_flight(flight);
+        flight.write(documents);
+    } else {
+        Orbit orbit = Orbit::read(documents);
+        change_orbit(orbit);
+        orbit.write(documents);
+    }
+}
+
+void turn(glm::vec2 by, core::Documents& documents) {
+    steer(
+        documents, [&](Orbit& orbit) { orbit.turn(by); }, [&](sdk::Flight& flight) { flight.circle(by); });
 }
 
 void type(char key, core::Documents& documents) {
+    if (key >= '0' && key <= '9' && sdk::Flight::is_on(documents)) documents.put("flight", {{"view", key - '0'}});
     if (key == escape_key) documents.put("settings", {{"panel", ""}});
     if (key != 'm' && key != 'g') return;
     const std::string setting = key == 'm' ? "mute" : "grid";
@@ -55,19 +69,21 @@ void Controls::apply(const Input& input, double step_s, core::Documents& documen
                 release(event.button, documents);
                 break;
             case InputEvent::Kind::scroll:
-                change_orbit(documents, [&](Orbit& orbit) {
-                    orbit.zoom(event.amount.y);
-                    orbit.turn({turn_a_scroll_step * event.amount.x, 0});
-                });
+                steer(
+                    documents, [&](Orbit& orbit) { orbit.zoom(event.amount.y); },
+                    [&](sdk::Flight& flight) { flight.approach(event.amount.y); });
+                turn({turn_a_scroll_step * event.amount.x, 0}, documents);
                 break;
             case InputEvent::Kind::key:
                 type(event.key, documents);
                 break;
         }
     }
-    if (input.walk != glm::vec2(0)) {
+    if (input.walk != glm::vec2(0) || input.climb != 0) {
         const float stride = picture_heights_a_second * static_cast<float>(step_s);
-        change_orbit(documents, [&](Orbit& orbit) { orbit.pan(-stride * input.walk); });
+        steer(
+            documents, [&](Orbit& orbit) { orbit.pan(-stride * input.walk); },
+            [&](sdk::Flight& flight) { flight.fly(step_s * glm::dvec3(input.walk.x, input.climb, -input.walk.y)); });
     }
     const bool is_free =
         pointer_inside_ && drag_.gesture == Gesture::none && !(panel_ && panel_->frame.contains(pointer_));
@@ -133,8 +149,11 @@ void Controls::move(glm::vec2 to, core::Documents& documents) {
     if (drag_.is_click && glm::distance(to, from) < click_slack_points * scale_) return;
     drag_.is_click = false;
     const glm::vec2 by = (to - from) / size_.y;
-    if (drag_.gesture == Gesture::turn) change_orbit(documents, [&](Orbit& orbit) { orbit.turn(by); });
-    if (drag_.gesture == Gesture::pan) change_orbit(documents, [&](Orbit& orbit) { orbit.pan(by); });
+    if (drag_.gesture == Gesture::turn) turn(by, documents);
+    if (drag_.gesture == Gesture::pan) {
+        steer(
+            documents, [&](Orbit& orbit) { orbit.pan(by); }, [&](sdk::Flight& flight) { flight.look(by); });
+    }
     if (drag_.gesture == Gesture::move_body) move_body(by, documents);
     if (drag_.gesture == Gesture::slide) slide(documents);
 }

@@ -58,12 +58,12 @@ host::TextImage rounded_rectangle(glm::uvec2 size, float radius, float opacity) 
 }  // namespace
 
 void Overlay::state(const Input& input, const Controls& controls, const core::Documents& documents,
-                    std::string_view notices, evidence::Frame& frame) {
+                    std::string_view notices, const evidence::Camera& camera, evidence::Frame& frame) {
     std::erase_if(images_, [](const Entry& entry) { return !entry.second.declared; });
     for (auto& [key, image] : images_) image.declared = false;
     claims_ = 0;
     frame_ = &frame;
-    camera_ = Orbit::read(documents).camera();
+    camera_ = camera;
     size_ = input.size;
     scale_ = input.scale;
 

@@ -12,9 +12,9 @@ namespace fieldloom::live {
 /// pixel, and so stay crisp and never enter history.
 class Overlay {
 public:
-    /// Adds debug claims to the frame. What they name lasts until the next call.
+    /// Adds debug claims to the frame, placed for the view's camera. What they name lasts until the next call.
     void state(const Input& input, const Controls& controls, const core::Documents& documents, std::string_view notices,
-               evidence::Frame& frame);
+               const evidence::Camera& camera, evidence::Frame& frame);
 
     /// The same for a host without documents: `lines` stand at the bottom left, the last lowest.
     void state_lines(const Input& input, std::string_view lines, std::string_view notices,

@@ -9,6 +9,7 @@
 #include "fieldloom/live/host_documents.hpp"
 #include "fieldloom/live/watchdog.hpp"
 #include "fieldloom/render/client_shaders.hpp"
+#include "fieldloom/render/curved/curved_lowering.hpp"
 
 namespace fieldloom::live {
 namespace {
@@ -90,6 +91,7 @@ void Session::add_client_lowerings() {
                                           .waits_for_first = options_.has_an_end(),
                                           .on_compiled = on_compiled};
     loop_.renderer().add("distance", render::make_distance_lowering(loop_.device(), setup));
+    loop_.renderer().add("curved-rays", render::make_curved_lowering(loop_.device()));
     loop_.renderer().add("compute", render::make_compute_lowering(loop_.device(), setup));
 }
 
@@ -159,7 +161,9 @@ void Session::state(std::uint64_t /*frame_number*/, evidence::Frame& frame) {
     const Orbit orbit = Orbit::read(documents);
     view_.set_camera(turn != nullptr ? turn->camera : orbit.camera());
     if (documents["settings"]["grid"].boolean()) grid_.state(orbit, grid_brightness, frame);
-    if (window_) overlay_.state(input_, controls_, documents, without(world_.root() / "", notices_.text()), frame);
+    if (window_)
+        overlay_.state(input_, controls_, documents, without(world_.root() / "", notices_.text()), view_.setup().camera,
+                       frame);
 }
 
 void Session::report_plan(const evidence::Frame& frame, const evidence::Plan& plan) {

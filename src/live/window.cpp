@@ -75,7 +75,9 @@ void Window::listen() {
     glfwSetKeyCallback(window_, [](GLFWwindow* window, int key, int scancode, int action, int /*modifiers*/) {
         if (action != GLFW_PRESS) return;
         const char* name = glfwGetKeyName(key, scancode);
-        const char letter = key == GLFW_KEY_ESCAPE ? escape_key : name != nullptr ? name[0] : '\0';
+        char letter = key == GLFW_KEY_ESCAPE ? escape_key : name != nullptr ? name[0] : '\0';
+        // Some layouts give digits only with Shift.
+        if (key >= GLFW_KEY_0 && key <= GLFW_KEY_9) letter = static_cast<char>('0' + key - GLFW_KEY_0);
         of(window).input_.events.push_back({.kind = Kind::key, .key = letter});
     });
     // A key that is pressed and let go within one frame still counts for that frame.
@@ -110,6 +112,7 @@ const Input& Window::poll() {
     }
     const auto held = [&](int key) { return glfwGetKey(window_, key) == GLFW_PRESS ? 1.0F : 0.0F; };
     input_.walk = {held(GLFW_KEY_D) - held(GLFW_KEY_A), held(GLFW_KEY_S) - held(GLFW_KEY_W)};
+    input_.climb = held(GLFW_KEY_E) - held(GLFW_KEY_Q);
     glm::ivec2 size;
     glfwGetFramebufferSize(window_, &size.x, &size.y);
     input_.size = glm::max(size, 1);

@@ -11,17 +11,6 @@ namespace {
 using glm::dvec3;
 using glm::dvec4;
 
-/// Right-handed: right, up, normal.
-glm::dmat3 frame_about(dvec3 normal, dvec3 up = {0, 0, 1}) {
-    normal = normalize(normal);
-    for (const dvec3 candidate : {up, dvec3(0, 1, 0), dvec3(0, 0, 1)}) {
-        up = candidate - normal * dot(candidate, normal);
-        if (length(up) > 1e-6 * length(candidate)) break;
-    }
-    up = normalize(up - normal * dot(up, normal));
-    return {cross(up, normal), up, normal};
-}
-
 class Builder {
 public:
     explicit Builder(double escape_radius) : escape_radius_(escape_radius) {}

@@ -73,6 +73,16 @@ Bounds bounds_of(const Medium& medium) {
     }
 }
 
+glm::dmat3 frame_about(glm::dvec3 normal, glm::dvec3 up) {
+    normal = normalize(normal);
+    for (const glm::dvec3 candidate : {up, glm::dvec3(0, 1, 0), glm::dvec3(0, 0, 1)}) {
+        up = candidate - normal * dot(candidate, normal);
+        if (length(up) > 1e-6 * length(candidate)) break;
+    }
+    up = normalize(up - normal * dot(up, normal));
+    return {cross(up, normal), up, normal};
+}
+
 bool is_metric(MediumKind kind) {
     return kind >= MediumKind::schwarzschild;
 }

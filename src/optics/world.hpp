@@ -129,6 +129,9 @@ Bounds bounds_of(const Object& object, double escape_radius);
 /// Of all that a bounded medium fills; of a black hole's horizon; of a wormhole's throat.
 Bounds bounds_of(const Medium& medium);
 
+/// Of a flat shape or a portal's mouth: right, up and the normal, each of length 1.
+glm::dmat3 frame_about(glm::dvec3 normal, glm::dvec3 up = {0, 0, 1});
+
 /// Black holes and wormholes, which fill all space.
 bool is_metric(MediumKind kind);
 /// The world's black hole, or null.

@@ -25,6 +25,7 @@ struct ConvertConstants {
 
 gpu::Format view_format(evidence::Format format) {
     if (format == evidence::Format::float32) return gpu::Format::r32_float;
+    if (format == evidence::Format::words) return gpu::Format::rgba32_uint;
     const std::size_t bytes = evidence::view_texel_bytes(format);
     if (bytes == 1) return gpu::Format::r8_unorm;
     return bytes == 4 ? gpu::Format::rgba8_unorm : gpu::Format::rgba32_float;

@@ -8,6 +8,7 @@
 
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/scene/axes.hpp"
+#include "fieldloom/scene/optics/reading.hpp"
 #include "fieldloom/scene/points.hpp"
 #include "fieldloom/scene/tables.hpp"
 
@@ -19,6 +20,8 @@ using core::TomlTable;
 // The engine draws nothing nearer than 0.001, and tells depths apart only up to a million.
 constexpr float least_distance = 0.1F;
 constexpr float greatest_distance = 1e4F;
+
+constexpr std::array<std::string_view, 5> optics_tables{"medium", "object", "portal", "sky", "trace"};
 
 /// Whatever the table leaves out is chosen so that the program's claims are in view. No other may move its picture.
 evidence::Camera read_camera(const TomlTable& table, const std::vector<evidence::Claim>& claims) {
@@ -48,13 +51,42 @@ evidence::Camera read_camera(const TomlTable& table, const std::vector<evidence:
     return camera;
 }
 
-void read_view(const TomlTable& table, Scene& scene) {
-    table.allow_only({"background", "glow", "budget_ms", "lanes", "subdivisions"});
+void read_view(const TomlTable& table, bool has_optics, Scene& scene) {
+    core::Words known{"background", "glow", "budget_ms", "lanes", "subdivisions"};
+    if (has_optics) known.insert(known.end(), {"exposure", "show"});
+    table.allow_only(known);
     if (table.has("background")) scene.background = as_vector(table.numbers("background", 3, 3, {0, 100}));
     scene.glow = static_cast<float>(table.number("glow", 0, {0, 10}));
     scene.budget = {.frame_ms = table.number("budget_ms", scene.budget.frame_ms, {0.001}),
                     .lanes = table.count("lanes", 0, {1, 65536}),
                     .subdivisions = table.count("subdivisions", 0, {1, evidence::most_subdivisions})};
+}
+
+TomlTable read_top(const std::filesystem::path& path, Inputs& inputs) {
+    inputs.emplace(path, core::stamp_of(path));
+    core::Words known{"camera", "view", "resource", "claim"};
+    known.insert(known.end(), optics_tables.begin(), optics_tables.end());
+    return TomlTable::read(path, known);
+}
+
+std::unique_ptr<Scene> read_tables(const TomlTable& top, bool has_optics, Inputs& inputs) {
+    auto scene = std::make_unique<Scene>();
+    read_view(top.table("view"), has_optics, *scene);
+    for (const TomlTable& table : top.tables("resource")) add_resource(table, *scene, inputs);
+    std::unordered_set<evidence::Key> ids;
+    for (const TomlTable& table : top.tables("claim")) {
+        add_claim(table, *scene);
+        const evidence::Key id = scene->claims().back().id;
+        if (!ids.insert(id).second) table.refuse("id", fmt::format("an earlier claim has the id '{}'", id));
+    }
+    if (!has_optics) return scene;
+    Optics optics{.glow = scene->glow, .has_claims = !ids.empty()};
+    OpticsFiles files(inputs);
+    read_world(top, files, optics);
+    read_look(top, files, optics);
+    read_camera_path(top, optics);
+    scene->optics = std::make_shared<Optics>(std::move(optics));
+    return scene;
 }
 
 }  // namespace
@@ -84,6 +116,7 @@ void Scene::scale(float factor) {
     for (evidence::Claim& claim : claims_) {
         claim.center *= factor;
         claim.size *= factor;
+        if (is_curved(claim.encoding)) claim.distance.values[optics::scale_value] *= factor;
         if (!claim.tube) continue;
         claim.tube->radius *= factor;
         claim.tube->lane_gap *= factor;
@@ -102,21 +135,24 @@ Source* Scene::source(evidence::Key key) const {
 }
 
 std::unique_ptr<Scene> read_scene(const std::filesystem::path& path, Inputs& inputs) {
-    inputs.emplace(path, core::stamp_of(path));
-    const TomlTable top = TomlTable::read(path, {"camera", "view", "resource", "claim"});
-    auto scene = std::make_unique<Scene>();
-    read_view(top.table("view"), *scene);
-    for (const TomlTable& table : top.tables("resource")) add_resource(table, *scene, inputs);
-    std::unordered_set<evidence::Key> ids;
-    for (const TomlTable& table : top.tables("claim")) {
-        add_claim(table, *scene);
-        const evidence::Key id = scene->claims().back().id;
-        if (!ids.insert(id).second) table.refuse("id", fmt::format("an earlier claim has the id '{}'", id));
+    const TomlTable top = read_top(path, inputs);
+    const auto has = [&](std::string_view key) { return top.has(key); };
+    auto scene = read_tables(top, std::ranges::any_of(optics_tables, has), inputs);
+    if (scene->optics) {
+        const optics::Camera camera = scene->optics->camera_at(scene->optics->path.time_at(0));
+        scene->camera = {to_engine(camera.position), to_engine(camera.look_at), to_engine(camera.up),
+                         static_cast<float>(camera.fov_degrees)};
+        add_curved_claims(*scene->optics, *scene);
+    } else {
+        scene->camera = read_camera(top.table("camera"), scene->claims());
     }
-    scene->camera = read_camera(top.table("camera"), scene->claims());
     const float distance = glm::distance(scene->camera.position, scene->camera.look_at);
     if (distance < least_distance || distance > greatest_distance) scene->scale(10 / distance);
     return scene;
+}
+
+std::shared_ptr<const Optics> read_optics(const std::filesystem::path& path, Inputs& inputs) {
+    return read_tables(read_top(path, inputs), true, inputs)->optics;
 }
 
 }  // namespace fieldloom::scene

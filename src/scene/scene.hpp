@@ -13,6 +13,8 @@ namespace fieldloom::scene {
 /// Files, each as it was just before it was read.
 using Inputs = std::map<std::filesystem::path, core::FileStamp>;
 
+struct Optics;
+
 /// What a scene file says (docs/scenes.md), in the engine's axes.
 class Scene {
 public:
@@ -20,6 +22,7 @@ public:
     glm::vec3 background{0};
     float glow = 0;
     evidence::Budget budget;
+    std::shared_ptr<const Optics> optics;  ///< Null if the file has no optics tables.
 
     /// Adds the claims, and the resources that have data at the frame's time.
     void state(evidence::Frame& frame);

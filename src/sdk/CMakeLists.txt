@@ -3,6 +3,7 @@ foreach(folder core evidence)
     fieldloom_ship(../${folder} include/fieldloom/${folder})
 endforeach()
 fieldloom_ship(client.hpp include/fieldloom/sdk/client.hpp)
+fieldloom_ship(flight.hpp include/fieldloom/sdk/flight.hpp)
 fieldloom_ship(template share/fieldloom/template WITH_SOURCES)
 
 foreach(file FieldloomConfig.cmake exports.map)

@@ -8,6 +8,7 @@
 #include <glm/mat3x3.hpp>
 #include <glm/matrix.hpp>
 
+#include "fieldloom/clients/scene/tour.hpp"
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/log.hpp"
 #include "fieldloom/scene/watched_scene.hpp"
@@ -50,6 +51,7 @@ public:
             }
         }
         if (setup.fresh) send_home(setup.documents);
+        begin_tour(setup.documents, !setup.fresh);
         setup.feed = [this](evidence::Key key, std::uint64_t offset, std::span<const std::byte> bytes) {
             try {
                 watched_.scene().feed(key, offset, bytes);
@@ -67,6 +69,7 @@ public:
             core::log(core::Severity::note, "reloaded the scene");
             const Camera before = std::exchange(placed_, watched_.scene().camera);
             if (before != placed_) send_home(turn.documents);
+            begin_tour(turn.documents, true);
         }
         // The Grid lies under the orbit, and so not under the scene.
         if (turn.documents["settings"]["grid"].boolean()) turn.documents.put("settings", {{"grid", false}});
@@ -76,9 +79,18 @@ public:
         turn.background = scene.background;
         turn.budget = scene.budget;
         turn.problem = watched_.problem();
+        if (scene.optics) tour_.frame(turn);
     }
 
 private:
+    void begin_tour(core::Documents& documents, bool may_stay) {
+        const bool has_optics = watched_.scene().optics != nullptr;
+        if (has_optics && documents.schema_of("flight") == nullptr) documents.declare(sdk::Flight::schema());
+        const bool was_flying = sdk::Flight::is_on(documents);
+        if (has_optics) tour_.begin(watched_.scene(), documents, may_stay && was_flying);
+        if (!has_optics && was_flying) documents.put("flight", {{"on", false}});
+    }
+
     void send_home(core::Documents& documents) const {
         documents.put("camera", {{"target", sdk::to_value(glm::vec3(0))},
                                  {"yaw", 0.0},
@@ -88,6 +100,7 @@ private:
 
     fieldloom::scene::WatchedScene watched_;
     Camera placed_;
+    Tour tour_;
 };
 
 }  // namespace

@@ -1,0 +1,39 @@
+#include "fieldloom/clients/optics/options.hpp"
+
+#include <tbb/global_control.h>
+
+#include <cstdlib>
+
+namespace fieldloom::clients::optics {
+
+std::vector<core::Option> Machine::options() {
+    return {{"device", "cpu|gpu", "cpu (default) is SIMD; gpu is Vulkan, lavapipe included",
+             [this](auto& value) {
+                 is_gpu = value.choice({"cpu", "gpu"}) == 1;
+             }},
+            {"precision", "f32|f64", "Of the rays (default: f32)",
+             [this](auto& value) {
+                 precision = static_cast<light::Precision>(value.choice({"f32", "f64"}));
+             }},
+            {"threads", "N", "Use at most N cores (default: all)",
+             [this](auto& value) { threads = value.whole_number(1, 4096); }},
+            {"headless", "", "Open no window; there never is one", [](auto&) {}}};
+}
+
+std::shared_ptr<void> Machine::limit_threads() const {
+    if (!threads) return nullptr;
+    setenv("LP_NUM_THREADS", std::to_string(*threads).c_str(), 1);
+    return std::make_shared<tbb::global_control>(tbb::global_control::max_allowed_parallelism, *threads);
+}
+
+std::unique_ptr<light::Painter> Machine::make_painter(const scene::Optics& scene) const {
+    return (is_gpu ? light::make_gpu_painter : light::make_cpu_painter)(scene.world, scene.look, precision);
+}
+
+LoadedScene::LoadedScene(const std::filesystem::path& path) {
+    scene::Inputs inputs;
+    optics = scene::read_optics(path, inputs);
+    for (const auto& [file, stamp] : inputs) files.push_back(file);
+}
+
+}  // namespace fieldloom::clients::optics

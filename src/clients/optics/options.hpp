@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+
+#include "fieldloom/core/command_line.hpp"
+#include "fieldloom/optics/look/painter.hpp"
+#include "fieldloom/scene/optics/optics.hpp"
+
+namespace fieldloom::clients::optics {
+
+/// The layer, which this namespace's own name hides.
+namespace light = fieldloom::optics;
+
+/// Where and how exactly rays are traced.
+struct Machine {
+    bool is_gpu = false;
+    light::Precision precision = light::Precision::f32;
+    std::optional<int> threads;
+
+    /// --device, --precision, --threads and --headless. They write to this object.
+    std::vector<core::Option> options();
+    /// Holds oneTBB and lavapipe to --threads for as long as the result lasts.
+    [[nodiscard]] std::shared_ptr<void> limit_threads() const;
+    std::unique_ptr<light::Painter> make_painter(const scene::Optics& scene) const;
+};
+
+constexpr int largest_side = 8192;
+
+/// A scene file that has been read, and every file that it took.
+struct LoadedScene {
+    explicit LoadedScene(const std::filesystem::path& path);
+
+    std::shared_ptr<const scene::Optics> optics;
+    std::vector<std::filesystem::path> files;
+};
+
+}  // namespace fieldloom::clients::optics

@@ -1,0 +1,157 @@
+#include "fieldloom/clients/optics/trace_command.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <numeric>
+
+#include "fieldloom/clients/optics/options.hpp"
+#include "fieldloom/clients/optics/outputs.hpp"
+#include "fieldloom/core/error.hpp"
+#include "fieldloom/core/log.hpp"
+#include "fieldloom/core/progress.hpp"
+
+namespace fieldloom::clients::optics {
+namespace {
+
+constexpr int most_frames = 1'000'000;
+
+struct TraceOptions {
+    std::filesystem::path scene;
+    std::filesystem::path out;
+    Machine machine;
+    core::OptionValue::Size size{1280, 720};
+    std::optional<std::uint32_t> samples;
+    std::uint32_t seed = 0;
+    std::optional<double> time;
+    std::optional<std::uint32_t> frames;
+    double fps = 30;
+};
+
+std::optional<TraceOptions> parse(int argc, char** argv) {
+    TraceOptions options;
+    std::optional<double> seconds;
+    std::vector<core::Option> known{
+        {"out", "FILE", "A .png or .exr picture; with --frames numbered ones, a folder, or an .mp4",
+         [&](auto& value) { options.out = value.text; }, 'o'},
+        {"size", "WxH", "In pixels (default: 1280x720)",
+         [&](auto& value) { options.size = value.size(1, largest_side); }},
+        {"samples", "N", "Rays for each pixel (default: the scene's, or 1)",
+         [&](auto& value) { options.samples = value.whole_number(1, light::most_samples); }},
+        {"seed", "N", "Picks the samples' places, and any shuffling (default: 0)",
+         [&](auto& value) { options.seed = value.whole_number(0, UINT32_MAX); }},
+        {"time", "T", "Of the camera's path, for one picture (default: its start)",
+         [&](auto& value) { options.time = value.number(-1e12, 1e12); }},
+        {"frames", "N", "So many pictures from the camera's first key to its last. A run goes on where one stopped",
+         [&](auto& value) { options.frames = value.whole_number(1, most_frames); }},
+        {"seconds", "S", "The same, for a film so long", [&](auto& value) { seconds = value.number(0.001, 3600); }},
+        {"fps", "N", "Frames a second (default: 30)", [&](auto& value) { options.fps = value.number(1, 240); }}};
+    std::ranges::move(options.machine.options(), std::back_inserter(known));
+    const auto words = core::parse_command_line(
+        {"Draw a scene along curved rays.", "SCENE.toml --out FILE", 1, 1, std::move(known)}, argc, argv);
+    if (!words) return std::nullopt;
+    options.scene = words->front();
+    if (options.out.empty()) throw core::BadInput("trace needs --out, with a .png, .exr or .mp4 file");
+    if (seconds && options.frames) throw core::BadInput("give --frames or --seconds, not both");
+    if (seconds) options.frames = std::max<long>(std::lround(*seconds * options.fps), 1);
+    if (options.time && options.frames)
+        throw core::BadInput("--time picks one picture, so it does not go with --frames");
+    return options;
+}
+
+/// One for each frame, so that a fault anywhere on the path is found before the first is drawn.
+std::vector<light::Eye> eyes_of(const scene::Optics& scene, const TraceOptions& options) {
+    const light::CameraPath& path = scene.path;
+    if (options.time && (*options.time < path.time_at(0) || *options.time > path.time_at(1))) {
+        throw core::BadInput(
+            fmt::format("--time: the camera's path goes from {} to {}", path.time_at(0), path.time_at(1)));
+    }
+    std::vector<light::Eye> eyes;
+    const std::uint32_t frames = options.frames.value_or(1);
+    for (std::uint32_t frame = 0; frame < frames; ++frame) {
+        eyes.push_back(scene.eye_at(options.time.value_or(path.time_at(frame / std::max(frames - 1.0, 1.0)))));
+    }
+    return eyes;
+}
+
+/// In bands from the top, each in squares of 4 by 4.
+void draw(light::Painter& painter, const light::Shot& shot, light::Picture& picture, core::Progress& progress) {
+    const std::uint32_t band = std::max((1U << 22U) / shot.samples, 1U << 17U) / picture.width / 4 * 4;
+    std::vector<std::uint32_t> pixels;
+    for (std::uint32_t top = 0; top < picture.height; top += band) {
+        pixels.clear();
+        for (std::uint32_t row = top; row < std::min(top + band, picture.height); row += 4) {
+            for (std::uint32_t column = 0; column < picture.width; column += 4) {
+                for (std::uint32_t y = row; y < std::min(row + 4, picture.height); ++y) {
+                    for (std::uint32_t x = column; x < std::min(column + 4, picture.width); ++x)
+                        pixels.push_back(y * picture.width + x);
+                }
+            }
+        }
+        painter.paint(shot, pixels, picture);
+        progress.advance(static_cast<double>(pixels.size()));
+    }
+}
+
+struct Tally {
+    std::uint64_t rays = 0;
+    std::uint64_t unfinished = 0;
+    std::chrono::duration<double> tracing{0};
+};
+
+void report(const Tally& tally, double gpu_s, const light::Stepping& stepping) {
+    const std::string on_gpu = gpu_s > 0 ? fmt::format(", {:.3f} ms of it in the GPU's kernels", 1000 * gpu_s) : "";
+    core::log(core::Severity::note, fmt::format("{} rays in {:.3f} s{}", tally.rays, tally.tracing.count(), on_gpu));
+    if (tally.unfinished == 0) return;
+    core::log(core::Severity::warning,
+              fmt::format("{} of the rays ran out of steps, and are magenta; 'max_steps' in [trace] is {}",
+                          tally.unfinished, stepping.max_steps));
+}
+
+}  // namespace
+
+core::ExitCode trace_command(int argc, char** argv) {
+    const std::optional<TraceOptions> parsed = parse(argc, argv);
+    if (!parsed) return core::ExitCode::done;
+    const TraceOptions& options = *parsed;
+    const auto [width, height] = options.size;
+    const auto thread_limit = options.machine.limit_threads();
+    const LoadedScene loaded(options.scene);
+    const scene::Optics& scene = *loaded.optics;
+    if (scene.has_claims) core::log(core::Severity::warning, "only 'run' draws the scene's [[claim]] tables");
+    const std::vector<light::Eye> eyes = eyes_of(scene, options);
+    light::Shot shot{{}, scene.world.stepping, options.samples.value_or(scene.samples), options.seed};
+
+    const Outputs outputs(options.out, options.frames, loaded.files,
+                          fmt::format("{}x{} {} {} {} {}", width, height, eyes.size(), shot.samples, shot.seed,
+                                      static_cast<int>(options.machine.precision)));
+    if (outputs.is_film() && (width | height) % 2 != 0) throw core::BadInput("--size: an MP4 needs even numbers");
+    std::vector<std::uint32_t> missing(eyes.size());
+    std::iota(missing.begin(), missing.end(), 0);
+    if (const std::size_t kept = std::erase_if(missing, [&](std::uint32_t frame) { return outputs.has(frame); })) {
+        core::log(core::Severity::note,
+                  fmt::format("{} of the {} frames are there from an earlier run", kept, eyes.size()));
+    }
+
+    const std::unique_ptr<light::Painter> painter = options.machine.make_painter(scene);
+    light::Picture picture(width, height, outputs.needs_details());
+    Tally tally;
+    {
+        core::Progress progress("tracing", static_cast<double>(missing.size() * picture.radiance.size()));
+        for (const std::uint32_t frame : missing) {
+            const auto began = std::chrono::steady_clock::now();
+            shot.eye = eyes[frame];
+            draw(*painter, shot, picture, progress);
+            tally.tracing += std::chrono::steady_clock::now() - began;
+            tally.rays += picture.radiance.size() * shot.samples;
+            tally.unfinished = std::accumulate(picture.unfinished.begin(), picture.unfinished.end(), tally.unfinished);
+            outputs.write(frame, picture, scene.glow);
+        }
+    }
+    report(tally, painter->gpu_seconds(), shot.stepping);
+    return outputs.finish(options.fps);
+}
+
+}  // namespace fieldloom::clients::optics

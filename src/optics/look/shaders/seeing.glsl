@@ -1,0 +1,39 @@
+// One sample of one pixel, from the camera to its light, for a compute shader. cpu_painter.cpp does the same in
+// batches. Define FIELDLOOM_WORLD_BINDING and FIELDLOOM_LOOK_BINDING first.
+
+#include "../../shared/tracing.glsl"
+#include "fetching.glsl"
+#include "camera.glsl"
+#include "shading.glsl"
+
+layout(constant_id = 8) const bool has_shadows = false;
+
+struct Sight {
+    Ending ending;
+    Shade shade;
+    Vec3 radiance;
+};
+
+// `bends` is false for a world whose media were taken out, but whose look still has its hole.
+Sight see(Lens lens, Real x, Real y, vec2 jitter, Scalar first_throats, Scalar first_portals, bool bends) {
+    Aim aim = aim_at(lens, x, y);
+    Vec3 origin = xyz(lens.position);
+    Vec3 direction = aim.direction;
+    Sight sight;
+    // A loop, so that the kernel holds the tracer once.
+    [[dont_unroll]] for (int trip = 0; trip < (has_shadows ? 2 : 1); ++trip) {
+        Ending ending = trace_ray(origin, direction, aim.is_bound);
+        if (trip == 1) {
+            sight.shade.sunlight *= sunshine(ending.outcome, ending.direction, direction);
+            break;
+        }
+        if (!bends) ending.angular_momentum = cross(direction, ending.position - xyz(look_quad(look_hole))).z;
+        sight.ending = ending;
+        sight.shade = shade_of(ending, aim.frequency, first_throats, first_portals);
+        if (!has_shadows || !may_be_shadowed(sight.shade)) break;
+        origin = shadow_origin(ending, sight.shade);
+        direction = shadow_direction(sight.shade, jitter.x, jitter.y);
+    }
+    sight.radiance = radiance_of(sight.shade.light + sight.shade.sunlight);
+    return sight;
+}

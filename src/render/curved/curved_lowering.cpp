@@ -1,0 +1,150 @@
+#include "fieldloom/render/curved/curved_lowering.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "fieldloom/optics/look/live.hpp"
+
+namespace fieldloom::render {
+namespace {
+
+using evidence::Claim;
+using evidence::Resource;
+using optics::Diagnostic;
+
+constexpr std::uint32_t curved_spirv[] = {
+#include "curved.comp.inc"
+};
+
+/// As curved.comp declares them.
+struct CurvedConstants {
+    std::array<glm::vec4, 5> lens;
+    std::uint32_t first_column;
+    std::uint32_t end_column;
+    std::uint32_t layer;
+    std::uint32_t sky_field;
+    std::uint32_t diagnostic_field;
+    Diagnostic diagnostic;
+    std::uint32_t bends;
+    std::uint32_t has_previous;
+    float first_throats;
+    float first_portals;
+    float scale;
+    float distance;
+};
+static_assert(sizeof(CurvedConstants) <= 128);
+
+/// What the claims of one draw say together.
+struct Statement {
+    const Claim* sky = nullptr;
+    const Claim* diagnostic = nullptr;
+};
+
+Statement statement_of(const Draw& draw) {
+    Statement statement{&draw.claim};
+    for (const evidence::Packet& packet : draw.packets) {
+        const Claim& claim = draw.frame.claims[packet.claim];
+        if (claim.distance.shape != 0) statement.diagnostic = &claim;
+        if (claim.id == optics::sky_claim_id) statement.sky = &claim;
+    }
+    return statement;
+}
+
+/// In the world's own axes, where Z is up, and at its own scale.
+optics::Camera camera_of(const View& view, const optics::LookNote& note, double scale) {
+    const auto turned = [](glm::dvec3 in_engine) { return glm::dvec3(in_engine.x, -in_engine.z, in_engine.y); };
+    const evidence::Camera& camera = view.setup().camera;
+    return note.camera(turned(camera.position) / scale, turned(camera.look_at) / scale, turned(camera.up),
+                       camera.fov_degrees);
+}
+
+class CurvedLowering final : public Lowering {
+public:
+    explicit CurvedLowering(gpu::Device& device) : device_(device) {}
+
+    bool joins_claims() const override { return true; }
+
+    void record(const Draw& draw) override {
+        const auto declared = [&](evidence::Key key) -> const Resource& {
+            return *std::ranges::find(draw.frame.resources, key, &Resource::key);
+        };
+        const auto [sky, diagnostic] = statement_of(draw);
+        const Resource& look = declared(sky->distance.texture);
+        const auto note = optics::note_of<optics::LookNote>(look.payload);
+        const float scale = sky->distance.values[optics::scale_value];
+        const optics::Camera camera = camera_of(draw.view, note, scale);
+        Ends& ends = ends_[&draw.view];
+        const glm::uvec2 size = draw.view.padded_size();
+        CurvedConstants constants{
+            .layer = draw.layer,
+            .sky_field = evidence::field_id(sky->id),
+            .diagnostic_field = diagnostic != nullptr ? evidence::field_id(diagnostic->id) : 0,
+            .diagnostic = static_cast<Diagnostic>(diagnostic != nullptr ? diagnostic->distance.shape : 0),
+            .has_previous = turn_over(ends, size),
+            .first_portals = sky->distance.values[optics::portals_value],
+            .scale = scale,
+            .distance = static_cast<float>(note.distance)};
+
+        const auto trace = [&](const Resource& world, bool bends, std::uint32_t first, std::uint32_t end) {
+            const optics::Eye eye = eye_of(camera, bends ? note.spacetime : optics::Spacetime());
+            std::ranges::copy(eye.lens, constants.lens.begin());
+            constants.first_throats = eye.is_beyond_throat ? 1 : 0;
+            constants.bends = bends;
+            constants.first_column = first;
+            constants.end_column = end;
+            const Targets& targets = draw.view.targets();
+            const gpu::Buffer& world_words = draw.residents.update(world).texels;
+            const gpu::Buffer& look_words = draw.residents.update(look).texels;
+            device_.barrier();
+            device_.dispatch(kernel_for(world, note.has_shadows), {end - first, size.y},
+                             {targets.constants, world_words, look_words, targets.candidates, targets.identities,
+                              ends.images[0], ends.images[1]},
+                             constants);
+        };
+        const std::uint32_t straight = constants.diagnostic == Diagnostic::paths      ? size.x
+                                       : constants.diagnostic == Diagnostic::straight ? draw.view.setup().width / 2
+                                                                                      : 0;
+        if (straight > 0) trace(declared(diagnostic->distance.texture), false, 0, straight);
+        if (straight < size.x) trace(declared(draw.claim.resource), true, straight, size.x);
+    }
+
+private:
+    /// Where each pixel's ray ended in a view's last frame, and in this one.
+    struct Ends {
+        glm::uvec2 size{0};
+        std::array<gpu::Image, 2> images;
+    };
+
+    /// Says whether there is a last frame.
+    bool turn_over(Ends& ends, glm::uvec2 size) {
+        std::swap(ends.images[0], ends.images[1]);
+        if (std::exchange(ends.size, size) == size) return true;
+        for (gpu::Image& image : ends.images) image = device_.create_image({size.x, size.y, gpu::Format::rgba32_uint});
+        return false;
+    }
+
+    const gpu::Kernel& kernel_for(const Resource& world, bool has_shadows) {
+        const auto note = optics::note_of<optics::WorldNote>(world.payload);
+        gpu::Kernel& kernel = kernels_[{note, has_shadows}];
+        if (kernel) return kernel;
+        using enum gpu::Slot;
+        return kernel = device_.create_kernel({curved_spirv,
+                                               {uniform_buffer, texel_buffer, texel_buffer, storage_image,
+                                                storage_image, storage_image, storage_image},
+                                               {8, 8},
+                                               constants_for(note, has_shadows)});
+    }
+
+    gpu::Device& device_;
+    std::map<std::pair<optics::WorldNote, bool>, gpu::Kernel> kernels_;
+    std::map<const View*, Ends> ends_;
+};
+
+}  // namespace
+
+std::unique_ptr<Lowering> make_curved_lowering(gpu::Device& device) {
+    return std::make_unique<CurvedLowering>(device);
+}
+
+}  // namespace fieldloom::render
