@@ -30,7 +30,7 @@ Bounds bounds_of_mesh(const Object& object) {
 }  // namespace
 
 double default_tolerance(Precision precision) {
-    return precision == Precision::f32 ? 1e-5 : 1e-10;
+    return precision == Precision::f32 ? 1e-5 : 5e-9;
 }
 
 double tolerance_of(const Stepping& stepping, Precision precision) {

@@ -15,6 +15,10 @@
 #include <hwy/highway.h>
 
 #include "fieldloom/optics/lanes/instruction_set.hpp"
+// A source that defines FIELDLOOM_TWIN_LANES gets twice the lanes, in a namespace of their own.
+#ifdef FIELDLOOM_TWIN_LANES
+#include "fieldloom/optics/lanes/twin.hpp"
+#endif
 
 #define FUNCTION [[gnu::always_inline]] inline
 #define LARGE_FUNCTION [[gnu::noinline]] inline
@@ -22,11 +26,17 @@
 #define IN(Type) const Type&
 #define INOUT(Type) Type&
 #define EXACT(number) Scalar(number)
-#define UNROLLED _Pragma("GCC unroll 16")
+#define UNROLLED _Pragma("GCC unroll 32")
 
 namespace fieldloom::optics::FIELDLOOM_LANES {
 
+#ifdef FIELDLOOM_TWIN_LANES
+namespace hn = twin;
+inline namespace twin_lanes {
+#else
 namespace hn = hwy::HWY_NAMESPACE;
+inline namespace plain_lanes {
+#endif
 
 #if FIELDLOOM_F64
 using Scalar = double;
@@ -153,6 +163,17 @@ FUNCTION Real length(Vec3 a) { return sqrt(dot(a, a)); }
 FUNCTION Vec3 normalize(Vec3 a) { return a / length(a); }
 // clang-format on
 
+struct Root {
+    Real value;
+    Real inverse;
+};
+
+FUNCTION Root root_of(Real positive) {
+    const Real root = sqrt(positive);
+    return {root, 1 / root};
+}
+
 #include "fieldloom/optics/shared/elementary.glsl"
 
+}  // namespace twin_lanes or plain_lanes
 }  // namespace fieldloom::optics::FIELDLOOM_LANES

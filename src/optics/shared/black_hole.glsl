@@ -13,17 +13,14 @@ struct KerrPoint {
 FUNCTION KerrPoint kerr_point(Vec3 x, Real spin) {
     Real half_excess = 0.5 * (dot(x, x) - spin * spin);
     Real twist = spin * x.z;
-    Real quarter_sigma_squared = half_excess * half_excess + twist * twist;
-    Real per_half_sigma = inversesqrt(quarter_sigma_squared);
-    Real r_squared = half_excess + quarter_sigma_squared * per_half_sigma;
-    Real per_r = inversesqrt(r_squared);
-    Real r = r_squared * per_r;
-    Real per_ring = 1 / (r_squared + spin * spin);
-    Real per_sigma = 0.5 * per_half_sigma;
+    Root half_sigma = root_of(half_excess * half_excess + twist * twist);
+    Root r = root_of(half_excess + half_sigma.value);
+    Real per_ring = 1 / (half_excess + spin * spin + half_sigma.value);
+    Real per_sigma = 0.5 * half_sigma.inverse;
     KerrPoint point;
-    point.l = Vec3((r * x.x - spin * x.y) * per_ring, (r * x.y + spin * x.x) * per_ring, x.z * per_r);
-    point.alpha = r * per_sigma;
-    point.beta = twist * per_sigma * per_r;
+    point.l = Vec3((r.value * x.x - spin * x.y) * per_ring, (r.value * x.y + spin * x.x) * per_ring, x.z * r.inverse);
+    point.alpha = r.value * per_sigma;
+    point.beta = twist * per_sigma * r.inverse;
     return point;
 }
 

@@ -46,6 +46,17 @@ Real select(Mask which, Real yes, Real no) { return which ? yes : no; }
 Vec3 select(Mask which, Vec3 yes, Vec3 no) { return which ? yes : no; }
 Vec3 xyz(Quad quad) { return quad.xyz; }
 
+// A square root and its inverse, each target starting from the one that it is quicker at.
+struct Root {
+    Real value;
+    Real inverse;
+};
+
+Root root_of(Real positive) {
+    Real inverse = inversesqrt(positive);
+    return Root(positive * inverse, inverse);
+}
+
 #if FIELDLOOM_F64
 Real two_to_the(Real whole) { return packDouble2x32(uvec2(0, uint(int(whole) + 1023) << 20)); }
 Real binary_exponent(Real positive) { return Real(int(unpackDouble2x32(positive).y >> 20) - 1023); }

@@ -28,7 +28,7 @@ struct Leg {
     Mask jumped;    // It ended in a portal or a throat, and the flight goes on elsewhere.
 };
 
-#define first_pace TUNE(0, 0.125)
+CONSTANT Scalar first_pace = 1;
 
 FUNCTION Vec3 in_masses(Vec3 x) {
     return (x - xyz(header.metric)) * header.per_mass;
@@ -43,22 +43,22 @@ FUNCTION Vec3 acceleration_at(IN(Flight) flight, Vec3 x, Vec3 v) {
 // Lengths that suit the place where a ray is.
 struct Gauge {
     Real stride;   // Steps of equal error are about equal shares of this.
+    Real brake;    // Towards a centre, a step of nominal length s is cut to s / (1 + brake s).
     Real longest;  // A longer step could pass something that none of its stages sees.
-    Real lever;    // An error of direction becomes one of position over this distance,
-    Real focus;    // and counts as its share of this one.
+    Real scale;    // An error of position counts as its share of this, and one of direction as its angle.
 };
 
+// The factors were tuned for the fewest steps at a given accuracy. They affect only speed.
 FUNCTION Gauge metric_gauge(Vec3 x, Vec3 heading) {
     Vec3 scaled = in_masses(x);
     Real r = length(scaled);
     Real outward = dot(scaled, heading);
     Real inward = min(outward, Real(0));
     Gauge gauge;
-    gauge.stride = header.metric.w * sqrt(r) * (r + TUNE(1, 0.25) * outward);
-    gauge.longest = header.metric.w * (TUNE(2, 0.75) * r + TUNE(3, 2) * (r + outward));
-    gauge.lever = header.metric.w * r;
-    // What falls from far away is judged by where it will pass the centre.
-    gauge.focus = header.metric.w * min(r, sqrt(max(r * r - inward * inward, Real(0)) + TUNE(4, 100)));
+    gauge.scale = header.metric.w * r;
+    gauge.stride = header.metric.w * (r + 0.5 * (outward - inward));
+    gauge.brake = -0.75 * header.per_mass * inward / (r * r);
+    gauge.longest = header.metric.w * (0.625 * r + 1.25 * (r + outward));
     return gauge;
 }
 
@@ -91,10 +91,10 @@ FUNCTION Gauge medium_gauge(IN(Flight) flight, Vec3 heading) {
         longest = select(is_in, min(longest, 0.5 * r + 0.125 * own), longest);
     }
     Gauge gauge;
-    gauge.stride = TUNE(5, 3) * scale;
+    gauge.stride = 0.5 * scale;
+    gauge.brake = 0;
     gauge.longest = longest;
-    gauge.lever = scale;
-    gauge.focus = scale * TUNE(6, 1);
+    gauge.scale = scale;
     return gauge;
 }
 
@@ -137,8 +137,8 @@ FUNCTION void bend_by_midpoint(INOUT(Step) taken, IN(Flight) flight) {
         if (weights[(first) + j] != 0) sum += stages[j] * weights[(first) + j]; \
     }
 
-// Gives the square of the error, as a length.
-FUNCTION Real bend_by_pair(INOUT(Step) taken, IN(Flight) flight, Real lever_in_time) {
+// Gives the square of the relative error.
+FUNCTION Real bend_by_pair(INOUT(Step) taken, IN(Flight) flight, Real per_speed, Real per_scale) {
     Real h = taken.leg.duration;
     Vec3 stages[stage_count];  // Accelerations, times h.
     stages[0] = flight.acceleration * h;
@@ -172,11 +172,12 @@ FUNCTION Real bend_by_pair(INOUT(Step) taken, IN(Flight) flight, Real lever_in_t
         Vec3 of_position = Vec3(-0.0);
         ADD_STAGES(of_velocity, error_weights, 2 * estimate * stage_count, stage_count)
         ADD_STAGES(of_position, error_weights, (2 * estimate + 1) * stage_count, stage_count)
-        errors[estimate] = dot(of_velocity, of_velocity) * (lever_in_time * lever_in_time) +
-                           dot(of_position, of_position) * (h * h);
+        errors[estimate] = dot(of_velocity, of_velocity) * (per_speed * per_speed) +
+                           dot(of_position, of_position) * (h * per_scale * h * per_scale);
     }
 #if FIELDLOOM_F64
-    return errors[0] * errors[0] / (errors[0] + 0.01 * errors[1] + tiny * tiny * tiny);
+    // Hairer's blend of the two vanishes where the fifth-order one happens to, so the third-order one sets a floor.
+    return errors[0] * errors[0] / (errors[0] + 0.01 * errors[1] + tiny) + 0.004 * errors[1] * errors[1];
 #else
     return errors[0];
 #endif
@@ -186,10 +187,10 @@ FUNCTION Real bend_by_pair(INOUT(Step) taken, IN(Flight) flight, Real lever_in_t
 FUNCTION Real growth_after(Real excess) {
     Real eighth_root = inversesqrt(sqrt(sqrt(excess + 1e-12)));
 #if FIELDLOOM_F64
-    return clamp(TUNE(7, 0.8) * sqrt(eighth_root), Real(0.2), Real(3));
+    return clamp(0.8 * sqrt(eighth_root), Real(0.2), Real(3));
 #else
     // This is within a few percent of the tenth root wherever the bounds leave it alone.
-    return clamp(TUNE(7, 0.8) * eighth_root * inversesqrt(sqrt(sqrt(eighth_root))), Real(0.2), Real(4));
+    return clamp(0.8 * eighth_root * inversesqrt(sqrt(sqrt(eighth_root))), Real(0.2), Real(4));
 #endif
 }
 
@@ -198,7 +199,8 @@ FUNCTION Step take_step(IN(Flight) flight, Mask flying) {
     Real per_speed = inversesqrt(dot(flight.velocity, flight.velocity));
     Vec3 heading = flight.velocity * per_speed;
     Gauge gauge = has(with_metric) ? metric_gauge(flight.position, heading) : medium_gauge(flight, heading);
-    Real way = has(with_fixed_step) ? Real(header.fixed_step) : min(flight.pace * gauge.stride, gauge.longest);
+    Real nominal = flight.pace * gauge.stride;
+    Real way = has(with_fixed_step) ? Real(header.fixed_step) : min(nominal / (1 + gauge.brake * nominal), gauge.longest);
     Mask is_curved = Mask(true);
     if (!has(with_metric)) {
         is_curved = flight.solid >= 0 || flight.fields > 0;
@@ -210,13 +212,15 @@ FUNCTION Step take_step(IN(Flight) flight, Mask flying) {
         bend_by_midpoint(taken, flight);
         return taken;
     }
-    Real allowed = header.tolerance * gauge.focus;
-    Real excess = bend_by_pair(taken, flight, gauge.lever * per_speed) / (allowed * allowed);
+    // Errors add up along a rod or round a lens, while a ray passes a black hole once.
+    Real allowed = header.tolerance * (has(with_metric) ? 1.0 : 0.25);
+    Real excess = bend_by_pair(taken, flight, per_speed, 1 / gauge.scale) / (allowed * allowed);
     Mask is_finite = excess < 1e30;
     // A step that is hardly more than rounding is taken as it is, so that no kink in a medium can stop a ray.
     Real shortest = 4 * blur_of(flight.position);
     taken.leg.moved = excess <= 1 || (is_finite && way <= 2 * shortest);
-    Real next_way = max(way * growth_after(select(is_finite, excess, Real(1e30))), shortest);
-    taken.pace = select(is_curved, next_way / gauge.stride, flight.pace);
+    Real growth = growth_after(select(is_finite, excess, Real(1e30)));
+    Real unbraked = way / max(1 - gauge.brake * way, Real(0.05));
+    taken.pace = select(is_curved, max(unbraked * growth, shortest) / gauge.stride, flight.pace);
     return taken;
 }

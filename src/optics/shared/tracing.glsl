@@ -1,7 +1,6 @@
 // The tracer, for a compute shader. Define FIELDLOOM_WORLD_BINDING first, as the binding of a buffer of rgba32ui texels
 // that holds PackedWorld::words; and FIELDLOOM_F64 as 1 if they are doubles. tracer/flights.cpp is the same for C++.
 #include "prelude.glsl"
-#define TUNE(i, d) d
 #include "layout.glsl"
 #include "ending.glsl"
 #include "tableau.glsl"

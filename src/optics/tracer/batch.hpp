@@ -21,8 +21,8 @@ struct alignas(64) RayBatch {
     std::size_t count = 0;
 };
 
-/// shared/ending.glsl's Ending, in columns. Entries past the count of rays, up to a multiple of 16, are harmless
-/// copies.
+/// shared/ending.glsl's Ending, in columns.
+/// Entries past the count of rays, up to a whole vector, are those of absorbed rays.
 template <class Number>
 struct alignas(64) EndBatch {
     Column<Number> outcome;

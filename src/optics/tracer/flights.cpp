@@ -4,14 +4,10 @@
 
 #include <cstring>
 
-#include "fieldloom/optics/lanes/lanes.hpp"
-
-#ifdef TUNING
-extern double tune[16];
-#define TUNE(i, d) Scalar(tune[i] != 0 ? tune[i] : d)
-#else
-#define TUNE(i, d) d
+#if defined(__AVX2__) || defined(__ARM_NEON)
+#define FIELDLOOM_TWIN_LANES
 #endif
+#include "fieldloom/optics/lanes/lanes.hpp"
 
 namespace fieldloom::optics::FIELDLOOM_LANES {
 namespace {
