@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
 
+#include "fieldloom/bus/setup.hpp"
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/message_pack.hpp"
 #include "fieldloom/core/state_store.hpp"
@@ -60,8 +61,11 @@ public:
     }
 
     CLI::Option* add_flag(const char* name, const char* help, bool& flag) {
-        return app_.add_flag_callback(
-            name, [&] { flag = true; }, help);
+        return add_flag(name, help, [&] { flag = true; });
+    }
+
+    CLI::Option* add_flag(const char* name, const char* help, const std::function<void()>& handler) {
+        return app_.add_flag_callback(name, handler, help);
     }
 
     /// False if only help was asked for.
@@ -98,6 +102,10 @@ std::vector<CLI::Option*> add_host_options(CommandLine& line, live::RunOptions& 
                      [&](const std::string& text) { options.fps = parse("--fps", text, 1.0, 1000.0); }),
             line.add("--link", "[ADDRESS:]PORT", "Let other programs connect; port 0 takes a free one",
                      [&](const std::string& text) { options.link = parse_link(text); }),
+            line.add_flag("--obs", "Publish the picture and the sound to OBS, in real time",
+                          [&] { options.bus = options.bus.value_or(bus::default_name); }),
+            line.add("--bus", "NAME", "The same, on a bus of this name (default: program)",
+                     [&](const std::string& text) { options.bus = text; }),
             line.add_flag("--validate", "Run Vulkan's validation layer, and fail if it speaks", options.validate)};
 }
 
@@ -118,6 +126,8 @@ core::ExitCode run_command(int argc, char** argv) {
              [&](const std::string& text) { options.screenshot = with_extension("--screenshot", text, ".png"); });
     line.add("--sound", "F.wav", "Write the sound",
              [&](const std::string& text) { options.sound = with_extension("--sound", text, ".wav"); });
+    line.add("--receipt", "F.json", "With --obs, keep a record of the frames and of what OBS takes",
+             [&](const std::string& text) { options.receipt = with_extension("--receipt", text, ".json"); });
     line.add_path("--root", "DIR", "The module's shaders and assets (default: where it was built)", options.root);
     line.add("--device", "gpu", "Clients are always drawn with Vulkan", [](const std::string& text) {
         if (text != "gpu") throw core::BadInput("--device: 'run' has only gpu, which without a GPU is lavapipe");

@@ -17,17 +17,24 @@ namespace fieldloom::host {
 /// up to 60 ms after it.
 class Publisher {
 public:
-    /// Throws core::BadInput if the bus's name is malformed or in use, or the setup is past the bus's limits.
+    /// Throws core::BadInput if the bus's name is malformed or in use.
     /// The device must outlive the publisher.
     Publisher(gpu::Device& device, const bus::Setup& setup);
     ~Publisher();
+
+    /// Any thread may add to the setup. What is past the bus's limits is left out, with a warning.
+    std::optional<std::size_t> add_sound(const bus::Sound& sound);
+    void add_camera(const std::string& name);
 
     /// The program, in either layout and any size. These calls run the device, so they belong to its thread, between
     /// the frame loop's steps or in a sink. A view's picture never leaves the GPU.
     void show(const render::View& view, double room_s);
     void show(const render::Picture& picture, double room_s);
 
-    /// Cameras are counted as in the setup. Each frame is shown when the program of that room time is.
+    /// In place of those, for a run without pictures: that room time is now.
+    void keep_time(double room_s);
+
+    /// Cameras are counted as in the setup. Show one only if it is watched, beside the program of that room time.
     bool is_watched(std::size_t camera) const;
     void show_camera(std::size_t camera, const render::Picture& picture, double room_s);
 

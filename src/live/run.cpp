@@ -47,8 +47,9 @@ std::string find_client(RunOptions& options) {
 }
 
 void check_files(const RunOptions& options) {
+    if (!options.receipt.empty() && !options.bus) throw core::BadInput("--receipt needs --obs");
     std::vector<fs::path> named{fs::weakly_canonical(fs::absolute(options.client))};
-    for (const fs::path& given : {options.state, options.screenshot, options.sound}) {
+    for (const fs::path& given : {options.state, options.screenshot, options.sound, options.receipt}) {
         if (given.empty()) continue;
         const fs::path path = fs::weakly_canonical(fs::absolute(given));
         if (std::ranges::count(named, path) > 0) throw core::BadInput(fmt::format("{} is named twice", given.string()));
@@ -60,10 +61,10 @@ void check_files(const RunOptions& options) {
     }
 }
 
-/// Headless with an end, time goes by in equal steps, as fast as it can. Otherwise it follows the wall clock.
-/// False if a signal cut short a run that was to go on: one with an end, or one that `watch` keeps.
+/// Headless with an end and no bus, time goes by in equal steps, as fast as it can. Otherwise it follows the wall
+/// clock. False if a signal cut short a run that was to go on: one with an end, or one that `watch` keeps.
 bool play_out(Session& session, const RunOptions& options) {
-    const bool is_batch = options.headless && options.has_an_end();
+    const bool is_batch = options.headless && options.has_an_end() && !options.bus;
     const double period_s = 1 / options.fps.value_or(options.headless ? 60 : Window::refresh_hz());
     const auto period = std::chrono::duration_cast<Clock::duration>(Seconds(period_s));
     std::vector<double> costs_ms;
@@ -80,7 +81,7 @@ bool play_out(Session& session, const RunOptions& options) {
         due = std::max(due + period, now);
         const double passed_s = Seconds(now - std::exchange(last, now)).count();
         const double step_s = is_batch ? period_s : std::min(passed_s, std::max(longest_step_s, period_s));
-        const double cost_ms = session.step(step_s);
+        const double cost_ms = session.step(step_s, passed_s - step_s);
         if (costs_ms.size() < frames_remembered) costs_ms.emplace_back();
         costs_ms[frames++ % frames_remembered] = cost_ms;
         played_s += step_s;
@@ -98,7 +99,7 @@ core::ExitCode run(RunOptions options) {
     const std::string name = find_client(options);
     check_files(options);
     if (!options.scene.empty() && options.headless && !options.screenshot.empty() && !options.has_an_end() &&
-        !options.link) {
+        !options.link && !options.bus) {
         options.frames = frames_for_a_still;
     }
     if (options.state.empty() && !options.headless && options.scene.empty())

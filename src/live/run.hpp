@@ -24,6 +24,8 @@ struct RunOptions {
     std::filesystem::path screenshot;
     std::filesystem::path sound;
     std::optional<net::ServerSetup> link;
+    std::optional<std::string> bus;  ///< To publish on.
+    std::filesystem::path receipt;
     bool validate = false;
     /// `watch` started this process, and is on `parent_descriptor`. It sends "load PATH" and "notice TEXT".
     bool watched = false;

@@ -40,6 +40,14 @@ render::ViewSetup view_setup(const RunOptions& options) {
     return setup;
 }
 
+void aim(render::View& view, const sdk::Turn* turn, const Orbit& orbit) {
+    view.set_camera(turn != nullptr ? turn->camera : orbit.camera());
+    if (turn == nullptr) return;
+    view.set_glow(std::isfinite(turn->glow) ? std::max(turn->glow, 0.0F) : 0);
+    view.set_background(turn->background);
+    view.set_budget(turn->budget);
+}
+
 /// A long path would push the message out of the window.
 std::string without(const std::string& folder, std::string text) {
     for (std::size_t at = 0; (at = text.find(folder, at)) != std::string::npos;) text.erase(at, folder.size());
@@ -52,9 +60,11 @@ Session::Session(const RunOptions& options, const std::string& name, core::Chann
     : options_(options),
       parent_(parent),
       store_(options.state.empty() ? nullptr : std::make_unique<core::StateStore>(options.state)),
-      world_(
-          {options.client, options.root, parent, {options.scene, {options.state, options.screenshot, options.sound}}},
-          store_ ? store_->resumed() : core::Value::Map(), notices_),
+      world_({options.client,
+              options.root,
+              parent,
+              {options.scene, {options.state, options.screenshot, options.sound, options.receipt}}},
+             store_ ? store_->resumed() : core::Value::Map(), notices_),
       link_(open_link(options, name, world_.documents())),
       window_(open_window(options, name)),
       loop_(device_setup()),
@@ -64,6 +74,12 @@ Session::Session(const RunOptions& options, const std::string& name, core::Chann
       controls_([this](glm::ivec2 pixel) { return picker_.pick(view_, pixel); }),
       input_{.size = {options.width, options.height}} {
     add_client_lowerings();
+    if (options.bus) {
+        // The program has none of the window's overlay, and keeps its size.
+        render::ViewSetup program = view_.setup();
+        program.filter = {};
+        broadcast_.emplace(*options.bus, loop_, window_ ? loop_.add_view(program, {}) : view_, options.receipt);
+    }
     if (window_) swapchain_.emplace(loop_.device(), [&](void* instance) { return window_->make_surface(instance); });
     world_.documents().put("telemetry", {{"device", as_field_text(device_name())}, {"process", getpid()}});
 }
@@ -95,9 +111,10 @@ void Session::add_client_lowerings() {
     loop_.renderer().add("compute", render::make_compute_lowering(loop_.device(), setup));
 }
 
-double Session::step(double step_s) {
+double Session::step(double step_s, double skipped_s) {
     const auto began = std::chrono::steady_clock::now();
     step_s_ = step_s;
+    if (broadcast_) broadcast_->begin_frame(step_s, skipped_s);
     hear_parent();
     if (window_) input_ = window_->poll();
     const glm::uvec2 size(input_.size);
@@ -106,9 +123,10 @@ double Session::step(double step_s) {
     try {
         const PhaseScope phase(Phase::drawing);
         controls_.apply(input_, step_s, world_.documents());
-        if (shows) {
-            if (size != glm::uvec2(view_.setup().width, view_.setup().height)) view_.resize(size.x, size.y);
+        if (shows || broadcast_) {
+            if (shows && size != glm::uvec2(view_.setup().width, view_.setup().height)) view_.resize(size.x, size.y);
             loop_.step(*this, world_.documents()["clock"]["time"].number(), tally_);
+            if (broadcast_) broadcast_->show(tally_);
             report_plan(loop_.last_frame(), loop_.last_plan());
         } else {
             state(tally_.frames++, undrawn_frame_);
@@ -153,13 +171,12 @@ void Session::state(std::uint64_t /*frame_number*/, evidence::Frame& frame) {
     if (turn != nullptr) {
         controls_.follow(*turn);
         speaker_.play(turn->sound, documents["settings"]["mute"].boolean());
-        view_.set_glow(std::isfinite(turn->glow) ? std::max(turn->glow, 0.0F) : 0);
-        view_.set_background(turn->background);
-        view_.set_budget(turn->budget);
+        if (broadcast_) broadcast_->play(turn->sound);
         notices_.raise("content", std::string(turn->problem));
     }
     const Orbit orbit = Orbit::read(documents);
-    view_.set_camera(turn != nullptr ? turn->camera : orbit.camera());
+    aim(view_, turn, orbit);
+    if (broadcast_ && window_) aim(broadcast_->view(), turn, orbit);
     if (documents["settings"]["grid"].boolean()) grid_.state(orbit, grid_brightness, frame);
     if (window_)
         overlay_.state(input_, controls_, documents, without(world_.root() / "", notices_.text()), view_.setup().camera,
@@ -204,6 +221,7 @@ void Session::write_screenshot() {
 core::ExitCode Session::finish() {
     if (store_) store_->close(world_.documents());
     speaker_.finish();
+    if (broadcast_) broadcast_->write_receipt(tally_);
     if (!options_.screenshot.empty()) write_screenshot();
     if (validation_messages_ > 0) throw core::Failure("Vulkan's validation layer found faults");
     // A scene may well declare claims for other times, or for data still to come.

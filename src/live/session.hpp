@@ -5,6 +5,7 @@
 #include "fieldloom/core/state_store.hpp"
 #include "fieldloom/gpu/swapchain.hpp"
 #include "fieldloom/host/frame_loop.hpp"
+#include "fieldloom/live/broadcast.hpp"
 #include "fieldloom/live/link.hpp"
 #include "fieldloom/live/overlay.hpp"
 #include "fieldloom/live/run.hpp"
@@ -14,7 +15,8 @@
 
 namespace fieldloom::live {
 
-/// One run of a client: it joins the world to the frame loop, the window, the link, the sound and the state file.
+/// One run of a client: it joins the world to the frame loop, the window, the link, the sound, the bus and the state
+/// file.
 class Session final : host::Client {
 public:
     /// `options.client` is the module's path, and `parent` is null unless the run is watched.
@@ -23,7 +25,8 @@ public:
     const std::string& device_name() const { return loop_.device_name(); }
 
     /// Plays and shows one frame. Returns the milliseconds that took, not counting any wait for the display.
-    double step(double step_s);
+    /// `skipped_s` is wall time that the world has lost in a stall.
+    double step(double step_s, double skipped_s);
     bool ended() const;
     /// Saves the state and writes the files.
     core::ExitCode finish();
@@ -49,6 +52,7 @@ private:
     render::View& view_;
     render::Picker picker_;
     std::optional<gpu::Swapchain> swapchain_;
+    std::optional<Broadcast> broadcast_;
     Speaker speaker_;
     Controls controls_;
     Overlay overlay_;
