@@ -28,6 +28,18 @@ void Course::extend(audio::Anchor anchor) {
     anchors.push_back(anchor);
 }
 
+/// A lock may send a stem back over sound that it has played. The map keeps the later place of that sound.
+void Course::end_before(double source_s) {
+    std::vector<audio::Segment>& segments = map_.segments;
+    while (!segments.empty() && (segments.back().anchors.size() < 2 || segments.back().anchors.front().source_s >= source_s)) {
+        segments.pop_back();
+    }
+    if (segments.empty() || segments.back().anchors.back().source_s <= source_s) return;
+    const audio::Anchor end{source_s, segments.back().reference_s(source_s)};
+    std::erase_if(segments.back().anchors, [&](const audio::Anchor& anchor) { return anchor.source_s >= source_s; });
+    segments.back().anchors.push_back(end);
+}
+
 void Course::add(const Milestone& milestone) {
     const audio::Anchor anchor{milestone.source_s, milestone.room_s};
     if (milestone.kind != Milestone::Kind::begins) {
@@ -36,7 +48,7 @@ void Course::add(const Milestone& milestone) {
         if (milestone.kind == Milestone::Kind::ends) gap_start_s_ = milestone.room_s;
         return;
     }
-    if (!map_.segments.empty() && map_.segments.back().anchors.size() < 2) map_.segments.pop_back();
+    end_before(anchor.source_s);
     map_.segments.push_back({{anchor}});
     if (!gap_start_s_) return;
     if (gaps_.size() == most_gaps) gaps_.erase(gaps_.begin());

@@ -19,6 +19,7 @@ public:
 
 private:
     void extend(audio::Anchor anchor);
+    void end_before(double source_s);
 
     audio::TimeMap map_;
     double lowest_slope_ = 0;  ///< Of the lines from the last anchor but one that pass all points since.

@@ -1,0 +1,89 @@
+"""Writes rigs, and reads what the live room made of them."""
+
+import json
+import math
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import soundfile as sf
+
+EXAMPLE = Path(__file__).resolve().parents[2] / "examples/rigs/simulated.toml"
+SOUND_M_S = 343.0
+TALKER = [0, 0, 1.2]
+
+
+def toml_value(value):
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key} = {toml_value(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(toml_value, value)) + "]"
+    return json.dumps(str(value) if isinstance(value, Path) else value, ensure_ascii=False)
+
+
+def write_rig(path, sources, **keys):
+    """A rig on the simulated clock, with one talker, unless `keys` say otherwise."""
+    keys = {"format": 1, "pace": "fastest", "simulation": {"talkers": [TALKER]}} | keys
+    lines = [f"{key} = {toml_value(value)}" for key, value in keys.items()]
+    for source in sources:
+        lines += ["[[source]]", *(f"{key} = {toml_value(value)}" for key, value in source.items())]
+    path.write_text("\n".join(lines) + "\n")
+    return path
+
+
+def microphone(name, turn=0.0, faults=(), **truth):
+    """One metre from the talker, so that its sound and every other's are simultaneous."""
+    position = [math.cos(turn), math.sin(turn), TALKER[2]]
+    return {"name": name, "kind": "simulated", "position": position, "truth": truth, "fault": list(faults)}
+
+
+def camera(name, **keys):
+    truth = {"sound": False, "picture": True} | keys.pop("truth", {})
+    return {"name": name, "kind": "simulated", "size": [192, 108], "truth": truth} | keys
+
+
+class Recording:
+    def __init__(self, folder):
+        self.folder = folder
+        self.sync = json.loads((folder / "sync.json").read_text())
+        self.receipt = json.loads((folder / "receipt.json").read_text())
+        self.tracks = {track["input"]: track for track in self.sync["tracks"]}
+        self.sources = {source["name"]: source for source in self.receipt["sources"]}
+
+    def stem(self, name):
+        return sf.read(self.folder / f"{name}.wav", dtype="float32")[0]
+
+    def lag_s(self, a, b, from_s, to_s):
+        """By how much stem B is later than stem A, from the phase of their direct sound."""
+        rate = self.sync["sample_rate"]
+        x, y = (self.stem(name)[int(from_s * rate) : int(to_s * rate)] for name in (a, b))
+        window = np.hanning(len(x))
+        cross = np.fft.rfft(y * window) * np.fft.rfft(x * window).conj()
+        hz = np.fft.rfftfreq(len(x), 1 / rate)
+        cross = np.where((hz > 300) & (hz < 10000), cross / (np.abs(cross) + 1e-30), 0)
+        whole = (int(np.argmax(np.fft.irfft(cross, len(x)))) + len(x) // 2) % len(x) - len(x) // 2
+        lags = (whole + np.linspace(-1, 1, 81)) / rate
+        return lags[np.argmax([np.real(cross @ np.exp(2j * np.pi * hz * lag)) for lag in lags])]
+
+
+def pictures(film, width=96, height=54):
+    """Every frame's luma."""
+    command = ["ffmpeg", "-v", "error", "-i", film, "-vf", f"scale={width}:{height}:flags=area", "-pix_fmt", "gray"]
+    data = subprocess.check_output([*command, "-fps_mode", "passthrough", "-f", "rawvideo", "-"])
+    return np.frombuffer(data, np.uint8).reshape(-1, height, width)
+
+
+def times_taken_s(film):
+    """A simulated camera writes the true time along the bottom of each picture."""
+    cells = pictures(film)[:, -1, 2::4] > 128
+    return cells @ 2.0 ** np.arange(24) / 1000
+
+
+def decoded_s(path, stream):
+    """How much of a file's first sound ("a") or picture ("v") FFmpeg decodes, with no complaint."""
+    entries = ["-select_streams", stream, "-show_entries", "frame=pts_time", "-of", "json"]
+    done = subprocess.run(["ffprobe", "-v", "error", *entries, path], capture_output=True, text=True, check=True)
+    assert not done.stderr
+    times = [float(frame["pts_time"]) for frame in json.loads(done.stdout)["frames"]]
+    assert abs(times[0]) < 0.03
+    return times[-1]
