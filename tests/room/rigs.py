@@ -42,6 +42,17 @@ def camera(name, **keys):
     return {"name": name, "kind": "simulated", "size": [192, 108], "truth": truth} | keys
 
 
+def write_night_rig(path):
+    """Cheap enough to run for hours: two microphones at a low rate, of which one is replugged, and a small webcam."""
+    replugs = [{"kind": "unplug", "at_s": at_s, "seconds": 3} for at_s in range(60, 8 * 3600, 600)]
+    sources = [
+        microphone("a", sample_rate=16000),
+        microphone("b", 2, replugs, sample_rate=16000, drift_ppm=90, transit_ms=20, jitter_ms=30),
+        camera("webcam", size=[32, 18], fps=5),
+    ]
+    return write_rig(path, sources, sample_rate=16000)
+
+
 class Recording:
     def __init__(self, folder):
         self.folder = folder

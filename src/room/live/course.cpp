@@ -31,7 +31,8 @@ void Course::extend(audio::Anchor anchor) {
 /// A lock may send a stem back over sound that it has played. The map keeps the later place of that sound.
 void Course::end_before(double source_s) {
     std::vector<audio::Segment>& segments = map_.segments;
-    while (!segments.empty() && (segments.back().anchors.size() < 2 || segments.back().anchors.front().source_s >= source_s)) {
+    while (!segments.empty() &&
+           (segments.back().anchors.size() < 2 || segments.back().anchors.front().source_s >= source_s)) {
         segments.pop_back();
     }
     if (segments.empty() || segments.back().anchors.back().source_s <= source_s) return;
