@@ -17,7 +17,7 @@ from pathlib import Path
 
 import soundfile as sf
 
-from bench import inputs, live, planning, timing
+from bench import inputs, live, planning, room, timing
 from bench.measure import HEADING, Result, Target, Usage, measure, table_lines
 from tests.shoots.make_shoot import Plan, make_shoot
 from tests.sync.make_takes import FFMPEG
@@ -180,9 +180,41 @@ def calls(bench: Bench) -> Result:
     return timing.measure_calls(PROGRAM, bench.out)
 
 
+def sources(bench: Bench) -> Result:
+    """the live room in real time: the load of 16 sources, and the delay of 4 local microphones"""
+    return room.measure_sources(PROGRAM, bench.out)
+
+
+def webcam(bench: Bench) -> Result:
+    """how far a silent webcam strays in ten simulated minutes of the live room"""
+    return room.measure_webcam(PROGRAM, bench.out)
+
+
+def night(bench: Bench) -> Result:
+    """the live room's memory after 8 simulated hours"""
+    return room.measure_night(PROGRAM, bench.scratch, 8 * 3600 * bench.scale)
+
+
 ROWS = {
     row.__name__: row
-    for row in (long, spectrum, resolve, cut, plan, reload, recover, aquarium, lock, calls, hours, mix, clips)
+    for row in (
+        long,
+        spectrum,
+        resolve,
+        cut,
+        plan,
+        reload,
+        recover,
+        aquarium,
+        lock,
+        calls,
+        sources,
+        webcam,
+        night,
+        hours,
+        mix,
+        clips,
+    )
 }
 
 
@@ -199,7 +231,7 @@ def main() -> int:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("rows", nargs="*", metavar="ROW", help="default: all")
-    parser.add_argument("--scale", type=float, default=1, help="shortens the last four rows, such as to 0.05")
+    parser.add_argument("--scale", type=float, default=1, help="shortens the longest rows, such as to 0.05")
     args = parser.parse_args()
     if unknown := [name for name in args.rows if name not in ROWS]:
         parser.error(f"there is no row {unknown[0]!r}; the rows are {', '.join(ROWS)}")

@@ -5,6 +5,8 @@
 
 #include <vector>
 
+#include "fieldloom/core/error.hpp"
+
 namespace fieldloom::assets {
 namespace {
 
@@ -35,6 +37,28 @@ TEST(Wav, ReadsSilenceOutsideTheFile) {
     EXPECT_EQ(round_trip(WavEncoding::float32, {1, 2}, -1, 3), (std::vector<float>{0, 0, 1, 2, 0, 0}));
     EXPECT_EQ(round_trip(WavEncoding::float32, {1, 2}, 5, 1), (std::vector<float>{0, 0}));
     EXPECT_EQ(round_trip(WavEncoding::float32, {1, 2}, -5, 1), (std::vector<float>{0, 0}));
+}
+
+TEST(WavRecorder, IsWholeAfterEveryCallAndReplacesNothing) {
+    const std::filesystem::path path =
+        std::filesystem::path(testing::TempDir()) / ("recorded" + std::to_string(getpid()) + ".wav");
+    const std::vector<float> samples{0.25F, -0.5F, 0.75F, 1.5F};
+    WavRecorder recorder(path, {.channels = 2});
+    // A guest who joins late, and then a recording that has passed 4 GB. The silence takes no room on the disk.
+    for (const std::int64_t first_frame : {1000, 1002, 600'000'000}) {
+        recorder.write(first_frame, samples);
+        WavReader reader(path);
+        EXPECT_EQ(reader.frames(), first_frame + 2);
+        std::vector<float> read(4);
+        for (const std::int64_t written : {std::int64_t{1000}, first_frame}) {
+            reader.read(written, read);
+            EXPECT_EQ(read, samples);
+        }
+        reader.read(0, read);
+        EXPECT_EQ(read, std::vector<float>(4));
+    }
+    EXPECT_THROW(WavRecorder(path, {}), core::Failure);
+    std::filesystem::remove(path);
 }
 
 }  // namespace

@@ -4,7 +4,6 @@ import itertools
 
 import pytest
 
-from tests.live.conftest import start  # noqa: F401
 from tests.room.rigs import Recording, write_rig
 
 

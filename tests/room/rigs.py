@@ -98,3 +98,16 @@ def decoded_s(path, stream):
     times = [float(frame["pts_time"]) for frame in json.loads(done.stdout)["frames"]]
     assert abs(times[0]) < 0.03
     return times[-1]
+
+
+# The webcam's frames slip by a whole one against the program's every 7 s.
+WEBCAM_FPS = 29.85
+WEBCAM_TRUTH = {"drift_ppm": 120, "latency_ms": 90, "jitter_ms": 25, "start_s": 0.011}
+WEBCAM_SOURCES = [microphone("mic", drift_ppm=-80), camera("webcam", latency_ms=90, fps=WEBCAM_FPS, truth=WEBCAM_TRUTH)]
+WEBCAM_LIMIT = 0.5 + 0.0006 * WEBCAM_FPS  # A picture tells its time in whole milliseconds.
+
+
+def webcam_errors(folder):
+    """How far each picture of the program was taken from its sound, in the webcam's frames."""
+    taken_s = times_taken_s(folder / "program.mp4")
+    return WEBCAM_FPS * np.abs(taken_s - np.arange(len(taken_s)) / 30 / (1 - 80e-6))

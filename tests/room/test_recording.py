@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import resource
 import signal
 import subprocess
@@ -11,8 +12,20 @@ import pytest
 import soundfile as sf
 
 from tests.live.hosts import until
-from tests.live.test_window import desktop  # noqa: F401
-from tests.room.rigs import EXAMPLE, Recording, camera, decoded_s, microphone, pictures, times_taken_s, write_rig
+from tests.live.test_window import daemon, desktop  # noqa: F401
+from tests.room.rigs import (
+    EXAMPLE,
+    WEBCAM_LIMIT,
+    WEBCAM_SOURCES,
+    Recording,
+    camera,
+    decoded_s,
+    microphone,
+    pictures,
+    times_taken_s,
+    webcam_errors,
+    write_rig,
+)
 
 SMALL = ("--size", "192x108")
 
@@ -34,14 +47,9 @@ def test_the_example_writes_stems_a_program_and_its_papers(fieldloom, tmp_path):
 
 @pytest.mark.parametrize("seconds", [8, pytest.param(600, marks=pytest.mark.soak)])
 def test_a_silent_webcam_stays_within_half_a_frame(play, seconds):
-    # Its frames slip by a whole one against the program's, even in the short run.
-    truth = {"drift_ppm": 700, "latency_ms": 90, "jitter_ms": 25, "start_s": 0.011}
-    webcam = camera("webcam", latency_ms=90, fps=29.85, truth=truth)
-    recording = play([microphone("mic", drift_ppm=-300), webcam], seconds, *SMALL)
-    taken_s = times_taken_s(recording.folder / "program.mp4")
-    assert len(taken_s) == 30 * seconds
-    errors_s = taken_s - np.arange(len(taken_s)) / 30 / (1 - 300e-6)
-    assert np.abs(errors_s).max() <= 0.5 / 29.85 + 0.0006  # The picture tells whole milliseconds.
+    errors = webcam_errors(play(WEBCAM_SOURCES, seconds, *SMALL).folder)
+    assert len(errors) == 30 * seconds
+    assert errors.max() <= WEBCAM_LIMIT
 
 
 def test_the_director_follows_the_talkers_and_cameras_are_recorded_alone(play):
@@ -53,6 +61,9 @@ def test_the_director_follows_the_talkers_and_cameras_are_recorded_alone(play):
     cuts = [(cut["camera"], cut["reason"], cut["start_s"]) for cut in recording.receipt["cuts"]]
     assert [cut[:2] for cut in cuts[1:]] == [("on-b", "talker"), ("on-a", "talker"), ("on-b", "gap")]
     assert [cut[2] for cut in cuts] == pytest.approx([0, 4.6, 8.6, 10.5], abs=0.25)
+
+    (gap,) = recording.sources["on-a"]["gaps"]
+    assert (gap["start_s"], gap["seconds"]) == pytest.approx((9.5, 2.5), abs=0.05)
 
     program, alone = (pictures(recording.folder / name) for name in ("program.mp4", "on-b.mp4"))
     assert len(program) == len(alone) == 360
@@ -161,7 +172,7 @@ def test_nothing_replaces_a_recording(fieldloom, tmp_path):
 
 
 @pytest.mark.slow
-def test_keys_in_the_window_override_the_director(desktop, start, tmp_path):  # noqa: F811
+def test_keys_in_the_window_override_the_director(desktop, program, tmp_path):  # noqa: F811
     def last_cut():
         cuts = room_time_s(out) and json.loads((out / "receipt.json").read_text())["cuts"]
         return cuts and (cuts[-1]["camera"], cuts[-1]["reason"])
@@ -169,13 +180,13 @@ def test_keys_in_the_window_override_the_director(desktop, start, tmp_path):  # 
     out = tmp_path / "out"
     sources = [microphone("a"), camera("close", shows="a"), camera("wide", wide=True)]
     rig = write_rig(tmp_path / "rig.toml", sources, pace="real-time")
-    start("room", rig, "--size", "640x360", "--fps", 10, "--out", out, env=desktop.env)
-    until(lambda: last_cut() == ("close", "talker"), "the director's cut")
-    assert desktop.pixels()[100, 320].sum() > 60
-    desktop.do("mousemove", 320, 180, "key", "2")
-    until(lambda: last_cut() == ("wide", "key"), "the key's cut")
-    desktop.do("key", "a")
-    until(lambda: last_cut() == ("close", "talker"), "the director again")
+    with daemon(program, "room", rig, "--size", "640x360", "--fps", 10, "--out", out, env=os.environ | desktop.env):
+        until(lambda: last_cut() == ("close", "talker"), "the director's cut")
+        assert desktop.pixels()[100, 320].sum() > 60
+        desktop.do("mousemove", 320, 180, "key", "2")
+        until(lambda: last_cut() == ("wide", "key"), "the key's cut")
+        desktop.do("key", "a")
+        until(lambda: last_cut() == ("close", "talker"), "the director again")
     receipt = Recording(out).receipt
     assert receipt["window"]["lowerings"]["debug-overlay"] > 0
     assert set(receipt["program"]["lowerings"]) == {"pass-through"}

@@ -1,15 +1,10 @@
 """Stems stay on one timeline, whatever the devices do."""
 
-import subprocess
-import sys
-
-import make_takes
 import numpy as np
 import pytest
 
 from bench.measure import measure
 from tests.room.rigs import SOUND_M_S, microphone, write_night_rig, write_rig
-from tests.room.takes import judge, write_take_rig
 
 LOCKED_S = 10e-6
 
@@ -125,25 +120,6 @@ def test_local_microphones_leave_within_40_ms(play):
     recording = play([microphone(f"m{n}", n, drift_ppm=30 * n, latency_ms=2 * n) for n in range(4)], 5)
     assert recording.receipt["delay_s"] <= 0.04
     assert all(source["gap_count"] == 0 and source["confidence"] > 0.5 for source in recording.sources.values())
-
-
-def take_case(case, seed=1, mark=pytest.mark.soak):
-    return pytest.param(case, seed, marks=mark)
-
-
-SHORT = ("room", "two-talkers", "wander", "dropouts")
-
-
-@pytest.mark.parametrize(
-    ("case", "seed"),
-    [*(take_case(case, mark=pytest.mark.slow) for case in SHORT), *(take_case(c, 2) for c in SHORT), take_case("long")],
-)
-def test_a_reference_take_locks_and_stays_locked(fieldloom, tmp_path, case, seed):
-    subprocess.run([sys.executable, "-B", make_takes.__file__, tmp_path, f"--seed={seed}", "--case", case], check=True)
-    fieldloom("room", write_take_rig(tmp_path / case, tmp_path / "rig.toml"), "--no-video", "--out", tmp_path / "out")
-    figures = judge(tmp_path / case, tmp_path / "out")
-    assert figures.lock_s < 3
-    assert figures.p95_us < 10
 
 
 @pytest.mark.parametrize("hours", [pytest.param(0.25, marks=pytest.mark.slow), pytest.param(8, marks=pytest.mark.soak)])

@@ -34,6 +34,7 @@ struct Source {
     std::string partner;
     Course course;
     PictureCounts pictures;
+    Course picture_course;
 };
 
 /// What the audio thread shows of itself.
@@ -81,7 +82,11 @@ SourceStatus status_of(const Source& source, double room_s) {
                         .height = source.pictures.height,
                         .pictures = source.pictures.pictures,
                         .late_pictures = source.pictures.late};
-    source.course.describe_gaps(report.reached, status);
+    if (is_picture_alone) {
+        source.picture_course.describe_gaps({.room_s = room_s}, status);
+    } else {
+        source.course.describe_gaps(report.reached, status);
+    }
     return status;
 }
 
@@ -301,6 +306,7 @@ bool Engine::fill(Window& window) {
     }
     lock.lock();
     for (std::size_t index = 0; index < seen.size(); ++index) {
+        state.feed.report_gaps(*seen[index].description, finished_s(), state.sources[index].picture_course);
         state.sources[index].pictures = state.feed.counts_of(*seen[index].description);
     }
     return has_changed;

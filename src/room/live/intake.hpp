@@ -62,6 +62,9 @@ private:
     std::atomic<std::uint64_t> dropped_ = 0;
 };
 
+/// A camera that sends no picture for longer than this has stopped.
+constexpr double longest_picture_hold_s = 1.05;
+
 /// Carries one camera's packets from one thread at a time to one other, in the order of decoding.
 using VideoInlet = Queue<VideoPacket>;
 

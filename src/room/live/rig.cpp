@@ -332,7 +332,7 @@ double usual_delay_s(const Rig& rig) {
         const bool is_slow =
             source.kind == SourceKind::camera || source.kind == SourceKind::file || source.simulated.picture;
         if (is_slow) delay_s = std::max(delay_s, camera_delay_s);
-        if (!source.is_local() || source.simulated.transit_s > 0) delay_s = network_delay_s;
+        if (!source.is_local()) delay_s = network_delay_s;
     }
     return delay_s + (std::ranges::any_of(rig.sources, &RigSource::separate) ? separation_delay_s : 0);
 }
@@ -341,6 +341,11 @@ double usual_delay_s(const Rig& rig) {
 
 std::string_view name_of(SourceKind kind) {
     return kind_names.at(static_cast<std::size_t>(kind));
+}
+
+bool RigSource::is_local() const {
+    return kind != SourceKind::stream && kind != SourceKind::node && kind != SourceKind::phone &&
+           simulated.transit_s == 0;
 }
 
 bool RigSource::may_have_sound() const {

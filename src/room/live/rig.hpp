@@ -84,9 +84,7 @@ struct RigSource {
     SimulatedDevice simulated;
 
     /// Whether it is on this side of any network.
-    bool is_local() const {
-        return kind != SourceKind::stream && kind != SourceKind::node && kind != SourceKind::phone;
-    }
+    bool is_local() const;
     bool may_have_sound() const;
 };
 

@@ -28,7 +28,7 @@ Timing::Timing(const Rig& rig, std::uint32_t call_key)
 
 audio::TimedSource Timing::describe(const RigSource& source) const {
     audio::TimedSource timed{.reference = rig_.reference && &source == &rig_.sources[*rig_.reference]};
-    if (!source.is_local() || source.simulated.transit_s > 0) timed.stamps = audio::Stamps::network;
+    if (!source.is_local()) timed.stamps = audio::Stamps::network;
     if (source.kind == SourceKind::file) timed.stamps = audio::Stamps::paced;
 
     const auto is_placed = [](const RigSource& any) { return !any.may_have_sound() || !any.positions.empty(); };

@@ -96,6 +96,9 @@ void WindowFeed::add_packet(Window& window, const RigSource& source, const Stand
     calibration.uncertainty_s = counts.fit.uncertainty_s;
 
     const double room_time_s = counts.fit.room_time_s(packet.device_time_s);
+    camera.end_if_idle(room_time_s);
+    if (!camera.latest_s) camera.milestones.push_back({Milestone::Kind::begins, room_time_s, room_time_s});
+    camera.latest_s = std::max(room_time_s, camera.latest_s.value_or(room_time_s));
     counts.confidence = calibration.confidence;
     counts.width = packet.format->width;
     counts.height = packet.format->height;
@@ -105,6 +108,21 @@ void WindowFeed::add_packet(Window& window, const RigSource& source, const Stand
     CameraStream& stream = window.cameras()[camera.stream];
     stream.recalibrate(std::move(calibration));
     stream.keep(std::move(packet), room_time_s, shown_s);
+}
+
+void WindowFeed::Camera::end_if_idle(double room_s) {
+    if (!latest_s || room_s - *latest_s <= longest_picture_hold_s) return;
+    milestones.push_back({Milestone::Kind::ends, *latest_s, *latest_s});
+    latest_s.reset();
+}
+
+void WindowFeed::report_gaps(const RigSource& source, double shown_s, Course& course) {
+    const auto found = cameras_.find(&source);
+    if (found == cameras_.end()) return;
+    Camera& camera = found->second;
+    camera.end_if_idle(shown_s);
+    for (const Milestone& milestone : camera.milestones) course.add(milestone);
+    camera.milestones.clear();
 }
 
 PictureCounts WindowFeed::counts_of(const RigSource& source) const {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "fieldloom/audio/calibration.hpp"
+#include "fieldloom/room/live/course.hpp"
 #include "fieldloom/room/live/timing.hpp"
 #include "fieldloom/room/window.hpp"
 
@@ -38,6 +39,8 @@ public:
     void add_packet(Window& window, const RigSource& source, const Standing& standing, const RoomClock& clock,
                     double shown_s, VideoPacket packet);
 
+    /// Tells the course where the source's pictures have begun or ended since the last call.
+    void report_gaps(const RigSource& source, double shown_s, Course& course);
     PictureCounts counts_of(const RigSource& source) const;
 
 private:
@@ -52,6 +55,10 @@ private:
         std::uint64_t sequence = 0;
         audio::TimestampFit stamps{0};
         PictureCounts counts;
+        std::optional<double> latest_s;  ///< The room time of its latest picture. Empty in a gap.
+        std::vector<Milestone> milestones;
+
+        void end_if_idle(double room_s);
     };
 
     const Rig& rig_;

@@ -8,6 +8,7 @@
 
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/log.hpp"
+#include "fieldloom/room/live/intake.hpp"
 
 namespace fieldloom::clients::rig {
 namespace {
@@ -15,7 +16,6 @@ namespace {
 using room::CameraStream;
 using room::KeptPacket;
 
-constexpr double longest_hold_s = 1;  // After that a camera has stopped.
 constexpr double longest_lead_s = 0.1;
 
 const KeptPacket* find_packet(const CameraStream& stream, std::int64_t number) {
@@ -32,7 +32,7 @@ bool CameraPlayer::advance(const CameraStream& stream, double room_s) {
     for (const KeptPacket& kept : stream.packets()) {
         is_predicted |= !kept.packet.key;
         const double lead_s = kept.room_time_s - room_s;
-        if (lead_s < -longest_hold_s || lead_s > longest_lead_s) continue;
+        if (lead_s < -room::longest_picture_hold_s || lead_s > longest_lead_s) continue;
         if (wanted_ == nullptr || std::abs(lead_s) < std::abs(wanted_->room_time_s - room_s)) wanted_ = &kept;
     }
     // Catching up from a key frame would stall the program at a cut.

@@ -11,7 +11,7 @@ using room::CameraStream;
 using room::RigSource;
 using room::SourceKind;
 
-constexpr double spectrum_reach_s = 0.08;  // It needs this much sound after a frame's time.
+constexpr double spectrum_reach_s = 0.04;  // It needs this much sound after a frame's end.
 constexpr double camera_start_s = 1;       // For so long a rig with cameras waits for them in the black.
 
 bool is_camera(const RigSource& source) {
@@ -57,8 +57,9 @@ void Program::fill_window() {
     if (engine_.fill(window_)) {
         std::vector<std::string> names;
         for (const auto& stream : window_.streams()) names.push_back(stream.descriptor().id);
+        // Half of the delay is left for the sound to arrive. If the rest is too short, the spectrum lags.
         spectrum_.emplace(window_, names, size_,
-                          host::Schedule{std::min(0.0, rig_.delay_s - spectrum_reach_s), step_s_});
+                          host::Schedule{std::min(0.0, rig_.delay_s / 2 - step_s_ - spectrum_reach_s), step_s_});
         view_.set_camera(spectrum_->camera());
         sources_ = engine_.status().sources.size();
     }

@@ -58,12 +58,13 @@ public:
     core::ExitCode run();
 
 private:
-    void start(double host_s);
+    void start();
     void run_in_real_time();
     void run_fastest();
     void advance_inputs(double host_s);
     void make_frame(std::uint64_t number);
-    void attend(bool makes_every_frame);
+    void make_frames(double now_s, bool thorough);
+    void attend();
     void write_papers(bool has_ended);
     double keep_papers(double wall_s);
 
@@ -85,6 +86,7 @@ private:
     Narrator narrator_;
     Status status_;
     double next_telling_s_ = 0;
+    bool has_lost_picture_ = false;
     bool has_told_failure_ = false;
     std::mutex mutex_;  ///< Guards the next.
     PictureAccount pictures_;
@@ -109,16 +111,18 @@ Show::Show(const LiveOptions& options)
     program_->warm_up();
 }
 
-void Show::start(double host_s) {
-    time_reference_ = frames_since_midnight(rig_.sample_rate);
-    engine_.start(host_s);
-    for (FilePlayer& file : files_) file.start(host_s);
+void Show::start() {
     const bool is_simulated = has_source(rig_, SourceKind::simulated);
     const LoudspeakerFeed calls = engine_.loudspeaker_feed();
-    if (is_simulated) simulation_.emplace(rig_, engine_, calls, host_s);
     devices_ = open_inputs(
         rig_, engine_, [this] { return engine_.status(); }, is_simulated ? LoudspeakerFeed() : calls);
+    time_reference_ = frames_since_midnight(rig_.sample_rate);
     if (recording_) recording_->begin(options_.out, time_reference_);
+
+    const double host_s = rig_.pace == Pace::fastest ? simulated_start_s : host_time_s();
+    engine_.start(host_s);
+    for (FilePlayer& file : files_) file.start(host_s);
+    if (is_simulated) simulation_.emplace(rig_, engine_, calls, host_s);
     core::log(core::Severity::note, fmt::format("every output is {:.0f} ms behind the room{}", 1000 * rig_.delay_s,
                                                 calibration_ ? "; calibration " + calibration_->id : ""));
 }
@@ -144,21 +148,30 @@ void Show::make_frame(std::uint64_t number) {
     }
 }
 
-/// The main thread's round.
-void Show::attend(bool makes_every_frame) {
-    const bool has_ended = engine_.has_ended();
-    const double now_s = engine_.finished_s();
+/// One frame that is due, or all of them if `thorough`.
+void Show::make_frames(double now_s, bool thorough) {
     const auto due = static_cast<std::uint64_t>(std::ceil(now_s * rig_.program.fps - 1e-6));
-    if (!program_) {
-        engine_.fill(unseen_window_);
-    } else if (next_frame_ < due) {
-        const bool is_behind = static_cast<double>(due - next_frame_ - 1) > longest_catch_up_s * rig_.program.fps;
-        if (is_behind && !makes_every_frame) next_frame_ = due - 1;
+    if (next_frame_ >= due) return;
+    const bool is_behind = static_cast<double>(due - next_frame_ - 1) > longest_catch_up_s * rig_.program.fps;
+    if (is_behind && rig_.pace == Pace::real_time) next_frame_ = due - 1;
+    try {
         do {
             make_frame(next_frame_);
-        } while (next_frame_ < due && (makes_every_frame || has_ended));
+        } while (next_frame_ < due && thorough);
         if (monitor_ && next_frame_ == due) monitor_->show(status_);
+    } catch (const core::Failure& failure) {
+        has_lost_picture_ = true;
+        core::log(core::Severity::error,
+                  fmt::format("the picture has stopped, and the sound goes on: {}", failure.what()));
     }
+}
+
+/// The main thread's round.
+void Show::attend() {
+    const bool has_ended = engine_.has_ended();
+    const double now_s = engine_.finished_s();
+    if (!program_) engine_.fill(unseen_window_);
+    if (program_ && !has_lost_picture_) make_frames(now_s, has_ended || rig_.pace == Pace::fastest);
 
     if (now_s >= next_telling_s_ || has_ended) {
         next_telling_s_ = now_s + telling_interval_s;
@@ -204,7 +217,6 @@ void Show::run_in_real_time() {
             return host_s + interval_s;
         });
     };
-    start(host_time_s());
     workers.emplace_back("audio", Worker::Urgency::audio, [this](double host_s) {
         const double next_s = engine_.pump(host_s);
         return engine_.has_ended() ? host_s + timing_interval_s : std::min(next_s, host_s + timing_interval_s);
@@ -220,14 +232,15 @@ void Show::run_in_real_time() {
     }
     while (!engine_.has_ended()) {
         for (const Worker& worker : workers) worker.check();
-        attend(false);
-        const double wait_s = program_ ? static_cast<double>(next_frame_) / rig_.program.fps - engine_.finished_s() : 1;
+        attend();
+        const double wait_s = program_ && !has_lost_picture_
+                                  ? static_cast<double>(next_frame_) / rig_.program.fps - engine_.finished_s()
+                                  : 1;
         if (wait_s >= 0) std::this_thread::sleep_for(std::chrono::duration<double>(std::clamp(wait_s, 0.001, 0.02)));
     }
 }
 
 void Show::run_fastest() {
-    start(simulated_start_s);
     const auto chores = recording_ ? recording_->chores() : std::vector<std::function<void()>>();
     double next_papers_s = 0;
     double next_writing_s = 0;
@@ -238,7 +251,7 @@ void Show::run_fastest() {
         if (host_s >= next_timing_s) {
             next_timing_s = host_s + timing_interval_s;
             engine_.keep_time();
-            attend(true);
+            attend();
         }
         if (host_s >= next_writing_s) {
             next_writing_s = host_s + 4 * writing_interval_s;
@@ -250,11 +263,13 @@ void Show::run_fastest() {
 }
 
 core::ExitCode Show::run() {
+    start();
     rig_.pace == Pace::fastest ? run_fastest() : run_in_real_time();
     engine_.keep_time();
-    attend(rig_.pace == Pace::fastest);
+    attend();
     for (const SourceStatus& source : status_.sources) fmt::print("{}\n", describe_source(source));
-    if (!recording_) return core::ExitCode::done;
+    const core::ExitCode outcome = has_lost_picture_ ? core::ExitCode::partial : core::ExitCode::done;
+    if (!recording_) return outcome;
 
     recording_->finish();
     try {
@@ -262,7 +277,7 @@ core::ExitCode Show::run() {
     } catch (const core::Failure&) {
         if (recording_->failure().empty()) throw;
     }
-    if (recording_->failure().empty()) return core::ExitCode::done;
+    if (recording_->failure().empty()) return outcome;
     if (!has_told_failure_) throw core::Failure(recording_->failure());
     return pipewire_ || monitor_ ? core::ExitCode::partial : core::ExitCode::failed;
 }
