@@ -161,7 +161,8 @@ std::vector<std::int64_t> choose_lessons(std::size_t talker, const std::vector<s
 void rehearse(dsp::Chain& chain, const std::vector<std::size_t>& microphones, std::span<const audio::Speech> speech,
               Desk& desk, int sample_rate) {
     std::vector<audio::Speech> turns(speech.begin(), speech.end());
-    std::ranges::stable_partition(turns, [](const audio::Speech& turn) { return turn.end_s - turn.start_s > 2; });
+    std::stable_partition(turns.begin(), turns.end(),
+                          [](const audio::Speech& turn) { return turn.end_s - turn.start_s > 2; });
     for (int round = 0; round < 2; ++round) {
         for (const std::size_t talker : microphones) {
             const std::vector<std::int64_t> lessons = choose_lessons(talker, microphones, turns, desk);
