@@ -55,8 +55,14 @@ Voice::Voice(std::size_t bins, std::size_t filtered_bins, float hop_s)
     for (std::size_t tap = 0; tap < frames_.size(); ++tap) {
         const float late = static_cast<float>(tap) - lookahead;
         prior_.push_back(late < 0 ? std::pow(0.2F, -late) : std::pow(decay_, late));
-        std::ranges::fill(covariance_[triangle(tap, tap)].real, prior_.back());
     }
+    forget();
+}
+
+void Voice::forget() {
+    for (Spectrum& entry : covariance_) entry.clear();
+    for (std::size_t tap = 0; tap < prior_.size(); ++tap)
+        std::ranges::fill(covariance_[triangle(tap, tap)].real, prior_[tap]);
 }
 
 void Voice::push(const Spectrum* newest) {
@@ -127,6 +133,11 @@ void Voice::observe() {
 
 Path::Path(const Voice& voice)
     : taps_(voice.frames_.size(), Spectrum(voice.filtered_bins_)), leak_(voice.echo_.size()) {}
+
+void Path::forget() {
+    for (Spectrum& tap : taps_) tap.clear();
+    lessons_ = 0;
+}
 
 void Path::cancel(const Voice& voice, Spectrum& frame) const {
     for (std::size_t tap = voice.silent_frames_; tap < taps_.size(); ++tap) {

@@ -34,6 +34,8 @@ public:
     void revise(const Spectrum& cleaned);
     /// No frame that it remembers has sound.
     bool is_silent() const { return silent_frames_ >= frames_.size(); }
+    /// Doubts all that it has observed, so that its paths learn at their fastest again.
+    void forget();
     /// Counts the present frame as observed, after which each path may learn from it.
     void observe();
 
@@ -60,6 +62,7 @@ class Path {
 public:
     explicit Path(const Voice& voice);
 
+    void forget();
     /// Takes the predicted bleed out of `frame`.
     void cancel(const Voice& voice, Spectrum& frame) const;
     /// Adds the power that is likely to be left after that.

@@ -189,6 +189,10 @@ std::size_t Chain::latency(const ChainSetup& setup) {
 
 void Chain::process(std::size_t frames, std::span<const StemInput> inputs, const Outputs& outputs) noexcept {
     State& state = *state_;
+    for (std::size_t source = 0; source < inputs.size(); ++source) {
+        const bool has_moved = state.talkers.set_locked(source, inputs[source].is_locked);
+        if (has_moved && state.separator) state.separator->forget(source);
+    }
     for (std::size_t at = 0; at < frames;) {
         const std::size_t count = std::min(frames - at, step_size - state.taken % step_size);
         for (std::size_t source = 0; source < inputs.size(); ++source) {

@@ -11,6 +11,8 @@ namespace fieldloom::audio::dsp {
 struct StemInput {
     /// As long as the block, or empty if the source is absent. 32 or more zeros in a row are a gap too.
     std::span<const float> samples;
+    /// False while only timestamps place it. When it locks, its sound moves, and its bleed is learnt anew.
+    bool is_locked = true;
 };
 
 /// Where a block's results go. Each span is as long as the block, or empty if it is not wanted.

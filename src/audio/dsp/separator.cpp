@@ -81,6 +81,16 @@ void Separator::process(std::span<Step> sources, const Talkers& talkers) noexcep
     for (auto& delayed : delayed_) std::shift_left(delayed.begin(), delayed.end(), static_cast<std::ptrdiff_t>(hop_));
 }
 
+void Separator::forget(std::size_t source) noexcept {
+    const auto moved = std::ranges::find(members_, source, &Member::source);
+    if (moved == members_.end()) return;
+    for (Path& path : moved->paths) path.forget();
+    for (Member& member : members_) {
+        member.paths[moved - members_.begin()].forget();
+        member.voice.forget();
+    }
+}
+
 void Separator::analyse(Member& member, const Talkers& talkers) {
     const auto samples = std::span(delayed_[member.source]).last(analysis_window_.size());
     const bool has_gap = std::search_n(samples.begin(), samples.end(), step_size, 0.F) != samples.end();

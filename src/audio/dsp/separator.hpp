@@ -23,6 +23,9 @@ public:
     /// In place. `talkers` must have heard these steps.
     void process(std::span<Step> sources, const Talkers& talkers) noexcept;
 
+    /// That source has moved in time, so no path from it or to it holds.
+    void forget(std::size_t source) noexcept;
+
 private:
     struct Member {
         std::size_t source = 0;

@@ -1,5 +1,7 @@
 #include "fieldloom/audio/dsp/talkers.hpp"
 
+#include <utility>
+
 namespace fieldloom::audio::dsp {
 namespace {
 
@@ -9,10 +11,14 @@ constexpr float sounding_db = 9;  ///< Above the noise.
 constexpr float tail_dip_db = 2;
 constexpr float tail_memory_s = 2;       ///< Of tails, which are about a tenth of speech.
 constexpr float advantage_memory_s = 2;  ///< Of onsets, likewise.
+/// So little is no reason to change the lead.
+constexpr float chance_db = 1;
 /// An advantage of this much is no accident of the room.
 constexpr float clear_db = 2;
 constexpr float likeness_memory_s = 60;
-constexpr float least_likeness = 0.25F;
+constexpr float shared_correlation = 0.25F;
+/// Echoes keep the correlation below this.
+constexpr float dry_correlation = 0.82F;
 constexpr float most_advantage_db = 15;
 /// In decibels times seconds: 20 ms of the greatest advantage, or a second of a slight one.
 constexpr float evidence_to_lead = 0.15F;
@@ -69,6 +75,14 @@ void Talkers::listen(std::span<const Step> sources) noexcept {
     decide();
 }
 
+bool Talkers::set_locked(std::size_t source, bool is_locked) noexcept {
+    if (std::exchange(microphones_[source].is_locked, is_locked) || !is_locked) return false;
+    for (std::size_t other = 0; other < microphones_.size(); ++other) {
+        pair(source, other).likeness = pair(other, source).likeness = {};
+    }
+    return true;
+}
+
 void Talkers::measure(Microphone& microphone) {
     std::vector<float>& frame = microphone.frame;
     microphone.present = std::search_n(frame.begin(), frame.end(), step_size, 0.F) == frame.end();
@@ -113,10 +127,13 @@ void Talkers::learn_likeness(std::size_t first, std::size_t second) {
         const float y = std::clamp(b.rise_db[band] + 1, -5.F, 5.F);
         sums = {sums.cross + x * y, sums.first + x * x, sums.second + y * y};
     }
-    // They are taken to share sound until a second or two have shown otherwise.
-    const float benefit = 15 / hop_s_;
-    const float correlation = (sums.cross + benefit) / (std::sqrt(sums.first * sums.second) + benefit);
-    pair(first, second).shares_sound = pair(second, first).shares_sound = correlation > least_likeness;
+    // They are taken to share sound, and to hear echoes, until a second or so has shown otherwise.
+    const float doubt = 15 / hop_s_;
+    const float most = std::sqrt(sums.first * sums.second);
+    for (Pair* both : {&pair(first, second), &pair(second, first)}) {
+        both->shares_sound = sums.cross + doubt > shared_correlation * (most + doubt);
+        both->is_dry = sums.cross > dry_correlation * (most + doubt / 10);
+    }
 }
 
 void Talkers::learn_tails(std::size_t first, std::size_t second) {
@@ -141,15 +158,16 @@ float Talkers::advantage_db(std::size_t source, std::size_t other, std::size_t b
     const float by_gain = difference_db - (trust(ours) * ours.value - trust(theirs) * theirs.value) / (total + 1e-6F);
     // Until they have shared a few tails, all that counts is that one hears what the other does not.
     const auto alone_db = [band](const Microphone& one, const Microphone& rival) {
-        const bool is_deaf = rival.peak_db[band] - rival.noise_db[band] < sounding_db;
+        const bool is_deaf = rival.peak_above_noise_db(band) < sounding_db;
         return is_deaf ? std::max(0.F, one.above_noise_db(band) - sounding_db - 3) : 0;
     };
     const float by_noise =
         alone_db(microphones_[source], microphones_[other]) - alone_db(microphones_[other], microphones_[source]);
     // A room with no echo tells nothing until a second talker has spoken, so a tie goes to the one with less noise.
     const float cleaner_db = difference_db - microphones_[source].noise_db[band] + microphones_[other].noise_db[band];
-    return std::clamp(std::lerp(by_noise, by_gain, std::min(1.F, total)) + std::clamp(0.15F * cleaner_db, -1.5F, 1.5F),
-                      -most_advantage_db, most_advantage_db);
+    const float tie_db = (pair(source, other).is_dry ? 4 : 1) * std::clamp(0.15F * cleaner_db, -1.5F, 1.5F);
+    return std::clamp(std::lerp(by_noise, by_gain, std::min(1.F, total)) + tie_db, -most_advantage_db,
+                      most_advantage_db);
 }
 
 Talkers::Standing Talkers::compare(std::size_t source) {
@@ -167,18 +185,23 @@ Talkers::Standing Talkers::compare(std::size_t source) {
         // The further below the rival's talker leaves it, the less it needs to show a talker of its own.
         const float needed_db = 8 - 0.7F * std::max(0.F, pair(other, source).advantage_db.value);
         float sum_db = 0;
+        float evidence = 0;
         float weights = 0;
+        const bool is_adrift = own.is_adrift() || rival.is_adrift();
         for (std::size_t band = 0; band < band_count; ++band) {
-            won[band] =
-                won[band] && advantage_db(source, other, band, own.peak_db[band] - rival.peak_db[band]) > needed_db;
+            const float peaks_db = own.peak_db[band] - rival.peak_db[band];
+            // Onsets that do not coincide cannot be compared. Then it must be both louder and further above its noise.
+            const float plain_db = std::min(peaks_db, own.peak_above_noise_db(band) - rival.peak_above_noise_db(band));
+            won[band] = won[band] && (is_adrift ? plain_db : advantage_db(source, other, band, peaks_db)) > needed_db;
             // Both choose the moment, or whichever happened to be high would seem to have an advantage.
-            const float weight = std::min(1.F, (own.rise_db[band] + rival.rise_db[band]) / 10 - 0.2F);
+            const float weight = std::min(1.F, (own.rise_db[band] + rival.rise_db[band]) / 10 - 0.2F) / band_count;
             if (weight <= 0 || std::max(own.above_noise_db(band), rival.above_noise_db(band)) < sounding_db) continue;
-            sum_db +=
-                weight / band_count * advantage_db(source, other, band, own.level_db[band] - rival.level_db[band]);
-            weights += weight / band_count;
+            const float onset_db = advantage_db(source, other, band, own.level_db[band] - rival.level_db[band]);
+            sum_db += weight * onset_db;
+            evidence += weight * ((is_adrift ? plain_db : onset_db) - chance_db);
+            weights += weight;
         }
-        standing.evidence = std::min(standing.evidence, sum_db - 1 * weights);
+        standing.evidence = std::min(standing.evidence, evidence);
         if (leader_ == source && weights > 0)
             pair(source, other).advantage_db.add(sum_db / weights, advantage_memory_s / hop_s_, weights);
     }

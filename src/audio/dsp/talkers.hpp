@@ -20,6 +20,8 @@ public:
     Talkers(int sample_rate, const std::vector<bool>& is_microphone);
 
     void listen(std::span<const Step> sources) noexcept;
+    /// Says whether a source is aligned with the rest, as all are at first. True if it has only now become so.
+    bool set_locked(std::size_t source, bool is_locked) noexcept;
 
     /// The microphone closest to whoever spoke last; before that, any that works.
     std::optional<std::size_t> leader() const { return leader_; }
@@ -37,6 +39,7 @@ private:
         bool takes_part = false;
         std::vector<float> frame;
         bool present = false;
+        bool is_locked = true;
         float present_s = 0;
         bool sounding = false;
         Bands<float> power{};
@@ -50,6 +53,9 @@ private:
 
         float dip_db(std::size_t band) const { return peak_db[band] - level_db[band]; }
         float above_noise_db(std::size_t band) const { return level_db[band] - noise_db[band]; }
+        float peak_above_noise_db(std::size_t band) const { return peak_db[band] - noise_db[band]; }
+        /// It may be a syllable early or late, until it locks or has had the time to.
+        bool is_adrift() const { return !is_locked && present_s < 5; }
         bool is_fresh(std::size_t band) const;
     };
 
@@ -66,6 +72,7 @@ private:
         RunningMean advantage_db;    ///< While the one leads.
         Likeness likeness;
         bool shares_sound = true;  ///< Not so for a remote guest, who is nobody's rival.
+        bool is_dry = false;       ///< They hear next to no echo.
     };
 
     struct Standing {

@@ -104,9 +104,9 @@ public:
     }
 
     void run(dsp::Chain& chain, const std::vector<std::size_t>& microphones) {
-        std::vector<dsp::StemInput> inputs;
-        std::vector<std::span<float>> stems;
-        for (const std::size_t microphone : microphones) inputs.push_back({stems.emplace_back(block(microphone))});
+        std::vector<dsp::StemInput> inputs(microphones.size());
+        std::vector<std::span<float>> stems(microphones.size());
+        for (std::size_t i = 0; i < stems.size(); ++i) inputs[i].samples = stems[i] = block(microphones[i]);
         chain.process(block_frames, inputs, {.stems = stems});
     }
 

@@ -145,7 +145,7 @@ void Desk::align(Strip& strip, std::int64_t first_frame) noexcept {
         }
         if (strip.inputs == 1) strip.lane.cancel_calls(samples);
         const bool is_absent = (strip.whole_blocks & 1U) == 0 && std::ranges::count(samples, 0.0F) == block_frames;
-        inputs_[strip.first_input + input].samples = is_absent ? std::span<float>() : samples;
+        inputs_[strip.first_input + input] = {is_absent ? std::span<float>() : samples, strip.lane.is_locked()};
     }
 }
 

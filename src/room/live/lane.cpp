@@ -172,6 +172,7 @@ void Lane::heed_verdict() {
             current_.first = earlier_->end = cut;
         }
     }
+    is_locked_ = timing.evidence != audio::Evidence::timestamps;
     segment_ = timing.segment;
     current_.fit = timing.fit;
 }

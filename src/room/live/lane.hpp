@@ -77,6 +77,9 @@ public:
     SoundInlet& inlet() { return inlet_; }
     LaneLink& link() { return link_; }
 
+    /// Sound or calls place it, or it is the reference.
+    bool is_locked() const { return is_locked_; }
+
     /// Takes what has arrived. The reference's lane also sets the clock.
     void receive(RoomClock& clock) noexcept;
     /// Fills the block that begins at that frame of the room. False if any of it is a gap.
@@ -119,6 +122,7 @@ private:
     double silent_s_ = 0;
 
     const SharedResampler* resampler_ = nullptr;
+    bool is_locked_ = false;
     bool sounding_ = false;
     GapCause cause_ = GapCause::missing;
     std::optional<Reading> cancelled_;  ///< In device seconds.
