@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "fieldloom/audio/statistics.hpp"
+#include "fieldloom/audio/sync/leading_edge.hpp"
 
 namespace fieldloom::audio {
 namespace {
@@ -259,9 +260,12 @@ const std::optional<DirectSound>& LiveLink::learn_talker(const Delay& delay) {
     const CrossFrame& frame = comparer_.compare({delay.a_s, delay.lag_s, tracker_.clock(delay.a_s).rate});
     const PathMatch match = tracker_.known_path(delay.path)->measure(frame, 0, *aligned_);
     talker.transfer.add(frame.phase, frame, match.weight);
+    if (talker.frames < frames_to_align) {
+        if (const auto late_s = edge_lateness_s(a_, b_, delay)) talker.edges_s.push_back(*late_s);
+    }
     if (!is_due(++talker.frames)) return talker.direct;
 
-    talker.direct = find_direct_sound(talker.transfer, std::nullopt);
+    talker.direct = find_direct_sound(talker.transfer, agreed_lateness_s(talker.edges_s));
     const auto leader = talkers_.find(leading_talker_);
     if (found_ <= frames_to_choose && (leader == talkers_.end() || leader->second.frames < talker.frames)) {
         leading_talker_ = delay.path;

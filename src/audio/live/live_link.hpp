@@ -71,6 +71,7 @@ private:
     };
     struct Talker {
         Transfer transfer;
+        std::vector<double> edges_s;  ///< See edge_lateness_s().
         int frames = 0;
         std::optional<DirectSound> direct;
     };

@@ -9,6 +9,7 @@ namespace {
 
 /// The first band ends well below the calls.
 constexpr std::array<double, 4> band_edges_hz{140, 1500, 4000, 9500};
+constexpr float wildest_sample = 100;
 constexpr float inaudible_power = 1e-12F;
 /// For each step: 1.2 dB a second.
 constexpr float floor_rise = 1.003F;
@@ -36,7 +37,9 @@ void HeardSound::append(std::int64_t device_frame, std::int64_t frames, std::spa
         restart(sample_rate_, device_s, device_s + shift_s());
     }
     input_.resize(device_frame - input_first_);
-    input_.insert(input_.end(), mono.begin(), mono.end());
+    // One wild sample would otherwise spoil a fingerprint for good.
+    const auto tame = [](float sample) { return std::abs(sample) < wildest_sample ? sample : 0; };
+    std::ranges::transform(mono, std::back_inserter(input_), tame);
     input_.resize(device_frame + frames - input_first_);
 
     const double step = sample_rate_ / analysis_rate;

@@ -45,23 +45,31 @@ std::optional<std::int64_t> edge_near(const Signal& signal, std::int64_t centre,
 
 }  // namespace
 
+std::optional<double> edge_lateness_s(const Signal& a, const Signal& b, const Delay& delay) {
+    const auto in_a = edge_near(a, std::llround(delay.a_s * analysis_rate), frame_size / 4);
+    if (!in_a) return std::nullopt;
+    const double expected = static_cast<double>(*in_a) + delay.lag_s * analysis_rate;
+    const auto in_b = edge_near(b, std::llround(expected), reach_ms * millisecond);
+    return in_b ? std::optional((static_cast<double>(*in_b) - expected) / analysis_rate) : std::nullopt;
+}
+
+std::optional<double> agreed_lateness_s(const std::vector<double>& lateness_s) {
+    if (lateness_s.empty()) return std::nullopt;
+    const double middle_s = quantile(lateness_s, 0.5);
+    const auto agreeing = std::ranges::count_if(lateness_s, [&](double s) { return std::abs(s - middle_s) < 0.1e-3; });
+    if (agreeing < 4 || 3 * agreeing < 2 * std::ssize(lateness_s)) return std::nullopt;
+    return middle_s;
+}
+
 std::optional<double> compare_leading_edges(const TrackPair& pair, std::span<const Delay> delays, std::size_t path) {
     std::vector<double> lateness_s;
     std::size_t frames = 0;
     for (const Delay& delay : delays) {
         if (delay.path != path) continue;
         if (++frames > most_frames) break;
-        const auto in_a = edge_near(*pair.a, std::llround(delay.a_s * analysis_rate), frame_size / 4);
-        if (!in_a) continue;
-        const double expected = static_cast<double>(*in_a) + delay.lag_s * analysis_rate;
-        const auto in_b = edge_near(*pair.b, std::llround(expected), reach_ms * millisecond);
-        if (in_b) lateness_s.push_back((static_cast<double>(*in_b) - expected) / analysis_rate);
+        if (const auto late_s = edge_lateness_s(*pair.a, *pair.b, delay)) lateness_s.push_back(*late_s);
     }
-    if (lateness_s.empty()) return std::nullopt;
-    const double middle_s = quantile(lateness_s, 0.5);
-    const auto agreeing = std::ranges::count_if(lateness_s, [&](double s) { return std::abs(s - middle_s) < 0.1e-3; });
-    if (agreeing < 4 || 3 * agreeing < 2 * std::ssize(lateness_s)) return std::nullopt;
-    return middle_s;
+    return agreed_lateness_s(lateness_s);
 }
 
 }  // namespace fieldloom::audio
