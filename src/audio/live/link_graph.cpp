@@ -7,9 +7,17 @@
 namespace fieldloom::audio {
 namespace {
 
-/// A link that fails before it has matched this many frames was chance.
-constexpr int proven_frames = 8;
 constexpr double spare_link_s = 60;
+constexpr double same_jump_s = 0.3e-3;
+
+double digital_silence_s(const RecentSound& sound, double from_s) {
+    constexpr double step_s = 0.01;
+    double silence_s = 0;
+    for (int i = 0; from_s + i * step_s < sound.end_s() - 0.05; ++i) {
+        silence_s += sound.is_audible(from_s + i * step_s, 1.5 * step_s) ? 0 : step_s;
+    }
+    return silence_s;
+}
 
 }  // namespace
 
@@ -64,17 +72,30 @@ void LinkGraph::advance(double now_s, bool calls_come_first) {
 }
 
 // A jump says that one of the two lost time or that the other gained it. Loss is likelier, unless the timestamps
-// of the loser would have shown it, or the other came over a network and may have been padded.
-std::size_t LinkGraph::blame(const Edge& edge, double jump_s) const {
-    const auto [loser, gainer] = jump_s < 0 ? std::pair{edge.b, edge.a} : std::pair{edge.a, edge.b};
-    const TimedSource& lost = sources[loser].setup;
-    const TimedSource& gained = sources[gainer].setup;
-    if (now_s_ - sources[loser].rebased_s < 5) return loser;
-    if (lost.stamps == Stamps::driver && gained.stamps == Stamps::driver) {
-        return sources[gainer].timing.partner == loser ? gainer : loser;
+// of the loser would have shown it, or the other was padded or came over a network. Where a room has no echoes, a
+// change of talker looks just the same, but for coming back.
+std::optional<std::size_t> LinkGraph::blame(Edge& edge, const Lock& jump) const {
+    const auto [loser, gainer] = jump.lag_s < 0 ? std::pair{edge.b, edge.a} : std::pair{edge.a, edge.b};
+    const Stamps lost = sources[loser].setup.stamps;
+    const Stamps gained = sources[gainer].setup.stamps;
+
+    const double size_s = std::abs(jump.lag_s);
+    if (size_s < longest_path_change_s) {
+        if (std::abs(size_s - edge.between_talkers_s) < same_jump_s) return std::nullopt;
+        if (std::abs(jump.lag_s + edge.last_jump_s) < same_jump_s) {
+            edge.between_talkers_s = size_s;
+            return edge.last_culprit;
+        }
     }
-    const bool padded = gained.stamps == Stamps::network && lost.stamps != Stamps::network;
-    return lost.stamps == Stamps::driver || padded ? gainer : loser;
+    if (now_s_ - sources[loser].rebased_s < 5) return loser;
+    // A latency has changed, and the source nearer to the reference stays.
+    if (lost == Stamps::driver && gained == Stamps::driver)
+        return sources[gainer].timing.partner == loser ? gainer : loser;
+    const RecentSound& gainers = *sources[gainer].sound;
+    const double since_s = gainer == edge.a ? jump.a_s : believed(edge.a, edge.b).at(jump.a_s).b_s();
+    const bool padded = (gained == Stamps::network && lost != Stamps::network) ||
+                        std::abs(digital_silence_s(gainers, since_s - hop_s) - size_s) < size_s / 2;
+    return lost == Stamps::driver || padded ? gainer : loser;
 }
 
 void LinkGraph::step_links() {
@@ -83,10 +104,15 @@ void LinkGraph::step_links() {
         const Lock clock = believed(edge.a, edge.b);
         const LiveLink::News news = edge.link->advance(clock);
         if (news.jump) {
-            const std::size_t culprit = blame(edge, news.jump->lag_s);
-            const double a_s = news.jump->a_s;
-            break_at(culprit, culprit == edge.a ? a_s : clock.at(a_s).b_s(), false, edge.link.get());
-            place();
+            if (const auto culprit = blame(edge, *news.jump)) {
+                edge.last_jump_s = news.jump->lag_s;
+                edge.last_culprit = *culprit;
+                const double a_s = news.jump->a_s;
+                break_at(*culprit, culprit == edge.a ? a_s : clock.at(a_s).b_s(), false, edge.link.get());
+                place();
+            } else {
+                edge.link->ignore_jump(news.jump->lag_s);
+            }
             continue;
         }
         for (const LiveLink::Sighting& sighting : news.sightings) {
@@ -100,15 +126,12 @@ void LinkGraph::step_links() {
 }
 
 void LinkGraph::drop_links() {
-    const auto is_chance = [](const Edge& edge) {
-        return edge.link->frames_found() < proven_frames && !edge.link->is_hopeful();
-    };
     const auto is_spare = [&](const Edge& edge) {
         return edge.link->call_path() == nullptr && !edge.in_tree && is_fresh(edge) &&
                now_s_ - edge.used_s > spare_link_s;
     };
     const auto useless =
-        std::ranges::find_if(edges_, [&](const Edge& edge) { return is_chance(edge) || is_spare(edge); });
+        std::ranges::find_if(edges_, [&](const Edge& edge) { return edge.link->was_chance() || is_spare(edge); });
     if (useless == edges_.end()) return;
     const std::array ends{useless->a, useless->b};
     edges_.erase(useless);

@@ -49,6 +49,9 @@ public:
     std::span<const PathDelay> path_delays() const { return path_delays_; }
 
 private:
+    /// No change of talker or seat moves a lag further.
+    static constexpr double longest_path_change_s = 0.025;
+
     struct Edge {
         std::size_t a = 0;
         std::size_t b = 0;
@@ -56,11 +59,14 @@ private:
         std::size_t serial = 0;
         double used_s = 0;  ///< When it last placed a source.
         bool in_tree = false;
+        double last_jump_s = 0;
+        std::size_t last_culprit = 0;
+        double between_talkers_s = 0;  ///< The size of a jump that has come back.
     };
 
     Lock believed(std::size_t a, std::size_t b) const;
     bool is_fresh(const Edge& edge) const;
-    std::size_t blame(const Edge& edge, double jump_s) const;
+    std::optional<std::size_t> blame(Edge& edge, const Lock& jump) const;
     void step_links();
     void drop_links();
     void place();

@@ -14,8 +14,6 @@ namespace {
 constexpr int eager_searches = 16;
 constexpr double head_start_for_calls_s = 4;
 constexpr double listening_s = 2;
-/// No change of talker or seat moves a lag further.
-constexpr double longest_path_change_s = 0.03;
 constexpr int most_links_per_pair = 2;
 
 bool sounds_lately(const RecentSound& sound, bool steady_counts) {

@@ -89,6 +89,12 @@ bool LiveLink::is_fresh() const {
     return !in_doubt_ && seconds(next_) - found_s_ < fresh_s;
 }
 
+// A jingle or a repeated phrase matches for some seconds, and then both hear much that they do not share.
+bool LiveLink::was_chance() const {
+    constexpr double convincing_s = 10;
+    return (found_ < frames_to_know && !is_hopeful()) || (found_ * hop_s < convincing_s && contradicted_s_ > 3);
+}
+
 void LiveLink::doubt(bool of_rate) {
     in_doubt_ = true;
     first_delays_.reset();
@@ -159,7 +165,8 @@ void LiveLink::look_again(const Lock& expected) {
 bool LiveLink::matches(const AcousticPath& path, const Lock& lock) {
     a_.only_s = {lock.a_s - shortest_look_s / 2, lock.a_s + shortest_look_s / 2};
     b_.only_s = {lock.b_s() - shortest_look_s / 2, lock.b_s() + shortest_look_s / 2};
-    return path.measure(comparer_.compare(lock.at(seconds(samples_at(lock.a_s)))), 0, *aligned_).significance > 3;
+    const CrossFrame& frame = comparer_.compare(lock.at(seconds(samples_at(lock.a_s))));
+    return path.measure(frame, path.peak_nearby(frame).delay, *aligned_).found();
 }
 
 void LiveLink::watch(News& news) {
@@ -210,6 +217,8 @@ void LiveLink::step(std::int64_t middle, News& news) {
     const auto delay = audible && (sounding || is_fresh()) ? tracker_.step(a_s) : std::nullopt;
     if (!delay) {
         if (sounding) missed_s_ += hop_s;
+        if (a_.sound->has_sound(a_s, hop_s / 2) && b_.sound->has_sound(before.b_s(), hop_s / 2))
+            contradicted_s_ += hop_s;
         return;
     }
     if (std::exchange(epoch_, delay->epoch) != delay->epoch) {
@@ -219,7 +228,7 @@ void LiveLink::step(std::int64_t middle, News& news) {
     if (first_delays_) first_delays_->push_back(*delay);
     last_clock_ = tracker_.clock(a_s);
     found_s_ = a_s;
-    missed_s_ = 0;
+    missed_s_ = contradicted_s_ = 0;
     failed_watches_ = 0;
     last_path_ = delay->path;
     ++found_;

@@ -45,6 +45,11 @@ public:
     /// Until it has heard enough, the constant is the one at which the direct sound coincides. This fixes it
     /// instead so that the link agrees with `clock` at its latest measurement.
     void agree_with(const Lock& clock);
+    /// The jump that it has just told of was no clock's, and moves nothing.
+    void ignore_jump(double jump_s) {
+        aligning_ = false;
+        constant_.delay_s -= jump_s;
+    }
     /// Counts the direct sound as that much earlier in A than it was heard.
     void allow_for_flight(double flight_s) { flight_s_ = flight_s; }
 
@@ -52,6 +57,8 @@ public:
     bool is_fresh() const;
     /// It has met no long stretch of sound that it could not explain.
     bool is_hopeful() const { return missed_s_ < 2.5; }
+    /// It failed before it had matched for long.
+    bool was_chance() const;
     int frames_found() const { return found_; }
     double missed_s() const { return missed_s_; }
     /// Null unless B is the loudspeaker.
@@ -114,6 +121,7 @@ private:
     std::size_t last_path_ = 0;
     bool watching_ = false;
     double missed_s_ = 0;
+    double contradicted_s_ = 0;  ///< The part of that in which both had sound.
     int found_ = 0;
     std::size_t epoch_ = 0;
     bool in_doubt_ = false;

@@ -122,6 +122,35 @@ TEST(Timekeeper, FindsAFileFarFromItsTimestampsAndTheTimeThatEitherLosesUnannoun
     }
 }
 
+TEST(Timekeeper, TakesNoChangeOfTalkerInADeadRoomForLostTime) {
+    for (const Stamps stamps : {Stamps::driver, Stamps::paced}) {
+        Room room({{{stamps}, 0, 0, {40, 190, 0}}, {{stamps}, 50e-6, 0.003, {190, 40, 0}}});
+        for (Device& device : room.devices) {
+            for (Echoes& echoes : device.echoes) echoes.taps.resize(1);
+        }
+        for (int turn = 0; turn < 6; ++turn) {
+            room.talking = {turn % 2 == 0, turn % 2 == 1};
+            const double error_s = worst_error_s(room, 5);
+            // The first change passes for a loss until it comes back.
+            if (turn >= 3) {
+                EXPECT_LT(error_s, promised_s) << turn;
+            }
+        }
+    }
+}
+
+TEST(Timekeeper, ReturnsAStrangerWhoSharedAJingleToItsTimestamps) {
+    Room room({{{}, 0, 0, {40, 0, 0}}, {{Stamps::network}, 50e-6, 0.7, {190, 0, 0}}});
+    room.talking = {true, false};
+    room.run(6);
+    EXPECT_EQ(room.keeper.timing(1).evidence, Evidence::sound);
+    room.devices[1].direct = {0, 190, 0};
+    room.talking = {true, true};
+    room.run(5);
+    EXPECT_EQ(room.keeper.timing(1).evidence, Evidence::timestamps);
+    EXPECT_EQ(room.keeper.timing(1).alignment_s, 0);
+}
+
 TEST(Timekeeper, KeepsAPhoneStillWhenOnlyItsRouteChanges) {
     std::vector<Device> devices = three_devices();
     devices[1].setup.stamps = Stamps::network;
