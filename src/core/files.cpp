@@ -24,7 +24,9 @@ std::optional<std::string> read_file(const std::filesystem::path& path) {
     const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
     if (!file) return std::nullopt;
     std::string contents;
-    std::array<char, 16384> block{};
+    struct stat status {};
+    if (fstat(file.get(), &status) == 0 && S_ISREG(status.st_mode)) contents.reserve(status.st_size);
+    std::array<char, 65536> block{};
     for (;;) {
         const ssize_t count = read(file.get(), block.data(), block.size());
         if (count < 0) return std::nullopt;

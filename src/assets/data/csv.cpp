@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cmath>
 #include <optional>
+#include <span>
 
 #include "fieldloom/assets/data/refusal.hpp"
 #include "fieldloom/core/files.hpp"
@@ -26,9 +27,12 @@ void replace_all(std::string& text, std::string_view from, char to) {
     if (read == nowhere) return;
     std::size_t written = read;
     while (read < text.size()) {
-        const bool matches = std::string_view(text).substr(read).starts_with(from);
-        text[written++] = matches ? to : text[read];
-        read += matches ? from.size() : 1;
+        text[written++] = to;
+        read += from.size();
+        const std::size_t kept = std::min(text.find(from, read), text.size()) - read;
+        std::char_traits<char>::move(&text[written], &text[read], kept);
+        written += kept;
+        read += kept;
     }
     text.resize(written);
 }
@@ -77,6 +81,21 @@ public:
             if (!std::ranges::all_of(cells, &std::string_view::empty)) return true;
         }
         return false;
+    }
+
+    /// The quick way through a large file: takes the next row only if it is just so many numbers with decimal points.
+    bool next_plain(std::span<double> numbers) {
+        const char* place = rest_.begin();
+        for (double& number : numbers) {
+            while (place != rest_.end() && *place == ' ') ++place;
+            const auto [end, error] = std::from_chars(place, rest_.end(), number);
+            const char follower = &number == &numbers.back() ? '\n' : delimiter_;
+            if (error != std::errc{} || end == rest_.end() || *end != follower) return false;
+            place = end + 1;
+        }
+        rest_ = {place, rest_.end()};
+        line = next_line_++;
+        return true;
     }
 
     /// Unlike a spreadsheet's error, such as #N/A.
@@ -256,7 +275,19 @@ CsvTable read_csv(const fs::path& path) {
         table.columns[column].name = name_in(layout.header[column]);
     }
     std::size_t filled_width = 0;
-    while (rows.next()) {
+    std::vector<double> numbers(layout.width);
+    const std::size_t likely_rows =
+        std::min<std::size_t>(std::ranges::count(text, '\n') + 1, text.size() / (layout.width + 1));
+    for (CsvColumn& column : table.columns) column.values.reserve(likely_rows);
+    for (;;) {
+        if (layout.decimal_mark == '.' && !table.lines.empty() && rows.next_plain(numbers)) {
+            for (std::size_t column = 0; column < layout.width; ++column)
+                table.columns[column].values.push_back(numbers[column]);
+            table.lines.push_back(rows.line);
+            filled_width = layout.width;
+            continue;
+        }
+        if (!rows.next()) break;
         Cells& cells = rows.cells;
         if (rows.line < layout.first_line || rows.is_comment() || cells == layout.header) continue;
         const bool lacks_last =

@@ -1,7 +1,14 @@
 // The module's entry point.
+#include <string_view>
+
+#include "fieldloom/clients/optics/rays_command.hpp"
 #include "fieldloom/clients/optics/trace_command.hpp"
 
 int fieldloom_command(int argc, char** argv) noexcept {
     using namespace fieldloom::clients::optics;
-    return fieldloom::core::run_guarded([&] { return trace_command(argc, argv); });
+    const std::string_view command = argv[1];
+    return fieldloom::core::run_guarded([&] {
+        if (command == "rays") return rays_command(argc, argv);
+        return trace_command(argc, argv);
+    });
 }

@@ -1,8 +1,11 @@
 #include "fieldloom/clients/optics/options.hpp"
 
+#include <fmt/core.h>
 #include <tbb/global_control.h>
 
 #include <cstdlib>
+
+#include "fieldloom/core/error.hpp"
 
 namespace fieldloom::clients::optics {
 
@@ -28,6 +31,14 @@ std::shared_ptr<void> Machine::limit_threads() const {
 
 std::unique_ptr<light::Painter> Machine::make_painter(const scene::Optics& scene) const {
     return (is_gpu ? light::make_gpu_painter : light::make_cpu_painter)(scene.world, scene.look, precision);
+}
+
+double checked_time(const light::CameraPath& path, std::optional<double> time) {
+    if (time && (*time < path.time_at(0) || *time > path.time_at(1))) {
+        throw core::BadInput(
+            fmt::format("--time: the camera's path goes from {} to {}", path.time_at(0), path.time_at(1)));
+    }
+    return time.value_or(path.time_at(0));
 }
 
 LoadedScene::LoadedScene(const std::filesystem::path& path) {

@@ -26,6 +26,9 @@ struct Machine {
 
 constexpr int largest_side = 8192;
 
+/// The value of --time, which must be on the path, or else the path's start.
+double checked_time(const light::CameraPath& path, std::optional<double> time);
+
 /// A scene file that has been read, and every file that it took.
 struct LoadedScene {
     explicit LoadedScene(const std::filesystem::path& path);
