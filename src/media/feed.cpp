@@ -7,7 +7,9 @@ extern "C" {
 #include <libswresample/swresample.h>
 }
 
+#include <dlfcn.h>
 #include <fmt/core.h>
+#include <syslog.h>
 
 #include <array>
 #include <chrono>
@@ -30,6 +32,12 @@ constexpr double longest_picture_jump_s = 10;
 bool is_multicast(const std::string& host) {
     const long first = std::strtol(host.c_str(), nullptr, 10);
     return (first >= 224 && first <= 239) || host.starts_with("ff") || host.starts_with("FF");
+}
+
+/// libsrt writes a line to standard error for each lost packet, and FFmpeg, which loads it, has no option against that.
+void silence_libraries() {
+    av_log_set_level(AV_LOG_QUIET);
+    if (void* set_level = dlsym(RTLD_DEFAULT, "srt_setloglevel")) reinterpret_cast<void (*)(int)>(set_level)(LOG_CRIT);
 }
 
 /// One connection.
@@ -70,7 +78,7 @@ private:
     }
 
     int open(const FeedAddress& address) {
-        av_log_set_level(AV_LOG_QUIET);
+        silence_libraries();
         format_ = avformat_alloc_context();
         format_->interrupt_callback = {should_give_up, this};
         format_->flags |= AVFMT_FLAG_DISCARD_CORRUPT;

@@ -57,7 +57,7 @@ bool exchange(Node& node, net::Client& client, News& news) {
     for (std::size_t at = 0; at < reply.verdicts.size(); ++at) {
         const Verdict& verdict = reply.verdicts[at];
         news.say(at + 1, verdict.admitted ? core::Severity::note : core::Severity::warning,
-                 fmt::format("'{}' in the room: {}", verdict.source, verdict.words));
+                 fmt::format("the room says of '{}': {}", verdict.source, verdict.words));
     }
     return true;
 }

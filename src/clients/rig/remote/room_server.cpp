@@ -176,7 +176,9 @@ private:
         const room::Status& now = status();
         Value::List sources;
         sources.reserve(now.sources.size());
-        for (const room::SourceStatus& source : now.sources) sources.push_back(value_of(source));
+        for (const room::SourceStatus& source : now.sources) {
+            sources.emplace_back(value_of(source)).set("call_reports", senders_.call_reports(source.name));
+        }
         Value all = facts_;
         all.set("room_time_s", now.room_time_s);
         all.set("delay_s", now.delay_s);

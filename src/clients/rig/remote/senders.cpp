@@ -63,7 +63,8 @@ std::vector<std::string> Senders::sources_for(const Greeting& greeting) const {
     }
     for (std::size_t at = 0; at < sources.size(); ++at) {
         if (!sources[at].empty()) continue;
-        std::string name = room::to_source_name(at == 0 ? greeting.name : fmt::format("{}-{}", greeting.name, at + 1));
+        std::string name =
+            room::to_source_name(at == 0 ? greeting.name : fmt::format("{:.40}-{}", greeting.name, at + 1));
         const auto known =
             std::ranges::find_if(seats_, [&](const auto& seat) { return is_same_name(seat.first, name); });
         if (known != seats_.end()) name = known->first;
@@ -93,7 +94,8 @@ Verdict Senders::seat(const Greeting& greeting, const SenderDevice& device, cons
     seat.heard_s = now_s;
     // A guest is not in the room before its first packet.
     if (seat.sound != nullptr || seat.video != nullptr || rig_.find(source) != nullptr) {
-        seat.condition.set(device.connected, fmt::format("{}: {}", greeting.name, device.words));
+        seat.condition.set(device.connected,
+                           greeting.is_phone ? device.words : fmt::format("{}: {}", greeting.name, device.words));
     }
     return {true, source};
 }
@@ -130,6 +132,7 @@ void Senders::deliver(Packet& packet, const std::string& source, room::SourceKin
                           .arrival_s = clock.heard_s,
                           .captured_s = clock.host_s(picture->captured_s)});
     } else if (const auto* call = std::get_if<CallPacket>(&packet.content); seat.sound != nullptr) {
+        ++seat.call_reports;
         intake_.report_call(source, epoch, call->heard_s, call->call_s, call->significance);
     }
 }
@@ -157,12 +160,22 @@ Reply Senders::hear(Message message, double arrival_s, const room::Status& statu
     return reply;
 }
 
+std::uint64_t Senders::call_reports(const std::string& source) const {
+    const auto found = seats_.find(source);
+    return found != seats_.end() ? found->second.call_reports : 0;
+}
+
 void Senders::tick(double now_s) {
     for (auto& [source, seat] : seats_) {
         if (!seat.heard_s || now_s - *seat.heard_s < patience_s) continue;
         if (seat.sound != nullptr || seat.video != nullptr)
             seat.condition.set(false, seat.sender + " has fallen silent");
     }
+    std::erase_if(seats_, [&](const auto& each) {
+        const Seat& seat = each.second;
+        const bool is_in_room = seat.sound != nullptr || seat.video != nullptr || rig_.find(each.first) != nullptr;
+        return !is_in_room && now_s - seat.heard_s.value_or(0) > patience_s;
+    });
     std::erase_if(clocks_, [&](const auto& each) { return now_s - each.second.heard_s > memory_s; });
 }
 

@@ -18,6 +18,8 @@ public:
     Reply hear(Message message, double arrival_s, const room::Status& status);
     /// Reports those that have fallen silent.
     void tick(double now_s);
+    /// How many calls that source has decoded by itself.
+    std::uint64_t call_reports(const std::string& source) const;
 
 private:
     /// A source, and who sends it.
@@ -30,6 +32,7 @@ private:
         std::optional<double> heard_s;
         std::uint32_t first_epoch = 0;
         std::uint32_t epoch = 0;
+        std::uint64_t call_reports = 0;
         room::SoundInlet* sound = nullptr;
         room::VideoInlet* video = nullptr;
         std::shared_ptr<const room::VideoFormat> format;

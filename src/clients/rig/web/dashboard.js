@@ -43,6 +43,7 @@ function showSource(row, source, room) {
   }
   showBadge(part("badge"), tone, words);
   setText(part("hold"), meaning);
+  part("hold").title = source.call_reports ? `It has decoded ${source.call_reports} calls by itself` : "";
 
   setText(part("delay"), flowing || late ? `${(source.latency_s * 1e3).toFixed(1)} ms` : "–");
   part("delay").classList.toggle("late", late);

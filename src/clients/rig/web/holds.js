@@ -2,7 +2,7 @@
 export const holds = {
   waiting: ["idle", "Waiting", "nothing has come yet"],
   reference: ["good", "Reference", "the room's clock"],
-  sound: ["good", "Locked", "by the room's sound"],
+  sound: ["good", "Locked", "by shared sound"],
   calls: ["good", "Locked", "by calls"],
   coasting: ["wary", "Coasting", "on its last fit"],
   timestamps: ["wary", "Timestamps", "no shared sound yet"],

@@ -105,6 +105,7 @@ export class Link {
 
   async #post() {
     this.#posting = true;
+    this.#sentUpTo = 0; // A socket that is closing may not deliver what it was given.
     const sentMs = performance.now();
     try {
       const request = { method: "POST", body: this.#message(), signal: AbortSignal.timeout(patienceMs) };

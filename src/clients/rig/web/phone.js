@@ -57,7 +57,7 @@ async function run() {
   sender = new Sender();
   try {
     await sender.start(byId("name").value.trim(), byId("camera").checked ? camera : null, byId("preview"), {
-      onLevel: (levelDb) => showLevel(byId("meter"), sender ? levelDb : -120),
+      onLevel: (levelDb) => showLevel(byId("meter"), levelDb || -120),
       onReply: showReply,
       onBreak: () => {
         halt();
@@ -75,7 +75,7 @@ function setWanted(now) {
   wanted = now;
   document.body.classList.toggle("sending", wanted);
   byId("button").textContent = wanted ? "Stop" : "Start";
-  byId("settings").disabled = wanted;
+  byId("settings").hidden = wanted;
   showTrouble("");
   if (wanted) {
     localStorage.setItem("name", byId("name").value);

@@ -1,69 +1,66 @@
 import { Link } from "./link.js?token=TOKEN";
+import { readMicrophone } from "./microphone.js?token=TOKEN";
 import { call, picture, sound } from "./packets.js?token=TOKEN";
 
 /** Pictures are large, and must not hold up the sound. */
 const pictureBacklogMs = 150;
 /** The audio clock may fall behind the page's by this share. */
 const slowest = 300e-6;
+/** When blocks come this late for this long, it is no backlog: the count has stood still, as during a call. */
+const longestLagS = 1;
 
 /** One unbroken run of the microphone, and of the camera with it. Its clock is the count of its frames. */
 export class Sender {
   #stream;
-  #context;
+  #microphone;
   #link;
   #listener = null;
   #callKey = null;
   #zeroS = Infinity; // The page's time at frame 0, going by the blocks that came soonest.
+  #lagsSinceS = null;
   #latencyS = 0;
   #stopped = false;
+  #onBreak;
 
   /** `events` has onLevel(db), onReply(reply, transport) and onBreak(). `camera` is null, or what to ask of it. */
   async start(name, camera, preview, events) {
     const raw = { echoCancellation: false, noiseSuppression: false, autoGainControl: false, voiceIsolation: false };
     this.#stream = await navigator.mediaDevices.getUserMedia({ audio: raw, video: camera ?? false });
-    const [microphone] = this.#stream.getAudioTracks();
-    const { sampleRate, latency } = microphone.getSettings();
-    this.#context = new AudioContext({ sampleRate, latencyHint: "playback" });
-    await this.#context.audioWorklet.addModule("capture.js?token=TOKEN");
-    await this.#context.resume();
     if (this.#stopped) return this.stop();
-    this.#latencyS = (latency ?? 0) + (this.#context.baseLatency ?? 0);
-
     this.#link = new Link(
-      () => ({ name, words: this.#link.transport, sentS: performance.now() / 1000 - this.#zeroS }),
+      () => ({ name, words: `by ${this.#link.transport}`, sentS: performance.now() / 1000 - this.#zeroS }),
       (reply) => {
         this.#callKey = reply?.calling ? reply.key : null;
         events.onReply(reply, this.#link.transport);
       });
-    // It takes the first channel: a mix of a phone's two microphones would colour the sound.
-    const mono = { channelCount: 1, channelCountMode: "explicit", channelInterpretation: "discrete" };
-    const capture = new AudioWorkletNode(this.#context, "capture", mono);
-    capture.port.onmessage = ({ data }) => events.onLevel(this.#sendSound(data, microphone.muted));
-    this.source = this.#context.createMediaStreamSource(this.#stream);
-    this.source.connect(capture).connect(this.#context.destination); // It plays silence, which keeps it running.
-
-    // The count stands still while a call or the lock screen interrupts, so what follows is a new run.
-    microphone.onended = this.#context.onstatechange = () => {
-      if (!this.#stopped && (microphone.readyState === "ended" || this.#context.state !== "running")) events.onBreak();
-    };
+    this.#onBreak = () => this.#stopped || events.onBreak();
+    const [track] = this.#stream.getAudioTracks();
+    this.#microphone = await readMicrophone(
+      track,
+      (block) => this.#stopped || events.onLevel(this.#sendSound(block, track.muted)),
+      this.#onBreak);
+    if (this.#stopped) return this.stop();
+    this.#latencyS = (track.getSettings().latency ?? 0) + this.#microphone.latencyS;
     if (camera) await this.#sendPictures(preview);
   }
 
   stop() {
     this.#stopped = true;
     this.#stream?.getTracks().forEach((track) => track.stop());
-    if (this.#context?.state !== "closed") this.#context?.close();
+    this.#microphone?.close();
     this.#link?.close();
     this.#listener?.terminate();
   }
 
   /** Returns the block's peak in dB. */
-  #sendSound({ frame, samples }, muted) {
-    const rate = this.#context.sampleRate;
-    const zeroS = performance.now() / 1000 - (frame + samples.length) / rate;
+  #sendSound({ frame, samples, rate }, muted) {
+    const nowS = performance.now() / 1000;
+    const zeroS = nowS - (frame + samples.length) / rate;
+    this.#lagsSinceS = zeroS - this.#zeroS > longestLagS ? (this.#lagsSinceS ?? nowS) : null;
+    if (nowS - (this.#lagsSinceS ?? nowS) > longestLagS) return this.#onBreak();
     this.#zeroS = Math.min(zeroS, this.#zeroS + (slowest * samples.length) / rate);
     this.#link.send(sound({ frame, capturedS: frame / rate - this.#latencyS, rate, muted, samples }));
-    if (this.#callKey !== null && !this.#stopped) {
+    if (this.#callKey !== null) {
       this.#listener ??= Object.assign(new Worker("listener.js?token=TOKEN", { type: "module" }), {
         onmessage: ({ data }) => this.#link.send(call(data)),
       });
