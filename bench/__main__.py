@@ -17,6 +17,7 @@ from pathlib import Path
 
 import soundfile as sf
 
+from bench import devices as device_rows
 from bench import inputs, live, planning, room, timing
 from bench.measure import HEADING, Result, Target, Usage, measure, table_lines
 from tests.shoots.make_shoot import Plan, make_shoot
@@ -185,6 +186,11 @@ def sources(bench: Bench) -> Result:
     return room.measure_sources(PROGRAM, bench.out)
 
 
+def devices(bench: Bench) -> Result:
+    """a second PipeWire driver, a node, Chromium as a phone and lossy SRT, in one live room"""
+    return device_rows.measure_devices(PROGRAM, bench.scratch)
+
+
 def webcam(bench: Bench) -> Result:
     """how far a silent webcam strays in ten simulated minutes of the live room"""
     return room.measure_webcam(PROGRAM, bench.out)
@@ -209,6 +215,7 @@ ROWS = {
         lock,
         calls,
         sources,
+        devices,
         webcam,
         night,
         hours,

@@ -65,14 +65,14 @@ class Observer(Peer):
 
 
 class Background:
-    """`fieldloom run` or `fieldloom watch`, with the link on a free port and its messages in a file."""
+    """A command that runs until it is stopped, with its messages in a file, and any link on a free port."""
 
-    def __init__(self, program, folder: Path, *arguments, env=None):
+    def __init__(self, program, folder: Path, *arguments, env=None, link=True):
         self.log_path = folder / f"log-{time.monotonic_ns()}"
         self.read_to = 0
         with self.log_path.open("wb") as log:
             self.process = subprocess.Popen(
-                [program, *map(str, arguments), "--link", "0"],
+                [program, *map(str, arguments), *(["--link", "0"] if link else [])],
                 stdin=subprocess.DEVNULL,
                 stderr=log,
                 env=os.environ | {"XDG_STATE_HOME": str(folder / "state"), "TMPDIR": str(folder)} | (env or {}),

@@ -1,6 +1,5 @@
 """The real window under Xvfb, with real input events, and real PipeWire."""
 
-import contextlib
 import ctypes
 import os
 import shutil
@@ -11,21 +10,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import soundfile as sf
 
+from tests.devices.pipewire import PipeWire, daemon
 from tests.live.hosts import save, until
 
 LEFT, MIDDLE, RIGHT, WHEEL_UP = 1, 2, 3, 4
-
-
-@contextlib.contextmanager
-def daemon(*command, **options):
-    process = subprocess.Popen([str(word) for word in command], stderr=subprocess.DEVNULL, **options)
-    try:
-        yield process
-    finally:
-        process.terminate()
-        process.wait()
 
 
 class Desktop:
@@ -153,33 +142,9 @@ def test_a_visible_and_a_headless_watch_keep_apart(desktop, start, fieldloom, pr
 @pytest.fixture
 def pipewire(desktop):
     """A private PipeWire whose one loudspeaker goes nowhere. Gives a function that records it for a second."""
-    folder = Path(desktop.env["XDG_RUNTIME_DIR"])
-    private = {"XDG_STATE_HOME": str(folder), "XDG_CONFIG_HOME": str(folder), "HOME": str(folder)}
-    bus = f"unix:path={folder}/bus"
-    env = os.environ | desktop.env | private | {"DBUS_SESSION_BUS_ADDRESS": bus, "DBUS_SYSTEM_BUS_ADDRESS": bus}
-    sink = "factory.name=support.null-audio-sink node.name=speaker media.class=Audio/Sink object.linger=true"
-    # WirePlumber 0.4 exits on a machine without logind, unless it is told not to ask for it.
-    settings = folder / "wireplumber/bluetooth.lua.d/80-no-logind.lua"
-    settings.parent.mkdir(parents=True)
-    settings.write_text('bluez_monitor.properties["with-logind"] = false\n')
-    with contextlib.ExitStack() as stack:
-        stack.enter_context(daemon("dbus-daemon", "--session", "--nofork", f"--address={bus}", env=env))
-        until((folder / "bus").exists, "D-Bus")
-        stack.enter_context(daemon("pipewire", env=env))
-        until((folder / "pipewire-0").exists, "PipeWire")
-        stack.enter_context(daemon("wireplumber", env=env))
-        subprocess.run(
-            ["pw-cli", "create-node", "adapter", f"{{ {sink} audio.position=[FL FR] }}"], env=env, check=True
-        )
-
-        def record():
-            path = folder / "heard.wav"
-            path.unlink(missing_ok=True)
-            with daemon("pw-record", "-P", "{ stream.capture.sink=true }", "--format", "f32", path, env=env):
-                until(lambda: path.exists() and path.stat().st_size > 8 * 48000, "a second of sound")
-            return sf.read(path)[0][:, 0]
-
-        yield record
+    with PipeWire(Path(desktop.env["XDG_RUNTIME_DIR"])) as server:
+        server.add_loudspeaker("speaker", "FL FR")
+        yield lambda: server.record(1, "speaker:monitor_FL")[:, 0]
 
 
 def test_voices_reach_pipewire_and_mute_is_remembered(desktop, pipewire, start):
