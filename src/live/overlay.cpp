@@ -18,6 +18,7 @@ const glm::vec3 alarm_card(0.07F, 0.002F, 0.002F);
 
 constexpr float card_opacity = 0.82F;
 constexpr float margin = 12;  // In points, as are the other bare lengths here.
+constexpr float line_pitch = 28;
 constexpr int most_notice_lines = 8;
 
 glm::vec2 size_of(const host::TextImage& image) {
@@ -59,20 +60,13 @@ host::TextImage rounded_rectangle(glm::uvec2 size, float radius, float opacity) 
 
 void Overlay::state(const Input& input, const Controls& controls, const core::Documents& documents,
                     std::string_view notices, const evidence::Camera& camera, evidence::Frame& frame) {
-    std::erase_if(images_, [](const Entry& entry) { return !entry.second.declared; });
-    for (auto& [key, image] : images_) image.declared = false;
-    claims_ = 0;
-    frame_ = &frame;
-    camera_ = camera;
-    size_ = input.size;
-    scale_ = input.scale;
-
+    begin(input, camera, frame);
     if (controls.panel()) show_panel(*controls.panel());
     if (const std::string_view pointed = controls.pointer().pointed; !pointed.empty()) {
         show_tag(label_of(documents, pointed), controls.pointer_px() + scale_ * glm::vec2(14, -30), ink, card);
     }
     if (documents["settings"]["mute"].boolean()) show_tag("Muted (M)", size_, faint_ink, card);
-    show_notices(notices);
+    show_lines(notices, 0, most_notice_lines, alarm_ink, alarm_card);
 }
 
 Overlay::Entry& Overlay::text(std::string_view line, float points, float most_width_px) {
@@ -148,21 +142,18 @@ void Overlay::begin(const Input& input, const evidence::Camera& camera, evidence
 void Overlay::state_lines(const Input& input, std::string_view lines, std::string_view notices,
                           const evidence::Camera& camera, evidence::Frame& frame) {
     begin(input, camera, frame);
-    for (auto rows = static_cast<float>(std::ranges::count(lines, '\n')); rows > 0; --rows) {
-        const std::string_view line = lines.substr(0, lines.find('\n'));
-        const float top = size_.y - scale_ * (margin + 28 * rows);
-        if (top >= 0) show_tag(line, {0, top}, ink, card);
-        lines.remove_prefix(line.size() + 1);
-    }
-    show_notices(notices);
+    const int row = show_lines(notices, 0, most_notice_lines, alarm_ink, alarm_card);
+    show_lines(lines, row, static_cast<int>((size_.y / scale_ - margin) / line_pitch), ink, card);
 }
 
-void Overlay::show_notices(std::string_view notices) {
-    for (int row = 0; row < most_notice_lines && !notices.empty(); ++row) {
-        const std::string_view line = notices.substr(0, notices.find('\n'));
-        show_tag(line, scale_ * glm::vec2(margin, margin + 28.0F * static_cast<float>(row)), alarm_ink, alarm_card);
-        notices.remove_prefix(std::min(line.size() + 1, notices.size()));
+/// Returns the row after the last that it filled.
+int Overlay::show_lines(std::string_view lines, int row, int end_row, glm::vec3 color, glm::vec3 ground) {
+    for (; row < end_row && !lines.empty(); ++row) {
+        const std::string_view line = lines.substr(0, lines.find('\n'));
+        show_tag(line, scale_ * glm::vec2(margin, margin + line_pitch * static_cast<float>(row)), color, ground);
+        lines.remove_prefix(std::min(line.size() + 1, lines.size()));
     }
+    return row;
 }
 
 }  // namespace fieldloom::live

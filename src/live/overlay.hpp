@@ -16,7 +16,7 @@ public:
     void state(const Input& input, const Controls& controls, const core::Documents& documents, std::string_view notices,
                const evidence::Camera& camera, evidence::Frame& frame);
 
-    /// The same for a host without documents: `lines` stand at the bottom left, the last lowest.
+    /// The same for a host without documents: `lines` stand under the notices, as many as fit.
     void state_lines(const Input& input, std::string_view lines, std::string_view notices,
                      const evidence::Camera& camera, evidence::Frame& frame);
 
@@ -34,7 +34,7 @@ private:
 
     void show_tag(std::string_view line, glm::vec2 corner, glm::vec3 color, glm::vec3 ground);
     void show_panel(const Panel& panel);
-    void show_notices(std::string_view notices);
+    int show_lines(std::string_view lines, int row, int end_row, glm::vec3 color, glm::vec3 ground);
 
     std::map<std::string, Image> images_;
     std::deque<std::string> claim_ids_;

@@ -56,13 +56,12 @@ void Monitor::show(const room::Status& status) {
     }
     if (window_.minimised() || !program_.picture()) return;
 
-    lines_.clear();
+    lines_ = fmt::format("{}  ·  {}\n", describe_room(status), keys_line(program_));
     alarms_.clear();
     for (const room::SourceStatus& source : status.sources) {
         const bool is_failing = source.in_gap || !source.connected;
         if (is_failing || shows_details_) (is_failing ? alarms_ : lines_) += describe_source(source) + '\n';
     }
-    lines_ += fmt::format("{}  ·  {}\n", describe_room(status), keys_line(program_));
 
     const glm::uvec2 size(input_.size);
     if (size != glm::uvec2(view_.setup().width, view_.setup().height)) view_.resize(size.x, size.y);
@@ -81,7 +80,7 @@ void Monitor::state(std::uint64_t number, evidence::Frame& frame) {
         frame.observations = program_.frame().observations;
         frame.constraints = program_.frame().constraints;
         const float width = std::min(0.4F, 0.025F * static_cast<float>(frame.constraints.size()));
-        timing_.map({{input_.size.x / input_.size.y / 2 - 0.02F - width, 0.38F, 0}, {width, 0.1F, 1e-4F}}, frame);
+        timing_.map({{input_.size.x / input_.size.y / 2 - 0.02F - width, 0.3F, 0}, {width, 0.1F, 1e-4F}}, frame);
     }
     overlay_.state_lines(input_, lines_, alarms_, view_.setup().camera, frame);
 }
