@@ -1,5 +1,6 @@
 #include "fieldloom/room/live/engine.hpp"
 
+#include <fmt/core.h>
 #include <strings.h>
 
 #include <algorithm>
@@ -10,6 +11,7 @@
 #include <random>
 #include <utility>
 
+#include "fieldloom/core/log.hpp"
 #include "fieldloom/room/live/course.hpp"
 #include "fieldloom/room/live/desk.hpp"
 #include "fieldloom/room/live/window_feed.hpp"
@@ -175,6 +177,11 @@ SoundInlet* Engine::open_sound(std::string_view name, SourceKind kind, int chann
     if (!index || !state.sources[*index].description->may_have_sound()) return nullptr;
     Source& source = state.sources[*index];
     if (!source.lane) {
+        if (std::ranges::any_of(source.description->channels, [&](int channel) { return channel >= channels; })) {
+            core::log(core::Severity::warning,
+                      fmt::format("{} has {} channel{}, and those past that which the rig names are silent",
+                                  source.description->name, channels, channels == 1 ? "" : "s"));
+        }
         auto lane = std::make_unique<Lane>(state.rig, *source.description, index == state.rig.reference, channels);
         lane->link().resampler = &state.timing.usual_resampler();
         state.desk.add_lane(*lane, *index, source.description->name);

@@ -180,7 +180,7 @@ TEST(Engine, TheReferencePassesSampleForSampleWithExactGaps) {
             if (block != 100 && block != 150 && block != 200) bench.send(block * Bench::frames);
             if (block == 50) bench.send(49 * Bench::frames);
             if (block == 151) bench.send(150 * Bench::frames);
-            if (block == 220) bench.send(200 * Bench::frames);
+            if (block == 212) bench.send(200 * Bench::frames);
         });
     }
     EXPECT_NEAR(static_cast<double>(bench.stem.size()), (1.5 - bench.rig.delay_s) * hz + block_frames / 2.0,
@@ -196,6 +196,16 @@ TEST(Engine, TheReferencePassesSampleForSampleWithExactGaps) {
     ASSERT_EQ(status.gaps.size(), 2U);
     EXPECT_NEAR(status.gaps[1].start_s, 1.0, 1e-9);
     EXPECT_NEAR(status.gaps[1].seconds, 0.005, 1e-9);
+
+    // The window has the block that came too late to leave, and lacks only the one that never came.
+    Window window;
+    EXPECT_TRUE(bench.engine.fill(window));
+    const Stream& stream = window.streams().front();
+    EXPECT_FALSE(stream.support(0.45, 0.55));
+    EXPECT_NEAR(stream.support(0.6, 1.4).value_or(Support{}).device_time_s, 0.6, 1e-9);
+    std::array<float, 1> sample{};
+    stream.read(0, 0.752, sample);
+    EXPECT_EQ(sample[0], Bench::sample_of(36096));
 }
 
 TEST(Engine, ACounterThatLeapsWithNoWarningCostsOnlyAGap) {
