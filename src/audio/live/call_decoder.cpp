@@ -48,7 +48,7 @@ void whiten(std::span<Complex> bins) {
     const auto width = static_cast<std::size_t>(300 * bins_per_hz);
     const auto first = static_cast<std::size_t>(lowest_hz * bins_per_hz);
     std::vector<float> powers;
-    for (std::size_t at = first; at + width / 2 < highest_hz * bins_per_hz; at += width) {
+    for (std::size_t at = first; at + width / 2 < static_cast<std::size_t>(highest_hz * bins_per_hz); at += width) {
         powers.push_back(1e-20F);
         for (const Complex bin : bins.subspan(at, width)) powers.back() += std::norm(bin);
     }

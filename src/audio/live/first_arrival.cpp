@@ -48,7 +48,7 @@ std::optional<Arrival> find_first_arrival(std::span<const Complex> spectrum, dou
     const auto tallest =
         std::ranges::max_element(response, {}, [](Complex x) { return std::norm(x); }) - response.begin();
     const std::ptrdiff_t origin = tallest - 2 * reach;
-    std::ranges::rotate(response, response.begin() + (origin + size) % size);
+    std::rotate(response.begin(), response.begin() + (origin + size) % size, response.end());
     std::vector<float> powers;
     for (const Complex value : std::span(response).first(2 * reach)) powers.push_back(std::norm(value));
     const float noise = std::sqrt(quantile(powers, 0.4) * 2);

@@ -112,7 +112,7 @@ double creep(const std::vector<Spectrum>& repeats, std::size_t apart, RealFft& f
     }
     fft.inverse();
     const auto reach = static_cast<std::ptrdiff_t>(highest_drift * static_cast<double>(fft.samples().size())) + 2;
-    std::ranges::rotate(fft.samples(), fft.samples().end() - reach);
+    std::rotate(fft.samples().begin(), fft.samples().end() - reach, fft.samples().end());
     const auto peak = std::max_element(fft.samples().begin() + 1, fft.samples().begin() + 2 * reach);
     const double lag =
         static_cast<double>(peak - fft.samples().begin() - reach) + parabola_peak(peak[-1], *peak, peak[1]);
