@@ -18,7 +18,7 @@ from pathlib import Path
 import soundfile as sf
 
 from bench import devices as device_rows
-from bench import inputs, live, planning, room, timing
+from bench import inputs, live, planning, publishing, room, timing
 from bench.measure import HEADING, Result, Target, Usage, measure, table_lines
 from tests.shoots.make_shoot import Plan, make_shoot
 from tests.sync.make_takes import FFMPEG
@@ -136,6 +136,11 @@ def clips(bench: Bench) -> Result:
     return growth(bench, "sync", max(2, round(50 * bench.scale)), "clips", many_clips)
 
 
+def obs(_: Bench) -> Result:
+    """publishing 1080p60 as shared GPU images, against shared memory"""
+    return publishing.measure_obs(PROGRAM.parents[1] / "tests")
+
+
 def plan(bench: Bench) -> Result:
     """planning 10,000 claims, against a tenth as many"""
     return planning.measure_planning(PROGRAM, bench.scratch)
@@ -212,6 +217,7 @@ ROWS = {
         reload,
         recover,
         aquarium,
+        obs,
         lock,
         calls,
         sources,

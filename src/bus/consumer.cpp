@@ -45,10 +45,7 @@ void Consumer::attend() {
     if (heard == Heard::nonsense) {
         problem_ = "What is on the bus '" + bus_ + "' makes no sense to this plugin. Run 'fieldloom doctor'.";
     }
-    if (heard == Heard::nonsense || heard == Heard::hang_up) {
-        detach();
-        next_try_s_ = now_s() + retry_s;
-    }
+    if (heard == Heard::nonsense || heard == Heard::hang_up) detach();
     for (std::size_t slot = 0; slot < most_slots; ++slot) {
         if (slots_[slot] && slots_[slot]->message.serial != ring().slots[slot].serial) slots_[slot].reset();
     }
@@ -59,6 +56,7 @@ void Consumer::detach() {
     attachment_.reset();
     socket_ = core::Descriptor();
     last_claimed_ = 0;
+    next_try_s_ = now_s() + retry_s;
 }
 
 std::string Consumer::problem() const {

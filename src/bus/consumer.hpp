@@ -39,7 +39,7 @@ public:
 
     /// Looks for a producer, hears it, or notices that it has gone. Call it often.
     void attend();
-    /// The next attend() attaches anew.
+    /// A moment later, attend() attaches anew.
     void detach();
 
     /// Null while there is no producer. One with a longer catalogue and the same seat may take its place.

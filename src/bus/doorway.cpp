@@ -22,11 +22,16 @@ constexpr std::size_t departed_remembered = 16;
 
 }  // namespace
 
+std::string checked_name(std::string name) {
+    if (is_valid_name(name)) return name;
+    throw core::BadInput(fmt::format("--bus: '{}' is not {}", core::printable(name), name_rule));
+}
+
 Doorway::Doorway(std::string name, core::Descriptor directory, const std::atomic<std::uint32_t>& cameras)
-    : name_(std::move(name)), directory_(std::move(directory)), cameras_(cameras), bell_(eventfd(0, EFD_CLOEXEC)) {
-    if (!is_valid_name(name_)) {
-        throw core::BadInput(fmt::format("--bus: '{}' is not {}", core::printable(name_), name_rule));
-    }
+    : name_(checked_name(std::move(name))),
+      directory_(std::move(directory)),
+      cameras_(cameras),
+      bell_(eventfd(0, EFD_CLOEXEC)) {
     const std::string path = folder_path();
     if (mkdir(path.c_str(), 0700) != 0 && errno != EEXIST) {
         throw core::Failure(fmt::format("cannot make {} for the bus: {}", path, std::strerror(errno)));

@@ -8,6 +8,9 @@ namespace fieldloom::bus {
 
 constexpr const char* default_name = "program";
 
+/// Throws core::BadInput unless the user's word for --bus is a name that a bus can have.
+std::string checked_name(std::string name);
+
 enum class SoundKind : std::uint32_t {
     stem,
     mix,

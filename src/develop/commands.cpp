@@ -105,7 +105,7 @@ std::vector<CLI::Option*> add_host_options(CommandLine& line, live::RunOptions& 
             line.add_flag("--obs", "Publish the picture and the sound to OBS, in real time",
                           [&] { options.bus = options.bus.value_or(bus::default_name); }),
             line.add("--bus", "NAME", "The same, on a bus of this name (default: program)",
-                     [&](const std::string& text) { options.bus = text; }),
+                     [&](const std::string& text) { options.bus = bus::checked_name(text); }),
             line.add_flag("--validate", "Run Vulkan's validation layer, and fail if it speaks", options.validate)};
 }
 

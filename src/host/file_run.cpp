@@ -6,15 +6,10 @@
 #include "fieldloom/evidence/pass_through.hpp"
 
 namespace fieldloom::host {
-namespace {
 
-render::Picture picture_of(const evidence::Resource& nv12) {
-    const auto* luma = reinterpret_cast<const std::uint8_t*>(nv12.payload.data());
-    const evidence::Extent size = nv12.extent;
-    return {luma, luma + std::size_t{size.width} * size.height, size.width, size.width, size.height};
+render::Picture packed_nv12(const std::uint8_t* bytes, evidence::Extent size) {
+    return {bytes, bytes + std::size_t{size.width} * size.height, size.width, size.width, size.height};
 }
-
-}  // namespace
 
 void FileView::step(Client& client, std::uint64_t number, double time_s) {
     const auto began = std::chrono::steady_clock::now();
@@ -23,7 +18,7 @@ void FileView::step(Client& client, std::uint64_t number, double time_s) {
     stated_.frame.restart(time_s);
     client.state(number, stated_.frame);
     if (const auto* camera = plan_pass_through(planner_, stated_.frame, setup_.filter, {setup_.width, setup_.height})) {
-        sink_(picture_of(*camera));
+        sink_(packed_nv12(reinterpret_cast<const std::uint8_t*>(camera->payload.data()), camera->extent));
         ++tally.lowerings[evidence::pass_through_offer.lowering];
     } else {
         if (!loop_) {

@@ -12,6 +12,9 @@ struct FileRun {
     std::string device;  ///< Empty if no frame needed one.
 };
 
+/// A picture of even size whose planes and rows follow each other with no padding.
+render::Picture packed_nv12(const std::uint8_t* bytes, evidence::Extent size);
+
 /// One view of a client that goes to a file. A frame that is one full-size camera passes straight through. The frame
 /// loop, and with it Vulkan, starts only when a frame needs drawing.
 class FileView {

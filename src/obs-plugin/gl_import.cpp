@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include <cstring>
+#include <thread>
 
 #include "fieldloom/bus/mapping.hpp"
 
@@ -129,8 +130,11 @@ void* make_fence() {
 
 bool is_reached(void* fence, double patience_s) {
     const auto wait = GL(ClientWaitSync, PFNGLCLIENTWAITSYNCPROC);
-    const auto patience_ns = static_cast<GLuint64>(1e9 * patience_s);
-    return wait(static_cast<GLsync>(fence), GL_SYNC_FLUSH_COMMANDS_BIT, patience_ns) != GL_TIMEOUT_EXPIRED;
+    // By sleeping, since NVIDIA's own wait spins, for most of the CPU time that a picture costs.
+    for (const double end_s = bus::now_s() + patience_s;; std::this_thread::sleep_for(std::chrono::microseconds(250))) {
+        if (wait(static_cast<GLsync>(fence), GL_SYNC_FLUSH_COMMANDS_BIT, 0) != GL_TIMEOUT_EXPIRED) return true;
+        if (bus::now_s() > end_s) return false;
+    }
 }
 
 void drop_fence(void* fence) {

@@ -26,15 +26,11 @@ PictureFeed::~PictureFeed() {
 std::optional<bus::Request> PictureFeed::choose(const bus::Catalogue& catalogue) {
     cameras_ = catalogue.setup().cameras;
     bus::Request request = setup_.introduction;
-    request.feed = 0;
-    if (!setup_.camera.empty()) {
-        const auto camera = std::ranges::find(cameras_, setup_.camera);
-        if (camera == cameras_.end()) {
-            lacked_camera_s_ = bus::now_s();
-            return std::nullopt;
-        }
-        request.feed = 1 + (camera - cameras_.begin());
-    }
+    const auto camera = std::ranges::find(cameras_, setup_.camera);
+    found_s_ = bus::now_s();
+    lacks_camera_ = !setup_.camera.empty() && camera == cameras_.end();
+    if (lacks_camera_) return std::nullopt;
+    request.feed = setup_.camera.empty() ? 0 : 1 + (camera - cameras_.begin());
     request.fallback = std::exchange(has_import_failed_, false) ? bus::Fallback::import_failed
                        : setup_.avoids_images                   ? bus::Fallback::chosen
                                                                 : obstacle_to_import(catalogue.gpu());
@@ -81,10 +77,10 @@ void PictureFeed::finish_copy(double time_s) {
 }
 
 std::string PictureFeed::status() const {
-    if (!consumer_.attachment()) {
-        const bool lacks_camera = bus::now_s() - lacked_camera_s_ < 1;
-        return lacks_camera ? "Fieldloom has no camera '" + setup_.camera + "'." : consumer_.problem();
-    }
+    // A producer that turns this source away is asked again and again, and the status must not flicker with that.
+    if (!consumer_.attachment() && bus::now_s() - found_s_ > 1) return consumer_.problem();
+    if (lacks_camera_) return "Fieldloom has no camera '" + setup_.camera + "'.";
+    if (!shown_) return "Fieldloom is sending this source no picture.";
     const bus::Fallback fallback = consumer_.attachment()->request.fallback;
     if (fallback == bus::Fallback::none) return "Receiving shared GPU images.";
     return std::string("Receiving through shared memory, since ") + describe(fallback) + ".";

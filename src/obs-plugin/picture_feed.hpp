@@ -49,7 +49,8 @@ private:
     Textures textures_;
     bus::Consumer consumer_;
     std::vector<std::string> cameras_;
-    double lacked_camera_s_ = 0;
+    double found_s_ = 0;  ///< When a producer was last there.
+    bool lacks_camera_ = false;
     bool has_import_failed_ = false;
     std::optional<bus::Claim> copying_;
     void* fence_ = nullptr;

@@ -27,7 +27,8 @@ public:
     }
 
     void state(std::uint64_t frame_number, evidence::Frame& frame) override {
-        std::optional<OnAir> on_air = feed_.next();
+        std::optional<OnAir> on_air;
+        for (; next_frame_ <= frame_number; ++next_frame_) on_air = feed_.next();
         if (!on_air) {
             if (!stand_in_) stand_in_ = make_stand_in(setup_);
             return stand_in_->state(frame_number, frame);
@@ -64,12 +65,18 @@ private:
     const SpectrumProgramSetup& setup_;
     host::Schedule schedule_;
     CameraFeed feed_;
+    std::uint64_t next_frame_ = 0;
     fieldloom::room::Window window_;
     std::optional<std::size_t> calibrated_clip_;
     std::unique_ptr<host::Client> stand_in_;
 };
 
 }  // namespace
+
+std::unique_ptr<host::Client> make_camera_client(const Shoot& shoot, const Edit& edit,
+                                                 const SpectrumProgramSetup& setup) {
+    return std::make_unique<CameraClient>(shoot, edit, setup);
+}
 
 ProgramRecord write_camera_program(const Shoot& shoot, const Edit& edit, const SpectrumProgramSetup& setup) {
     CameraClient client(shoot, edit, setup);

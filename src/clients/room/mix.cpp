@@ -107,6 +107,7 @@ MixRecord write_mix(const Shoot& shoot, const std::filesystem::path& destination
     }
     for (const ProcessedStem& stem : processing.write(record.speech, out)) {
         processed.try_emplace(stem.microphone, record.other_files.emplace_back(stem.path));
+        record.microphones[stem.microphone].processed = stem.path;
         audio::Fader& fader = plan.faders[stem.microphone];
         for (audio::GainStep& step : fader.steps) step.gain /= stem.level;
         if (!processing.setup().sources[stem.microphone].patch.empty()) fader.dc_offset = 0;
@@ -131,6 +132,7 @@ MixRecord write_mix(const Shoot& shoot, const std::filesystem::path& destination
     if (processing.setup().bed) {
         const auto files =
             write_bed({plan, read, clock.stem_start, loudness.gain_db}, processing.setup(), timeline, out);
+        record.bed = files.front();
         record.other_files.insert(record.other_files.end(), files.begin(), files.end());
     }
     return record;

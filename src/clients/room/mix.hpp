@@ -10,14 +10,16 @@ namespace fieldloom::clients::room {
 
 struct MixRecord {
     struct Use {
-        double open_s = 0;      ///< How long it is heard in the mix.
-        bool inverted = false;  ///< Its polarity was turned round.
+        double open_s = 0;                ///< How long it is heard in the mix.
+        bool inverted = false;            ///< Its polarity was turned round.
+        std::filesystem::path processed;  ///< Its stem after processing, if it had any.
     };
 
     std::vector<Use> microphones;       ///< One for each of Shoot::microphones, which the speech names too.
     std::vector<audio::Speech> speech;  ///< In timeline seconds, in order of start.
     double loudness_lufs = 0;           ///< Minus infinity if the mix is silent, as is its peak.
     double true_peak_dbtp = 0;
+    std::filesystem::path bed;                       ///< AmbiX, if it was asked for.
     std::vector<std::filesystem::path> other_files;  ///< Processed stems and the bed, if they were asked for.
 };
 

@@ -1,4 +1,5 @@
 #include "fieldloom/clients/room/options.hpp"
+#include "fieldloom/bus/setup.hpp"
 
 #include <fmt/core.h>
 
@@ -62,7 +63,7 @@ void add_common_options(CLI::App& app, Options& options) {
         ->allow_extra_args();
     add(app, "-o,--out", "DIR", "Folder for the results", [&](const std::string& text) {
         options.out = text;
-    })->required();
+    })->required(options.command == Options::Command::sync);
     add(app, "--reference", "FILE", "The recording whose clock the others follow",
         [&](const std::string& text) { options.reference = text; });
     add(app, "--offset", "FILE=SECONDS", "Place a file by hand: it starts SECONDS after the reference",
@@ -104,6 +105,10 @@ void add_program_options(CLI::App& app, Options& options) {
         });
     app.add_flag_callback(
         "--no-video", [&] { options.video = false; }, "Write everything but the program video");
+    app.add_flag_callback(
+        "--obs", [&] { options.bus = bus::default_name; }, "Then play it all to OBS in real time; needs no --out");
+    add(app, "--bus", "NAME", "The same, on a bus of this name (default: program)",
+        [&](const std::string& text) { options.bus = bus::checked_name(text); });
 }
 
 void add_sound_options(CLI::App& app, SoundOptions& sound) {
@@ -179,7 +184,12 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
     } catch (const CLI::ParseError& problem) {
         throw core::BadInput(fmt::format("{}; 'fieldloom {} --help' lists the options", problem.what(), word));
     }
-    if (options.out.empty()) throw core::BadInput("--out needs a folder");
+    if (is_room && app.count("--out") == 0 && !options.bus) {
+        throw core::BadInput("--out or --obs is required; 'fieldloom room --help' lists the options");
+    }
+    if (app.count("--out") > 0 && options.out.empty()) throw core::BadInput("--out needs a folder");
+    if (options.bus && !options.vulkan)
+        throw core::BadInput("--obs needs --device gpu, which without a GPU is lavapipe");
     if (options.from_s.value_or(0) < 0) throw core::BadInput("--from cannot be negative");
     if (options.to_s && *options.to_s <= options.from_s.value_or(0)) throw core::BadInput("--to must be after --from");
     return options;

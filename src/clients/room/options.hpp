@@ -37,7 +37,7 @@ struct Options {
 
     Command command = Command::sync;
     std::vector<std::filesystem::path> inputs;
-    std::filesystem::path out;
+    std::filesystem::path out;  ///< `room` may have none if it has a bus.
     std::optional<std::string> reference;
     std::vector<Offset> offsets;
     std::optional<int> threads;
@@ -48,6 +48,7 @@ struct Options {
     std::optional<PictureSize> size;
     std::optional<media::FrameRate> rate;
     bool video = true;
+    std::optional<std::string> bus;  ///< To play to.
     /// The part that the program shows, in seconds from the start of the stems.
     std::optional<double> from_s;
     std::optional<double> to_s;

@@ -87,6 +87,11 @@ std::string receipt_json(const Shoot& shoot, const Receipt& receipt) {
     json["cameras"] = cameras_json(shoot, receipt.edit);
     json["cuts"] = cuts_json(shoot, receipt.edit);
     json["program"] = receipt.program ? program_json(receipt, *receipt.program) : Json();
+    json["obs"] = receipt.playback ? Json::parse(receipt.playback->obs) : Json();
+    if (const auto& playback = receipt.playback) {
+        json["playback"] = {{"played_s", playback->played_s}, {"late_frames", playback->late_frames}};
+        if (playback->program) add_record(json["playback"], *playback->program);
+    }
     for (const std::filesystem::path& output : receipt.outputs) {
         json["outputs"].push_back({{"file", output.filename().string()}, {"bytes", file_size(output)}});
     }

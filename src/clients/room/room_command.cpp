@@ -8,6 +8,7 @@
 #include "fieldloom/clients/room/camera_program.hpp"
 #include "fieldloom/clients/room/edit.hpp"
 #include "fieldloom/clients/room/framing.hpp"
+#include "fieldloom/clients/room/playback.hpp"
 #include "fieldloom/clients/room/receipt.hpp"
 #include "fieldloom/clients/room/report/report.hpp"
 #include "fieldloom/clients/room/summary.hpp"
@@ -24,7 +25,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// The mix, the bed, and a generous guess at the program.
-double extra_bytes_per_second(const Options& options, const std::vector<Clip>& clips) {
+double extra_bytes_per_second(const Options& options, const std::vector<Clip>& clips, bool encodes) {
     const double mix_bytes_per_second = 48'000 * (options.sound.bed ? 8 : 2) * 3;
     constexpr double program_bytes_per_pixel_second = 0.5;
     const ProgramFormat spectrum;
@@ -33,7 +34,7 @@ double extra_bytes_per_second(const Options& options, const std::vector<Clip>& c
         if (const auto& video = clip.media.video) pixels = std::max<double>(pixels, video->width * video->height);
     }
     if (options.size) pixels = options.size->width * options.size->height;
-    const bool whole_program = options.video && !options.to_s && !options.frames;
+    const bool whole_program = encodes && options.video && !options.to_s && !options.frames;
     return mix_bytes_per_second + (whole_program ? pixels * program_bytes_per_pixel_second : 0);
 }
 
@@ -62,15 +63,17 @@ std::vector<ProgramLane> lanes_of(const Shoot& shoot) {
 
 class RoomJob {
 public:
-    explicit RoomJob(const Options& options) : options_(options), sync_(options), shoot_(sync_.shoot()) {}
+    /// Unless the results are to be kept, it makes only what a playback needs.
+    RoomJob(const Options& options, bool keeps_results)
+        : options_(options), keeps_results_(keeps_results), sync_(options), shoot_(sync_.shoot()) {}
 
     core::ExitCode run() {
         // Whatever can refuse does so before anything is written.
         check_framing_files(options_, shoot_.clips);
         const bool has_picture =
             std::ranges::any_of(shoot_.clips, [](const Clip& clip) { return clip.media.video.has_value(); });
-        if (options_.video && !has_picture) require_spectrum_device(options_.vulkan);
-        sync_.place(extra_bytes_per_second(options_, shoot_.clips));
+        if (options_.bus || (options_.video && !has_picture)) require_spectrum_device(options_.vulkan);
+        sync_.place(extra_bytes_per_second(options_, shoot_.clips, keeps_results_));
         if (options_.video && has_picture && shoot_.cameras.empty()) require_spectrum_device(options_.vulkan);
         const std::vector<Framing> framings = given_framings(options_, shoot_);
         Processing processing(options_.sound, shoot_);
@@ -85,11 +88,19 @@ public:
         std::ranges::copy(receipt_.mix.other_files, std::back_inserter(receipt_.outputs));
         end_stage("mix");
         edit(framings);
+        if (!keeps_results_) {
+            play(mix, [] {});
+            return sync_.exit_code();
+        }
         write_editors_files(mix);
         end_stage("edit");
         if (options_.video) write_program(mix);
-        core::write_file(sync_.out().claim("receipt.json"), receipt_json(shoot_, receipt_));
+        const auto save_receipt = [this, path = sync_.out().claim("receipt.json")] {
+            core::write_file(path, receipt_json(shoot_, receipt_));
+        };
+        save_receipt();
         core::log(core::Severity::note, fmt::format("the results are in {}", printable(options_.out.native())));
+        if (options_.bus) play(mix, save_receipt);
         return sync_.exit_code();
     }
 
@@ -130,26 +141,36 @@ private:
         core::write_file(claim("report.html"), report_html(shoot_, receipt_.edit));
     }
 
-    void write_program(const fs::path& mix) {
+    SpectrumProgramSetup program_setup(const fs::path& mix) const {
         const ProgramFormat& format = receipt_.edit.format;
-        const SpectrumProgramSetup setup{.lanes = lanes_of(shoot_),
-                                         .stems_start_s = shoot_.timeline.start_s,
-                                         .mix = mix,
-                                         .mix_start_s = shoot_.timeline.start_s,
-                                         .from_s = receipt_.range.start_s,
-                                         .to_s = receipt_.range.end_s,
-                                         .width = format.width,
-                                         .height = format.height,
-                                         .rate_numerator = format.rate.numerator,
-                                         .rate_denominator = format.rate.denominator,
-                                         .output = claim("program.mp4"),
-                                         .vulkan = options_.vulkan};
+        return {.lanes = lanes_of(shoot_),
+                .stems_start_s = shoot_.timeline.start_s,
+                .mix = mix,
+                .mix_start_s = shoot_.timeline.start_s,
+                .from_s = receipt_.range.start_s,
+                .to_s = receipt_.range.end_s,
+                .width = format.width,
+                .height = format.height,
+                .rate_numerator = format.rate.numerator,
+                .rate_denominator = format.rate.denominator,
+                .vulkan = options_.vulkan};
+    }
+
+    void play(const fs::path& mix, const std::function<void()>& save_receipt) {
+        std::fflush(stdout);
+        play_to_obs(shoot_, {options_.bus.value(), options_.video, program_setup(mix), save_receipt}, receipt_);
+    }
+
+    void write_program(const fs::path& mix) {
+        SpectrumProgramSetup setup = program_setup(mix);
+        setup.output = claim("program.mp4");
         receipt_.program =
             shoot_.cameras.empty() ? write_spectrum_program(setup) : write_camera_program(shoot_, receipt_.edit, setup);
         end_stage("program");
     }
 
     const Options& options_;
+    bool keeps_results_;
     Clock::time_point stage_start_ = Clock::now();
     SyncJob sync_;
     const Shoot& shoot_;
@@ -159,7 +180,11 @@ private:
 }  // namespace
 
 core::ExitCode run_room(const Options& options) {
-    return RoomJob(options).run();
+    if (!options.out.empty()) return RoomJob(options, true).run();
+    const PlaybackFolder folder(options.bus.value());
+    Options passing = options;
+    passing.out = folder.path();
+    return RoomJob(passing, false).run();
 }
 
 }  // namespace fieldloom::clients::room

@@ -1,5 +1,6 @@
 #include "fieldloom/clients/rig/live/options.hpp"
 
+#include "fieldloom/bus/setup.hpp"
 #include "fieldloom/clients/room/typed.hpp"
 #include "fieldloom/core/command_line.hpp"
 #include "fieldloom/core/error.hpp"
@@ -24,6 +25,10 @@ std::optional<LiveOptions> parse_live_options(int argc, char** argv) {
           },
           'o'},
          {"headless", "", "Open no window", [&](const OptionValue&) { options.headless = true; }},
+         {"obs", "", "Publish the program, the cameras, the stems, the mix and the bed to OBS",
+          [&](const OptionValue&) { options.bus = options.bus.value_or(bus::default_name); }},
+         {"bus", "NAME", "The same, on a bus of this name (default: program)",
+          [&](const OptionValue& value) { options.bus = bus::checked_name(value.text); }},
          {"seconds", "TIME", "End after this long (default: at Ctrl-C, or with the last file)",
           [&](const OptionValue& value) {
               options.seconds = files::parse_time("--seconds", value.text);
@@ -48,8 +53,11 @@ std::optional<LiveOptions> parse_live_options(int argc, char** argv) {
     options.headless |= !options.video;
     if (!options.vulkan && !options.headless)
         throw core::BadInput("the window needs --device gpu; --headless needs none");
+    if (options.bus && !options.vulkan)
+        throw core::BadInput("--obs needs --device gpu, which without a GPU is lavapipe");
 
     options.rig = room::read_rig(arguments->front());
+    if (options.bus) options.rig.pace = room::Pace::real_time;
     room::RigProgram& program = options.rig.program;
     if (size) program = {size->width, size->height, program.fps};
     program.fps = media::FrameRate::nearest(fps.value_or(program.fps)).hz();

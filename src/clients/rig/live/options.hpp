@@ -10,8 +10,9 @@ namespace fieldloom::clients::rig {
 
 /// The command line of `room RIG.toml`.
 struct LiveOptions {
-    room::Rig rig;              ///< With --size and --fps applied.
-    std::filesystem::path out;  ///< Empty if nothing is recorded.
+    room::Rig rig;                   ///< With --size and --fps applied.
+    std::filesystem::path out;       ///< Empty if nothing is recorded.
+    std::optional<std::string> bus;  ///< To publish on.
     std::optional<double> seconds;
     bool headless = false;
     bool video = true;

@@ -4,7 +4,10 @@
 #include <array>
 #include <cmath>
 
+#include "fieldloom/bus/catalogue.hpp"
+#include "fieldloom/clients/rig/live/obs_output.hpp"
 #include "fieldloom/clients/room/json.hpp"
+#include "fieldloom/core/message_pack.hpp"
 
 namespace fieldloom::clients::rig {
 namespace {
@@ -205,13 +208,20 @@ std::string receipt_json(const Account& account) {
     std::vector<std::string> files;
     for (const Track& track : tracks) {
         const std::optional<std::string> file = file_name_of(track);
-        if (!file) continue;
-        json["stems"].push_back(stem_json(account, track, status));
-        files.push_back(*file);
+        if (file) {
+            json["stems"].push_back(stem_json(account, track, status));
+            files.push_back(*file);
+        }
+        // A stem without a file is the raw track before it.
+        for (const bus::Sound& sound : sounds_of(track)) {
+            if (account.obs["sounds"].map().contains(key_of(sound)))
+                json["stems"].back()["obs"].push_back(key_of(sound));
+        }
     }
     json["cuts"] = cuts_json(account.pictures, start_s, start_s + status.room_time_s);
     json["program"] = program_json(account);
     json["window"] = record_json(account.pictures.window);
+    json["obs"] = Json::parse(core::to_json(account.obs));
     for (const Film& film : account.recording.films()) files.push_back(film.file_name());
     json["outputs"] = Json::array();
     for (const std::string& file : files) {

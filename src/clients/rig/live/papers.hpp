@@ -7,6 +7,7 @@
 #include "fieldloom/clients/rig/live/names.hpp"
 #include "fieldloom/clients/rig/live/recording.hpp"
 #include "fieldloom/clients/room/spectrum_program.hpp"
+#include "fieldloom/core/value.hpp"
 #include "fieldloom/room/director.hpp"
 
 namespace fieldloom::clients::rig {
@@ -28,6 +29,7 @@ struct Account {
     std::uint64_t time_reference = 0;
     bool has_ended = false;
     PictureAccount pictures;
+    core::Value obs;  ///< The bus's receipt, or nil.
 };
 
 /// The texts of sync.json and receipt.json; docs/formats.md describes them.

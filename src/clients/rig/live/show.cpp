@@ -14,6 +14,7 @@
 #include "fieldloom/clients/rig/live/file_player.hpp"
 #include "fieldloom/clients/rig/live/monitor.hpp"
 #include "fieldloom/clients/rig/live/narrator.hpp"
+#include "fieldloom/clients/rig/live/obs_output.hpp"
 #include "fieldloom/clients/rig/live/options.hpp"
 #include "fieldloom/clients/rig/live/papers.hpp"
 #include "fieldloom/core/error.hpp"
@@ -73,6 +74,7 @@ private:
     std::optional<audio::RigCalibration> calibration_;
     Engine engine_;
     std::unique_ptr<Output> pipewire_;
+    std::optional<ObsOutput> obs_;
     std::optional<Recording> recording_;
     std::list<FilePlayer> files_;
     std::optional<SimulatedRig> simulation_;
@@ -98,13 +100,14 @@ Show::Show(const LiveOptions& options)
       calibration_(audio::load_calibration(rig_.path, rig_.calibration)),
       engine_(rig_, calibration_),
       unseen_window_(rig_.window_s) {
+    if (options.bus) engine_.add_output(obs_.emplace(*options.bus, rig_.sample_rate));
     if (rig_.outputs.pipewire) engine_.add_output(*(pipewire_ = open_pipewire_outputs(rig_)));
     if (!options.out.empty()) recording_.emplace(rig_, engine_, options.video);
     for (const RigSource& source : rig_.sources) {
         if (source.kind == SourceKind::file) files_.emplace_back(source, engine_);
     }
     if (options.seconds) engine_.end_at(*options.seconds);
-    if (!options.video || (options.headless && !recording_)) return;
+    if (!options.video || (options.headless && !recording_ && !obs_)) return;
     if (!options.headless) host::add_fonts(core::program_prefix() / "share/fieldloom/fonts");
     program_.emplace(rig_, engine_, options.vulkan);
     if (!options.headless) monitor_.emplace(rig_.path.stem().string() + " - Fieldloom", *program_);
@@ -138,6 +141,7 @@ void Show::make_frame(std::uint64_t number) {
     Program& program = program_.value();
     program.step(number);
     next_frame_ = number + 1;
+    if (obs_) obs_->show(program, static_cast<double>(number) / rig_.program.fps);
     if (!recording_) return;
     std::deque<Film>& films = recording_->films();
     films.front().add(number, program.picture());
@@ -171,6 +175,7 @@ void Show::attend() {
     const bool has_ended = engine_.has_ended();
     const double now_s = engine_.finished_s();
     if (!program_) engine_.fill(unseen_window_);
+    if (obs_ && (!program_ || has_lost_picture_) && now_s > 0) obs_->keep_time(now_s);
     if (program_ && !has_lost_picture_) make_frames(now_s, has_ended || rig_.pace == Pace::fastest);
 
     if (now_s >= next_telling_s_ || has_ended) {
@@ -187,7 +192,7 @@ void Show::attend() {
     if (recording_ && !has_told_failure_ && !recording_->failure().empty()) {
         has_told_failure_ = true;
         core::log(core::Severity::error, fmt::format("the recording has stopped: {}", recording_->failure()));
-        if (!pipewire_ && !monitor_) engine_.end_at(now_s);
+        if (!pipewire_ && !monitor_ && !obs_) engine_.end_at(now_s);
     }
 }
 
@@ -199,6 +204,7 @@ void Show::write_papers(bool has_ended) {
         account.pictures = pictures_;
     }
     if (program_ && !account.pictures.program) account.pictures.program.emplace();
+    if (obs_) account.obs = obs_->receipt();
     core::replace_file(account.recording.folder() / "sync.json", sync_json(account));
     core::replace_file(account.recording.folder() / "receipt.json", receipt_json(account));
 }
@@ -279,7 +285,7 @@ core::ExitCode Show::run() {
     }
     if (recording_->failure().empty()) return outcome;
     if (!has_told_failure_) throw core::Failure(recording_->failure());
-    return pipewire_ || monitor_ ? core::ExitCode::partial : core::ExitCode::failed;
+    return pipewire_ || monitor_ || obs_ ? core::ExitCode::partial : core::ExitCode::failed;
 }
 
 }  // namespace
