@@ -406,7 +406,21 @@ void Device::copy(const Buffer& from, const Image& to) {
     const vk::BufferImageCopy whole{
         .imageSubresource = {.aspectMask = vk::ImageAspectFlagBits::eColor, .layerCount = to->layers},
         .imageExtent = to->extent};
-    state_->commands.copyBufferToImage(state_->use(from), state_->use(to), vk::ImageLayout::eGeneral, whole);
+    vk::ImageMemoryBarrier2 change{.srcStageMask = work_stages,
+                                   .srcAccessMask = work_writes,
+                                   .dstStageMask = work_stages,
+                                   .dstAccessMask = work_access,
+                                   .oldLayout = vk::ImageLayout::eGeneral,
+                                   .newLayout = vk::ImageLayout::eTransferDstOptimal,
+                                   .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
+                                   .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
+                                   .image = state_->use(to),
+                                   .subresourceRange = all_of(*to)};
+    const vk::raii::CommandBuffer& commands = state_->commands;
+    commands.pipelineBarrier2({.imageMemoryBarrierCount = 1, .pImageMemoryBarriers = &change});
+    commands.copyBufferToImage(state_->use(from), change.image, change.newLayout, whole);
+    std::swap(change.oldLayout, change.newLayout);
+    commands.pipelineBarrier2({.imageMemoryBarrierCount = 1, .pImageMemoryBarriers = &change});
 }
 
 void Device::bind(const Kernel& kernel, std::initializer_list<Binding> bindings, std::span<const std::byte> constants) {

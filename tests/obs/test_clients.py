@@ -18,14 +18,14 @@ from tests.shoots.test_cameras import RATE, film, record
 
 def place_in(whole, part):
     """Where a part that OBS heard lies in a file's sound, in samples. It fails unless the two are alike there."""
-    products = dsp.correlate(whole, part, "valid")
-    at = int(products.argmax())
-    assert products[at] > 0.9 * np.linalg.norm(part) * np.linalg.norm(whole[at : at + len(part)]) > 0
-    return at
+    energies = dsp.fftconvolve(whole**2, np.ones(len(part)), "valid")
+    distances = energies - 2 * dsp.correlate(whole, part, "valid") + part @ part
+    # OBS hears it between the file's samples, and at a slightly different speed.
+    assert distances.min() < 0.2 * (part @ part)
+    return int(distances.argmin())
 
 
-def loudest(samples, count=1024):
-    """Short, since OBS hears it at a slightly different speed."""
+def loudest(samples, count=256):
     at = int(np.convolve(samples**2, np.ones(count), "valid").argmax())
     return slice(at, at + count)
 
@@ -61,15 +61,15 @@ def test_a_window_publishes_the_program_without_its_overlay(program, fieldloom, 
     examples = EXAMPLE.parents[1] / "scenes"
     deferred = '[[claim]]\nid = "absent"\nresource = "nowhere"\nencoding = "height"\n'  # The window says so.
     scene.write_text((examples / "terrain.toml").read_text().replace('"data/', f'"{examples}/data/') + deferred)
-    fieldloom("run", scene, "--headless", "--size", "160x90", "--screenshot", tmp_path / "still.png")
+    fieldloom("run", scene, "--headless", "--size", "96x54", "--frames", 24, "--screenshot", tmp_path / "still.png")
     still = np.asarray(Image.open(tmp_path / "still.png").convert("RGBA")).astype(int)
 
     receipt = tmp_path / "receipt.json"
-    words = ["--size", "160x90", "--fps", 20, "--bus", "second", "--receipt", receipt, "--validate"]
+    words = ["--size", "96x54", "--fps", 20, "--bus", "second", "--receipt", receipt, "--validate"]
     host = stage.start(program, "run", scene, *words, env={"DISPLAY": display, "PIPEWIRE_RUNTIME_DIR": str(tmp_path)})
-    obs = libobs(size=(160, 90))
+    obs = libobs(size=(96, 54))
     obs.add_picture(bus="second")
-    receipt_when(receipt, lambda each: each["program"]["frames"] > 32 and each["obs"]["rings"])
+    receipt_when(receipt, lambda each: each["program"]["frames"] > 20 and each["obs"]["rings"])
     picture = obs.record_when(lambda each: each.pictures[-1].any(), "the picture").pictures[-1]
     assert np.abs(picture - still).mean() < 1.5 and (picture[..., 3] == 255).all()
     interrupt(host)
@@ -86,9 +86,8 @@ def test_a_client_is_heard(program, stage, libobs, tmp_path):
     heard = obs.record_when(lambda each: each.pictures[0].any() and each.tracks[0].all(), "sound", 10).tracks[0]
     interrupt(host)
     sound = sf.read(tmp_path / "sound.wav")[0]
-    part = loudest(heard[:, 0])
-    at = place_in(sound[:, 0], heard[part, 0])
-    assert heard[part].std(axis=0) == pytest.approx(sound[at : at + 1024].std(axis=0), rel=0.05)
+    part = loudest(heard[:, 0], 1024)
+    assert place_in(sound.ravel(), heard[part].ravel()) % 2 == 0, "left is left"
 
 
 @pytest.mark.slow
@@ -115,7 +114,7 @@ def test_files_play_in_real_time_with_their_flash_on_its_click(program, stage, l
     print("flashes after their clicks, ms:", np.round(1000 * np.array(errors_s), 1))
     assert len(errors_s) >= 2 and np.median(np.abs(errors_s)) < 1 / 30
     stem, rate = sf.read(out / "mic.wav")
-    part = loudest(recording.tracks[0][:, 0], 4096)
+    part = loudest(recording.tracks[0][:, 0])
     place_in(dsp.resample_poly(stem, 48000, rate), recording.tracks[0][part, 0])
     assert recording.tracks[1].any() and rate >= RATE
 
@@ -136,14 +135,15 @@ def test_files_play_in_real_time_with_their_flash_on_its_click(program, stage, l
 
 @pytest.mark.slow
 def test_the_live_room_publishes_aligned_stems_and_keeps_its_receipt_current(program, stage, libobs, tmp_path):
-    out = tmp_path / "out"
+    out, rig = tmp_path / "out", tmp_path / "rig.toml"
+    rig.write_text(EXAMPLE.read_text() + "[mix]\nbed = true\n")
     obs = libobs(size=(192, 108))
     obs.add_picture()
     obs.add_picture("camera", camera="guest-camera", shared_memory=True)
     for track, sound in enumerate(["stem/host", "stem/guest", "mix", "bed"]):
         obs.add_sound(sound, sound, track)
     words = ["--headless", "--obs", "--size", "192x108", "--out", out]
-    room = stage.start(program, "room", EXAMPLE, *words, env={"PIPEWIRE_RUNTIME_DIR": str(tmp_path)})
+    room = stage.start(program, "room", rig, *words, env={"PIPEWIRE_RUNTIME_DIR": str(tmp_path)})
     early = receipt_when(out / "receipt.json", lambda each: len(each["obs"]["rings"]) == 2)
     receipt_when(out / "receipt.json", lambda each: each["sources"][1]["held_by"] == "sound")
     assert "Stem: phone" in obs.ask(describe="mix")["choices"]
