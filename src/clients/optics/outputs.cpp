@@ -105,11 +105,12 @@ bool Outputs::has(std::uint32_t frame) const {
     return start.find(fmt::format("{}, frame {}.", mark_, frame)) != std::string::npos;
 }
 
-void Outputs::write(std::uint32_t frame, const Picture& picture, float glow) const {
+void Outputs::write(std::uint32_t frame, const Picture& picture,
+                    const std::function<std::vector<std::uint8_t>()>& develop) const {
     if (!own_folder_.empty()) fs::create_directory(own_folder_);
     const std::string comment = mark_.empty() ? "" : fmt::format("{}, frame {}.", mark_, frame);
     if (is_exr_) return write_exr(pictures_[frame], picture, comment);
-    assets::write_png(pictures_[frame], picture.width, picture.height, develop(picture, glow), comment);
+    assets::write_png(pictures_[frame], picture.width, picture.height, develop(), comment);
 }
 
 core::ExitCode Outputs::finish(double fps) const {

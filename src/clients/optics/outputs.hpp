@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -25,7 +26,9 @@ public:
     /// An earlier run has left that frame.
     bool has(std::uint32_t frame) const;
 
-    void write(std::uint32_t frame, const fieldloom::optics::Picture& picture, float glow) const;
+    /// `develop` gives the picture as it is shown, for a file that needs that.
+    void write(std::uint32_t frame, const fieldloom::optics::Picture& picture,
+               const std::function<std::vector<std::uint8_t>()>& develop) const;
     /// Once all frames are there: makes a film, and removes its pictures.
     core::ExitCode finish(double fps) const;
 

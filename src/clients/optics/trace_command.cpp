@@ -9,6 +9,8 @@
 
 #include "fieldloom/clients/optics/options.hpp"
 #include "fieldloom/clients/optics/outputs.hpp"
+#include "fieldloom/clients/optics/scheduled.hpp"
+#include "fieldloom/clients/optics/shared_painter.hpp"
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/log.hpp"
 #include "fieldloom/core/progress.hpp"
@@ -22,6 +24,7 @@ struct TraceOptions {
     std::filesystem::path scene;
     std::filesystem::path out;
     Machine machine;
+    ScheduleOptions schedule;
     core::OptionValue::Size size{1280, 720};
     std::optional<std::uint32_t> samples;
     std::uint32_t seed = 0;
@@ -48,6 +51,7 @@ std::optional<TraceOptions> parse(int argc, char** argv) {
          [&](auto& value) { options.frames = value.whole_number(1, most_frames); }},
         {"seconds", "S", "The same, for a film so long", [&](auto& value) { seconds = value.number(0.001, 3600); }},
         {"fps", "N", "Frames a second (default: 30)", [&](auto& value) { options.fps = value.number(1, 240); }}};
+    std::ranges::move(options.schedule.options(), std::back_inserter(known));
     std::ranges::move(options.machine.options(), std::back_inserter(known));
     const auto words = core::parse_command_line(
         {"Draw a scene along curved rays.", "SCENE.toml --out FILE", 1, 1, std::move(known)}, argc, argv);
@@ -62,18 +66,18 @@ std::optional<TraceOptions> parse(int argc, char** argv) {
 }
 
 /// One for each frame, so that a fault anywhere on the path is found before the first is drawn.
-std::vector<light::Eye> eyes_of(const scene::Optics& scene, const TraceOptions& options) {
+std::vector<light::Camera> cameras_of(const scene::Optics& scene, const TraceOptions& options) {
     const light::CameraPath& path = scene.path;
     if (options.time && (*options.time < path.time_at(0) || *options.time > path.time_at(1))) {
         throw core::BadInput(
             fmt::format("--time: the camera's path goes from {} to {}", path.time_at(0), path.time_at(1)));
     }
-    std::vector<light::Eye> eyes;
+    std::vector<light::Camera> cameras;
     const std::uint32_t frames = options.frames.value_or(1);
     for (std::uint32_t frame = 0; frame < frames; ++frame) {
-        eyes.push_back(scene.eye_at(options.time.value_or(path.time_at(frame / std::max(frames - 1.0, 1.0)))));
+        cameras.push_back(scene.camera_at(options.time.value_or(path.time_at(frame / std::max(frames - 1.0, 1.0)))));
     }
-    return eyes;
+    return cameras;
 }
 
 /// In bands from the top, each in squares of 4 by 4.
@@ -110,6 +114,47 @@ void report(const Tally& tally, double gpu_s, const light::Stepping& stepping) {
                           tally.unfinished, stepping.max_steps));
 }
 
+struct Job {
+    const TraceOptions& options;
+    const std::shared_ptr<const scene::Optics>& scene;
+    const std::vector<light::Camera>& cameras;
+    const Outputs& outputs;
+    light::Shot shot;
+};
+
+/// The painter stands for so many `machines`.
+void draw_frames(const Job& job, std::span<const std::uint32_t> frames, light::Painter& painter, std::size_t machines) {
+    const TraceOptions& options = job.options;
+    light::Shot shot = job.shot;
+    light::Picture picture(options.size.width, options.size.height, job.outputs.needs_details());
+    std::optional<ScheduledFrames> scheduled;
+    if (options.schedule.is_asked())
+        scheduled.emplace(options.schedule, job.scene, painter, options.machine.is_gpu, machines);
+    Tally tally;
+    {
+        core::Progress progress("tracing", static_cast<double>(frames.size() * picture.radiance.size()));
+        for (const std::uint32_t frame : frames) {
+            const auto began = std::chrono::steady_clock::now();
+            shot.eye = eye_of(job.cameras[frame], spacetime_of(job.scene->world));
+            std::size_t traced = picture.radiance.size();
+            if (scheduled) {
+                traced = scheduled->draw(job.cameras[frame], shot, picture, progress);
+            } else {
+                draw(painter, shot, picture, progress);
+            }
+            tally.tracing += std::chrono::steady_clock::now() - began;
+            tally.rays += traced * shot.samples;
+            tally.unfinished = std::accumulate(picture.unfinished.begin(), picture.unfinished.end(), tally.unfinished);
+            job.outputs.write(frame, picture, [&] {
+                return scheduled ? scheduled->develop(picture) : develop(picture, job.scene->glow);
+            });
+            if (scheduled) scheduled->note(frame, shot, picture);
+        }
+    }
+    if (scheduled) scheduled->finish(shot, picture);
+    report(tally, painter.gpu_seconds(), shot.stepping);
+}
+
 }  // namespace
 
 core::ExitCode trace_command(int argc, char** argv) {
@@ -121,37 +166,44 @@ core::ExitCode trace_command(int argc, char** argv) {
     const LoadedScene loaded(options.scene);
     const scene::Optics& scene = *loaded.optics;
     if (scene.has_claims) core::log(core::Severity::warning, "only 'run' draws the scene's [[claim]] tables");
-    const std::vector<light::Eye> eyes = eyes_of(scene, options);
-    light::Shot shot{{}, scene.world.stepping, options.samples.value_or(scene.samples), options.seed};
+    const std::vector<light::Camera> cameras = cameras_of(scene, options);
+    const light::Shot shot{{}, scene.world.stepping, options.samples.value_or(scene.samples), options.seed};
 
     const Outputs outputs(options.out, options.frames, loaded.files,
-                          fmt::format("{}x{} {} {} {} {}", width, height, eyes.size(), shot.samples, shot.seed,
-                                      static_cast<int>(options.machine.precision)));
+                          fmt::format("{}x{} {} {} {} {}{}", width, height, cameras.size(), shot.samples, shot.seed,
+                                      static_cast<int>(options.machine.precision), options.schedule.mark()));
+    options.schedule.check(loaded.files, options.out);
     if (outputs.is_film() && (width | height) % 2 != 0) throw core::BadInput("--size: an MP4 needs even numbers");
-    std::vector<std::uint32_t> missing(eyes.size());
+    std::vector<std::uint32_t> missing(cameras.size());
     std::iota(missing.begin(), missing.end(), 0);
-    if (const std::size_t kept = std::erase_if(missing, [&](std::uint32_t frame) { return outputs.has(frame); })) {
+    const auto is_kept = [&](std::uint32_t frame) {
+        const bool is_reported = options.schedule.writes_files() && frame + 1 == cameras.size();
+        return !is_reported && outputs.has(frame);
+    };
+    if (const std::size_t kept = std::erase_if(missing, is_kept)) {
         core::log(core::Severity::note,
-                  fmt::format("{} of the {} frames are there from an earlier run", kept, eyes.size()));
+                  fmt::format("{} of the {} frames are there from an earlier run", kept, cameras.size()));
     }
 
+    // Ranks take whole frames where there are enough and no report has to know them all, and otherwise tiles.
+    const std::unique_ptr<ranks::Ranks> ranks = ranks::join();
+    const bool leads = !ranks || ranks->own() == 0;
     const std::unique_ptr<light::Painter> painter = options.machine.make_painter(scene);
-    light::Picture picture(width, height, outputs.needs_details());
-    Tally tally;
-    {
-        core::Progress progress("tracing", static_cast<double>(missing.size() * picture.radiance.size()));
-        for (const std::uint32_t frame : missing) {
-            const auto began = std::chrono::steady_clock::now();
-            shot.eye = eyes[frame];
-            draw(*painter, shot, picture, progress);
-            tally.tracing += std::chrono::steady_clock::now() - began;
-            tally.rays += picture.radiance.size() * shot.samples;
-            tally.unfinished = std::accumulate(picture.unfinished.begin(), picture.unfinished.end(), tally.unfinished);
-            outputs.write(frame, picture, scene.glow);
-        }
+    const Job job{options, loaded.optics, cameras, outputs, shot};
+    if (!ranks) {
+        draw_frames(job, missing, *painter, 1);
+    } else if (std::ssize(cameras) >= ranks->count() && !options.schedule.writes_files()) {
+        std::erase_if(missing, [&](int frame) { return frame % ranks->count() != ranks->own(); });
+        draw_frames(job, missing, *painter, 1);
+    } else if (leads) {
+        SharedPainter shared(*ranks, *painter);
+        draw_frames(job, missing, shared, ranks->count());
+        shared.dismiss();
+    } else {
+        paint_for_leader(*ranks, *painter);
     }
-    report(tally, painter->gpu_seconds(), shot.stepping);
-    return outputs.finish(options.fps);
+    if (ranks) ranks->finish();
+    return leads ? outputs.finish(options.fps) : core::ExitCode::done;
 }
 
 }  // namespace fieldloom::clients::optics

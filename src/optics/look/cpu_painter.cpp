@@ -52,7 +52,9 @@ template <class Number, class Stages>
 class CpuPainter final : public Painter {
 public:
     CpuPainter(const World& world, const Look& look, Precision precision)
-        : tracer_(world, precision), words_(pack(look, world)), has_shadows_(look.has_shadows) {}
+        : tracer_(std::make_shared<CpuTracer>(world, precision)),
+          words_(pack(look, world)),
+          has_shadows_(look.has_shadows) {}
 
     void paint(const Shot& shot, std::span<const std::uint32_t> pixels, Picture& picture) override {
         Brush brush{.look_words = words_.data(),
@@ -69,6 +71,8 @@ public:
                         picture);
         });
     }
+
+    std::shared_ptr<const CpuTracer> cpu_tracer() const override { return tracer_; }
 
 private:
     void paint_batch(const Shot& shot, Brush brush, std::span<const std::uint32_t> pixels, Easel<Number>& easel,
@@ -94,7 +98,7 @@ private:
                 aim_exactly(shot.eye, {picture.width, picture.height}, jitter, brush.count, easel);
             }
             easel.rays.count = brush.count;
-            tracer_.trace(easel.rays, easel.ends, shot.stepping);
+            tracer_->trace(easel.rays, easel.ends, shot.stepping);
             const EndBatch<float>& ends = ends_in_floats(easel, brush.count);
             Stages::shade(brush, ends, canvas);
             if (sample == 0 && !picture.details.empty()) note_details(pixels, ends, canvas, picture);
@@ -138,14 +142,14 @@ private:
             owners[rays.count++] = ray;
         }
         if (rays.count == 0) return;
-        tracer_.trace(rays, easel.ends, shot.stepping);
+        tracer_->trace(rays, easel.ends, shot.stepping);
         for (std::size_t ray = 0; ray < rays.count; ++ray) {
             canvas.shadow_outcome[owners[ray]] = easel.ends.outcome[ray];
             for (int axis = 0; axis < 3; ++axis) canvas.shadow_end[axis][owners[ray]] = easel.ends.direction[axis][ray];
         }
     }
 
-    CpuTracer tracer_;
+    std::shared_ptr<const CpuTracer> tracer_;
     std::vector<std::uint32_t> words_;
     bool has_shadows_;
     tbb::enumerable_thread_specific<std::unique_ptr<Easel<Number>>> easels_;

@@ -9,6 +9,8 @@
 
 namespace fieldloom::optics {
 
+class CpuTracer;
+
 constexpr std::uint32_t most_samples = 65535;
 
 /// All that a picture depends on, besides the world, the look and its size.
@@ -33,6 +35,8 @@ public:
     virtual void paint(const Shot& shot, std::span<const std::uint32_t> pixels, Picture& picture) = 0;
     /// What a GPU has spent in its kernels so far. 0 on the CPU.
     virtual double gpu_seconds() const { return 0; }
+    /// For other rays through the same world. Null on the GPU.
+    virtual std::shared_ptr<const CpuTracer> cpu_tracer() const { return nullptr; }
 };
 
 /// It uses the threads of the caller's oneTBB arena.

@@ -7,7 +7,8 @@
 namespace fieldloom::optics {
 
 /// Of two that fit a ray, it has the later. A ray that came through a portal or a throat may end on anything.
-enum class PixelClass : std::uint32_t { hit, sky, portal, throat, absorbed, out_of_steps };
+/// Only a preview has untraced pixels.
+enum class PixelClass : std::uint32_t { hit, sky, portal, throat, absorbed, out_of_steps, untraced };
 
 /// What the ray through a pixel's centre found.
 struct PixelDetails {

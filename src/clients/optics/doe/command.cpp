@@ -1,0 +1,147 @@
+#include "fieldloom/clients/optics/doe/command.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "fieldloom/clients/optics/doe/report.hpp"
+#include "fieldloom/clients/optics/scheduled.hpp"
+#include "fieldloom/core/error.hpp"
+#include "fieldloom/core/log.hpp"
+#include "fieldloom/core/message_pack.hpp"
+#include "fieldloom/core/output_file.hpp"
+#include "fieldloom/core/progress.hpp"
+#include "fieldloom/ranks/ranks.hpp"
+
+namespace fieldloom::clients::optics {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t most_steps = 8;
+/// A cell's pictures are held until they have been compared.
+constexpr std::size_t most_pixels_a_cell = 100'000'000;
+
+struct DoeOptions {
+    fs::path scene;
+    fs::path out;
+    Machine machine;
+    doe::Experiment experiment;
+};
+
+std::vector<double> steps_of(const core::OptionValue& list) {
+    std::vector<double> steps;
+    std::istringstream words(list.text);
+    for (std::string word; std::getline(words >> std::ws, word, ',');) {
+        steps.push_back(core::OptionValue{list.option, word}.number(0, 1e6));
+    }
+    if (steps.empty() || steps.size() > most_steps) list.refuse("1 to 8 steps, with commas between them");
+    return steps;
+}
+
+std::optional<DoeOptions> parse(int argc, char** argv) {
+    DoeOptions options;
+    doe::Experiment& experiment = options.experiment;
+    ScheduleOptions probes;
+    std::vector<core::Option> known{
+        {"out", "DIR", "For results.csv, report.html and its pictures", [&](auto& value) { options.out = value.text; },
+         'o'},
+        {"frames", "N", "For each cell: 5 (default) is a smoke test, and 90 the full study",
+         [&](auto& value) { experiment.frames = static_cast<int>(value.whole_number(1, 10'000)); }},
+        {"size", "WxH", "In pixels (default: 320x180)",
+         [&](auto& value) {
+             const auto [width, height] = value.size(16, 4096);
+             experiment.grid = {static_cast<std::uint32_t>(width), static_cast<std::uint32_t>(height)};
+         }},
+        {"steps", "LIST", "Fixed steps (default: 0.015,0.0125,0.00625); 0 is the scene's own stepping",
+         [&](auto& value) { experiment.steps = steps_of(value); }},
+        {"budget", "PERCENT", "Of the previews on which bands are measured (default: 25)",
+         [&](auto& value) { experiment.budget_percent = value.number(0, 100); }},
+        {"seed", "N", "For shuffling and for ties (default: 0)",
+         [&](auto& value) { experiment.seed = value.whole_number(0, UINT32_MAX); }}};
+    std::ranges::move(probes.probe_options(), std::back_inserter(known));
+    std::ranges::move(options.machine.options(), std::back_inserter(known));
+    const auto words = core::parse_command_line(
+        {"Compare the five tile orders on a scene.", "SCENE.toml --out DIR", 1, 1, std::move(known)}, argc, argv);
+    if (!words) return std::nullopt;
+    options.scene = words->front();
+    experiment.probe_budget = probes.probe_budget;
+    experiment.epsilon = probes.epsilon;
+    if (options.out.empty()) throw core::BadInput("doe needs --out, with a folder");
+    if (experiment.grid.pixels() * experiment.frames > most_pixels_a_cell) {
+        throw core::BadInput(fmt::format("--size times --frames may be {} pixels at most", most_pixels_a_cell));
+    }
+    return options;
+}
+
+void check_cameras(const doe::Experiment& experiment) {
+    for (int frame = 1; frame < experiment.frames; ++frame) {
+        if (const auto fault = find_fault(experiment.camera_at(true, frame), spacetime_of(*experiment.world))) {
+            throw core::BadInput(fmt::format("the moving camera cannot go on to frame {}: {}", frame, fault.why));
+        }
+    }
+}
+
+void prepare_folder(const fs::path& folder, std::span<const fs::path> inputs) {
+    std::error_code problem;
+    fs::create_directories(folder / "pictures", problem);
+    if (problem) throw core::BadInput(fmt::format("--out: cannot make {}: {}", folder.string(), problem.message()));
+    for (const char* name : {"results.csv", "report.html"}) core::check_output(folder / name, inputs);
+    for (const fs::path& picture : fs::directory_iterator(folder / "pictures")) {
+        if (!fs::is_directory(picture)) core::check_output(picture, inputs);
+    }
+}
+
+}  // namespace
+
+core::ExitCode doe_command(int argc, char** argv) {
+    std::optional<DoeOptions> options = parse(argc, argv);
+    if (!options) return core::ExitCode::done;
+    const auto thread_limit = options->machine.limit_threads();
+    const LoadedScene loaded(options->scene);
+    const scene::Optics& scene = *loaded.optics;
+    doe::Experiment& experiment = options->experiment;
+    experiment.name = options->scene.filename();
+    experiment.world = {loaded.optics, &scene.world};
+    experiment.camera = scene.camera_at(scene.path.time_at(0));
+    experiment.glow = scene.glow;
+    check_cameras(experiment);
+
+    const std::unique_ptr<ranks::Ranks> ranks = ranks::join();
+    const std::size_t count = ranks ? ranks->count() : 1;
+    const std::size_t own = ranks ? ranks->own() : 0;
+    if (own == 0) prepare_folder(options->out, loaded.files);
+    if (own == 0 && std::ranges::max(experiment.steps) > 0 &&
+        std::ranges::any_of(scene.world.media, light::is_metric, &light::Medium::kind)) {
+        core::log(core::Severity::note,
+                  "a metric fills all space, so fixed steps take long; '--steps 0' is far quicker");
+    }
+    const std::unique_ptr<light::Painter> painter = options->machine.make_painter(scene);
+    const std::vector<doe::Cell> cells = cells_of(experiment);
+    doe::Results results;
+    {
+        core::Progress progress("cells", static_cast<double>(cells.size() * experiment.frames));
+        for (std::size_t i = 0; i < cells.size(); ++i) {
+            const auto rank = static_cast<int>(i % count);
+            if (i % count == own) {
+                auto found =
+                    run_cell(experiment, cells[i], *painter, [&] { progress.advance(static_cast<double>(count)); });
+                own == 0 ? results.add(cells[i], std::move(found))
+                         : ranks->send(0, core::to_message_pack(std::move(found)));
+            } else if (own == 0) {
+                results.add(cells[i], core::from_message_pack(ranks->receive(rank)).map());
+            }
+        }
+    }
+    if (ranks) ranks->finish();
+    if (own != 0) return core::ExitCode::done;
+
+    write_report(options->out, experiment, results);
+    core::write_file(options->out / "results.csv", results.as_csv());
+    fmt::print("{}\n", verdict_of(results));
+    if (results.changed_pixels() > 0) throw core::Failure("finished pictures differ between orders; see report.html");
+    return core::ExitCode::done;
+}
+
+}  // namespace fieldloom::clients::optics

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "fieldloom/optics/look/painter.hpp"
+#include "fieldloom/optics/schedule/memory.hpp"
+
+namespace fieldloom::optics::schedule {
+
+struct Settings {
+    Order order = Order::scanline;
+    double budget_percent = 100;
+    /// In rays a frame. Under a partial budget, probes never get more than a quarter of it.
+    std::optional<std::size_t> probe_budget;
+    bool keeps_order = false;
+    /// If not, and the whole picture is wanted, probes run beside the painter, which never waits for them.
+    bool waits_for_probes = true;
+    std::size_t batch_pixels = WalkSetup().batch_pixels;
+};
+
+/// Draws frames of one world through a painter, in any order. It chooses which pixels come when, and nothing else:
+/// the painter is told no more than their numbers. One thread at a time.
+class Scheduler {
+public:
+    /// The painter is of that world, and outlives this.
+    Scheduler(std::shared_ptr<const World> world, Painter& painter, const Settings& settings);
+
+    /// The shot's eye is the camera's, and its seed also orders rows and tiles. Pixels that the budget leaves untraced
+    /// get a bilinear radiance, and no details.
+    /// `on_painted` is told the size of each batch.
+    Walk draw(const Camera& camera, const Shot& shot, Picture& picture,
+              const std::function<void(std::size_t)>& on_painted = {});
+
+    const Settings& settings() const { return settings_; }
+    /// Waits for probes that still run. It has no observers in an order without probes.
+    Memory& memory();
+
+private:
+    std::shared_future<Seeding> start_probes(const Sight& sight, const Shot& shot, bool waits);
+
+    std::shared_ptr<const World> world_;
+    Painter& painter_;
+    Settings settings_;
+    bool knows_world_ = false;
+    Memory memory_;
+    std::shared_future<Seeding> seeding_;  ///< Last, since its end waits for the thread that uses the rest.
+};
+
+/// develop(), but untraced pixels are bilinear in the bytes themselves, so that one bright sample does not flood its
+/// tiles.
+std::vector<std::uint8_t> develop_preview(const Picture& picture, float glow, const Walk& walk);
+
+}  // namespace fieldloom::optics::schedule

@@ -1,0 +1,2 @@
+fieldloom_layer(ranks USES core)
+add_subdirectory(mpi)
