@@ -34,6 +34,8 @@ public:
 
     /// Of the frame that the device last ran.
     const Measurement& read();
+    /// What read() last gave.
+    const Measurement& last() const { return measurement_; }
 
 private:
     struct Pass {

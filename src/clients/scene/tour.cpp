@@ -12,8 +12,8 @@ namespace {
 using fieldloom::scene::to_engine;
 using optics::Diagnostic;
 
-constexpr std::array<evidence::Key, 7> diagnostic_ids{"",           "view/paths", "view/normals", "view/depth",
-                                                      "view/steps", "view/media", "view/straight"};
+constexpr std::array<evidence::Key, 8> diagnostic_ids{"",           "view/paths", "view/normals",  "view/depth",
+                                                      "view/steps", "view/media", "view/straight", "view/risk"};
 
 std::unique_ptr<fieldloom::scene::Source> make_dots_source(const fieldloom::scene::Optics& optics) {
     const std::vector<evidence::Splat> dots = dot_ray_paths(optics);
@@ -113,6 +113,26 @@ void Tour::state_diagnostic(Diagnostic diagnostic, evidence::Claim claim, eviden
                             .size = scale * (dots.bounds.high - dots.bounds.low)});
 }
 
+/// States whatever the probes have found by now. They run on, beside the frames.
+void Tour::state_seeds(evidence::Claim claim, evidence::Frame& frame) {
+    const optics::Camera camera = note_.camera(flight_.position, flight_.look_at, flight_.up, home_.fov_degrees);
+    if (auto found = prober_.poll({optics_, &optics_->world}, camera)) {
+        seeds_ = std::move(*found);
+        for (optics::LiveSeed& seed : seeds_)
+            seed.point = claim.distance.values[optics::scale_value] * to_engine(seed.point);
+        seeds_.resize(optics::most_live_seeds);
+        ++seeds_version_;
+    }
+    claim.id = claim.distance.texture = optics::probes_claim_id;
+    frame.resources.push_back({.key = claim.id,
+                               .kind = evidence::ResourceKind::structured_buffer,
+                               .format = evidence::Format::words,
+                               .extent = {optics::most_live_seeds},
+                               .version = seeds_version_,
+                               .payload = std::as_bytes(std::span(seeds_))});
+    frame.claims.push_back(claim);
+}
+
 void Tour::frame(sdk::Turn& turn) {
     std::int64_t view = turn.documents["flight"]["view"].integer();
     if (view == 0) go_home(turn.documents);
@@ -136,7 +156,9 @@ void Tour::frame(sdk::Turn& turn) {
     const double scale = sky.distance.values[optics::scale_value];
     turn.camera = {to_engine(scale * flight_.position), to_engine(scale * flight_.look_at), to_engine(flight_.up),
                    static_cast<float>(home_.fov_degrees)};
-    if (diagnostic != Diagnostic::none) state_diagnostic(diagnostic, sky, turn.frame);
+    const evidence::Claim model = sky;
+    if (diagnostic != Diagnostic::none) state_diagnostic(diagnostic, model, turn.frame);
+    if (diagnostic == Diagnostic::risk || std::isfinite(turn.budget.frame_ms)) state_seeds(model, turn.frame);
     if (turn.problem.empty()) turn.problem = obstacle_;
 }
 

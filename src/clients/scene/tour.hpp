@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fieldloom/optics/schedule/live_prober.hpp"
 #include "fieldloom/scene/optics/optics.hpp"
 #include "fieldloom/sdk/client.hpp"
 #include "fieldloom/sdk/flight.hpp"
@@ -20,6 +21,7 @@ private:
     void follow(core::Documents& documents);
     void pass_portals(sdk::Flight& flight);
     void state_diagnostic(optics::Diagnostic diagnostic, evidence::Claim claim, evidence::Frame& frame);
+    void state_seeds(evidence::Claim claim, evidence::Frame& frame);
 
     std::shared_ptr<const fieldloom::scene::Optics> optics_;
     optics::Camera home_;
@@ -30,6 +32,9 @@ private:
     std::string_view obstacle_;
     std::unique_ptr<fieldloom::scene::Source> straight_world_;  ///< These two are made when first shown.
     std::unique_ptr<fieldloom::scene::Source> dots_;
+    optics::schedule::LiveProber prober_;
+    std::vector<optics::LiveSeed> seeds_{optics::most_live_seeds};
+    std::uint64_t seeds_version_ = 0;
 };
 
 }  // namespace fieldloom::clients::scene

@@ -14,13 +14,23 @@
 namespace fieldloom::optics {
 
 /// The `distance.shape` of a claim that asks for it. Its `distance.texture` is the world with no media.
-enum class Diagnostic { none, paths, normals, depth, steps, media, straight };
+enum class Diagnostic { none, paths, normals, depth, steps, media, straight, risk };
 
 constexpr std::string_view sky_claim_id = "optics/sky";
 
 /// Places among the `distance.values` of curved claims.
 constexpr std::size_t scale_value = 0;    ///< Of all: the engine's lengths in one of the world's.
 constexpr std::size_t portals_value = 1;  ///< Of the sky's: 1 if the camera has come through an odd number.
+
+/// Where probes found something that a coarse pass may miss, with its risk times its confidence.
+struct LiveSeed {
+    glm::vec3 point{0};
+    float risk = 0;
+};
+
+/// The `distance.texture` of a claim with this id is that many seeds, in the engine's axes. They only order tiles.
+constexpr std::string_view probes_claim_id = "optics/probes";
+constexpr std::size_t most_live_seeds = 4096;
 
 struct WorldNote {
     std::array<std::uint32_t, 8> specialisation{};

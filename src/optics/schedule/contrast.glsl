@@ -19,6 +19,9 @@ float side_risk(vec3 before, vec3 from, vec3 to, vec3 after) {
     return (min(dot(rise, rise), dot(jump, jump)) + 0.02f * bends) / 12.0f;
 }
 
+// A tile is seeded if its preview is expected to be off by a level of 255 in each channel.
+const float seeding_risk = 3.0f / (255 * 255);
+
 // Risks are ranked by level: four to a doubling, from 2^-24 up.
 const int risk_levels = 104;
 
@@ -27,7 +30,8 @@ int level_of(float risk) {
 }
 
 // The risk view: a display colour, dimmed where a tile is not seeded and tinted from violet to yellow where it is.
-vec3 with_risk(vec3 color, int level, int seeding_level) {
+vec3 with_risk(vec3 color, int level) {
+    int seeding_level = level_of(seeding_risk);
     float heat = clamp(float(level - seeding_level) / 48.0f, 0.0f, 1.0f);
     vec3 tint = mix(mix(vec3(0.25f, 0.1f, 0.7f), vec3(0.95f, 0.2f, 0.25f), min(2.0f * heat, 1.0f)),
                     vec3(1.0f, 0.95f, 0.3f), max(2.0f * heat - 1.0f, 0.0f));

@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "fieldloom/optics/look/live.hpp"
 #include "fieldloom/optics/schedule/memory.hpp"
 
 namespace fieldloom::optics::schedule {
@@ -9,16 +10,17 @@ namespace fieldloom::optics::schedule {
 /// Keeps a Memory on another thread, for a view that must never wait. One thread calls.
 class LiveProber {
 public:
-    /// Returns at once. If no probing is under way, it starts some for this frame. Gives the seeds of the probing that
-    /// has ended since the last call, if it was for a picture of this size. `world` is told apart by its address.
-    std::optional<std::vector<Seed>> poll(const std::shared_ptr<const World>& world, const Sight& sight);
+    /// Returns at once. If no probing is under way, it starts some for this camera. If some has ended since the last
+    /// call, it gives the riskiest seeds, in the world's axes. A world is told from another by its address.
+    std::optional<std::vector<LiveSeed>> poll(const std::shared_ptr<const World>& world, const Camera& camera);
 
 private:
+    std::vector<LiveSeed> probe(bool is_new_world);
+
     Memory memory_;
     std::shared_ptr<const World> world_;
-    Sight sight_;
-    bool is_settled_ = false;  ///< Another look at the same frame would find nothing new.
-    std::future<Seeding> running_;
+    Camera camera_;
+    std::future<std::vector<LiveSeed>> running_;  ///< Last, since its end waits for the thread that uses the rest.
 };
 
 }  // namespace fieldloom::optics::schedule

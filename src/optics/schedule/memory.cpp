@@ -7,14 +7,13 @@
 #include <chrono>
 #include <map>
 #include <queue>
+#include <utility>
 
 #include "fieldloom/optics/schedule/hash.hpp"
 
 namespace fieldloom::optics::schedule {
 namespace {
 
-/// The squared difference, summed over three channels, that an unseen thing is expected to have from its background.
-constexpr float usual_contrast = 0.3F;
 /// What is left of the trust in an observer when another object changes, and when a medium or a portal does.
 constexpr float trust_after_an_object = 0.7F;
 constexpr float trust_after_a_medium = 0.2F;
@@ -23,12 +22,6 @@ constexpr float trust_after_a_medium = 0.2F;
 constexpr double significant_shift = 0.5;
 constexpr double significant_parallax = 0.1;
 constexpr std::size_t most_profiles = 64;
-
-/// Where straight light would have to come from to look as the probe's does.
-glm::dvec3 apparent_point(const Probe& probe, const Pinhole& from) {
-    const double range = std::min(probe.end.length, distance(probe.ray.target.value_or(from.position), from.position));
-    return from.position + from.direction_at(probe.screen) * range;
-}
 
 /// 0 if the camera is where it was when the observer was probed, and 1 once its move is significant.
 double drift_of(const SubjectObserver& observer, const Pinhole& now) {
@@ -60,6 +53,11 @@ void sort_without_repeats(std::vector<std::uint32_t>& tiles) {
 }
 
 }  // namespace
+
+glm::dvec3 SubjectObserver::apparent_point(const Probe& probe) const {
+    const double to_anchor = distance(probe.ray.target.value_or(subject.center), probed_from.position);
+    return probed_from.position + probed_from.direction_at(probe.screen) * std::min(probe.end.length, to_anchor);
+}
 
 std::size_t default_probe_budget(const TileGrid& grid) {
     return std::clamp<std::size_t>(grid.pixels() / 64, 768, 4096);
@@ -139,7 +137,7 @@ Seeding Memory::observe(const Sight& sight, const Stepping& stepping, std::size_
         survey_.reused_probes += is_hit ? observer.probes.size() : 0;
         observer.tiles.clear();
         for (const Probe& probe : observer.probes) {
-            const auto screen = pinhole.project(apparent_point(probe, observer.probed_from));
+            const auto screen = pinhole.project(observer.apparent_point(probe));
             if (!screen) continue;
             for (const std::uint32_t tile : tiles_touched(probe, *screen, sight.grid)) {
                 (observer.is_stale() ? stale_tiles : observer.tiles).push_back(tile);
@@ -165,7 +163,7 @@ void Memory::refresh(const Sight& sight, const Pinhole& pinhole, std::size_t pro
         if (observers_[i].due) due.emplace_back(observers_[i].risk, -i);
     }
     if (due.empty()) return;
-    std::priority_queue waiting(std::less(), std::move(due));
+    std::priority_queue<std::pair<float, std::int64_t>> waiting({}, std::move(due));
     survey_.rays = prober_->scout(sight, probe_budget / 2);
     while (true) {
         struct Job {

@@ -21,6 +21,9 @@ constexpr std::array<std::string_view, 6> reason_names{"cache_reused",
                                                        "stepper_settings_changed",
                                                        "probe_budget_exhausted"};
 
+/// Turns a probe's risk into a tile's: the squared difference, summed over three channels, that an unseen thing is
+/// expected to have from its background.
+constexpr float usual_contrast = 0.3F;
 /// Below this an observer is stale, and has no influence at all.
 constexpr float least_confidence = 0.25F;
 
@@ -40,6 +43,8 @@ struct SubjectObserver {
     std::optional<Reason> due = Reason::scene_fingerprint_changed;  ///< Why it waits to be probed, if it does.
 
     bool is_stale() const { return confidence < least_confidence; }
+    /// Where straight light would have to come from to look as that of one of its probes does.
+    glm::dvec3 apparent_point(const Probe& probe) const;
 };
 
 /// The counts of one frame.

@@ -151,8 +151,7 @@ void draw_risk(const TileGrid& grid, std::span<const float> risks, std::span<std
         for (std::uint32_t x = 0; x < grid.width; ++x) {
             const std::size_t pixel = std::size_t{y} * grid.width + x;
             const int level = level_of(risks[grid.tile_at(x / tile_side, y / tile_side)]);
-            const vec3 color = with_risk(vec3(rgb[3 * pixel], rgb[3 * pixel + 1], rgb[3 * pixel + 2]) / 255.0F, level,
-                                         level_of(seeding_risk));
+            const vec3 color = with_risk(vec3(rgb[3 * pixel], rgb[3 * pixel + 1], rgb[3 * pixel + 2]) / 255.0F, level);
             for (int channel = 0; channel < 3; ++channel) {
                 rgb[3 * pixel + channel] = static_cast<std::uint8_t>(std::lround(255 * color[channel]));
             }

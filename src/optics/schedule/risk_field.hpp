@@ -22,9 +22,6 @@ struct Seed {
     float confidence = 1;
 };
 
-/// A tile is seeded if its preview is expected to be off by a level of 255 in each channel.
-constexpr float seeding_risk = 3.0F / (255 * 255);
-
 /// Each tile's risk, in the unit of contrast.glsl, and the queue of those that are still to be traced.
 class RiskField {
 public:

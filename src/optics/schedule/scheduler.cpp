@@ -1,5 +1,7 @@
 #include "fieldloom/optics/schedule/scheduler.hpp"
 
+#include <utility>
+
 #include "fieldloom/optics/schedule/preview.hpp"
 
 namespace fieldloom::optics::schedule {

@@ -1,2 +1,3 @@
 fieldloom_layer(render_curved USES core evidence gpu optics optics_look render)
-fieldloom_shaders(fieldloom_render_curved ${CMAKE_CURRENT_SOURCE_DIR}/curved.comp)
+file(GLOB shaders CONFIGURE_DEPENDS *.comp)
+fieldloom_shaders(fieldloom_render_curved ${shaders})

@@ -7,17 +7,19 @@
 #include "../../optics/look/shaders/seeing.glsl"
 #include "../shaders/view.glsl"
 #include "../shaders/candidate.glsl"
+#include "tiles.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
 layout(binding = 3, rgba32ui) writeonly uniform uimage2DArray candidates;
 layout(binding = 4, rg32ui) writeonly uniform uimage2DArray identities;
 layout(binding = 5, rgba32ui) readonly uniform uimage2D previous_ends;
 layout(binding = 6, rgba32ui) writeonly uniform uimage2D ends;
+layout(binding = 7) uniform usamplerBuffer tile_states;
 
 struct Curved {
     Lens lens;
-    int first_column;
-    int end_column;
+    uint columns;  // The first, and above it the one past the last.
+    int traces;
     int layer;
     uint sky_field;
     uint diagnostic_field;
@@ -45,8 +47,10 @@ uint field_of(Ending ending) {
 }
 
 void main() {
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy) + ivec2(curved.first_column, 0);
-    if (pixel.x >= curved.end_column || pixel.y >= view.padded_size.y) return;
+    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy) * (curved.traces == traces_coarse_pass ? tile_side : 1);
+    int first_column = int(curved.columns & 0xffffu);
+    if (pixel.x < first_column || pixel.x >= int(curved.columns >> 16) || pixel.y >= view.padded_size.y) return;
+    if (curved.traces == traces_chosen_tiles && texelFetch(tile_states, tile_number(pixel / tile_side)).x != tile_chosen) return;
     vec2 place = (vec2(pixel) + 0.5 - principal_point()) / view.size.y;
     Sight sight = see(curved.lens, place.x, place.y, view.jitter, curved.first_throats, curved.first_portals, curved.bends);
     Ending ending = sight.ending;
@@ -57,7 +61,7 @@ void main() {
     Candidate candidate = Candidate(is_hit ? min(ending.path_length * curved.scale, sky_path_length) : sky_path_length,
                                     is_hit ? vec3(normal.x, normal.z, -normal.y) : vec3(0, 1, 0), 1,
                                     curved.diagnostic == 0 ? sight.radiance : diagnose(curved.diagnostic, sight, curved.distance), 0);
-    if (curved.diagnostic == diagnostic_straight && curved.bends && pixel.x == curved.first_column) candidate.radiance = vec3(2);
+    if (curved.diagnostic == diagnostic_straight && curved.bends && pixel.x == first_column) candidate.radiance = vec3(2);
 
     uint field = field_of(ending);
     End end = End(is_hit ? ending.position : ending.outcome == outcome_escaped ? ending.direction : direction,

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "fieldloom/optics/look/live.hpp"
+#include "fieldloom/render/curved/tile_budget.hpp"
 
 namespace fieldloom::render {
 namespace {
@@ -20,8 +21,8 @@ constexpr std::uint32_t curved_spirv[] = {
 /// As curved.comp declares them.
 struct CurvedConstants {
     std::array<glm::vec4, 5> lens;
-    std::uint32_t first_column;
-    std::uint32_t end_column;
+    std::uint32_t columns;
+    Traced traces;
     std::uint32_t layer;
     std::uint32_t sky_field;
     std::uint32_t diagnostic_field;
@@ -39,6 +40,7 @@ static_assert(sizeof(CurvedConstants) <= 128);
 struct Statement {
     const Claim* sky = nullptr;
     const Claim* diagnostic = nullptr;
+    const Claim* probes = nullptr;
 };
 
 Statement statement_of(const Draw& draw) {
@@ -47,6 +49,7 @@ Statement statement_of(const Draw& draw) {
         const Claim& claim = draw.frame.claims[packet.claim];
         if (claim.distance.shape != 0) statement.diagnostic = &claim;
         if (claim.id == optics::sky_claim_id) statement.sky = &claim;
+        if (claim.id == optics::probes_claim_id) statement.probes = &claim;
     }
     return statement;
 }
@@ -64,12 +67,17 @@ public:
     explicit CurvedLowering(gpu::Device& device) : device_(device) {}
 
     bool joins_claims() const override { return true; }
+    Sampling sampling() const override {
+        const bool has_guessed =
+            std::ranges::any_of(budgets_, [](const auto& entry) { return entry.second.tiles.has_guessed(); });
+        return has_guessed ? Sampling::changing : Sampling::steady;
+    }
 
     void record(const Draw& draw) override {
         const auto declared = [&](evidence::Key key) -> const Resource& {
             return *std::ranges::find(draw.frame.resources, key, &Resource::key);
         };
-        const auto [sky, diagnostic] = statement_of(draw);
+        const auto [sky, diagnostic, probes] = statement_of(draw);
         const Resource& look = declared(sky->distance.texture);
         const auto note = optics::note_of<optics::LookNote>(look.payload);
         const float scale = sky->distance.values[optics::scale_value];
@@ -86,30 +94,53 @@ public:
             .scale = scale,
             .distance = static_cast<float>(note.distance)};
 
-        const auto trace = [&](const Resource& world, bool bends, std::uint32_t first, std::uint32_t end) {
+        const auto trace = [&](const Resource& world, bool bends, std::uint32_t first, std::uint32_t end,
+                               const gpu::Buffer& tile_states) {
             const optics::Eye eye = eye_of(camera, bends ? note.spacetime : optics::Spacetime());
             std::ranges::copy(eye.lens, constants.lens.begin());
             constants.first_throats = eye.is_beyond_throat ? 1 : 0;
             constants.bends = bends;
-            constants.first_column = first;
-            constants.end_column = end;
+            constants.columns = first | end << 16U;
+            const glm::uvec2 grid =
+                constants.traces == Traced::coarse_pass ? tiles_of({end, size.y}) : glm::uvec2(end, size.y);
             const Targets& targets = draw.view.targets();
             const gpu::Buffer& world_words = draw.residents.update(world).texels;
             const gpu::Buffer& look_words = draw.residents.update(look).texels;
             device_.barrier();
-            device_.dispatch(kernel_for(world, note.has_shadows), {end - first, size.y},
+            device_.dispatch(kernel_for(world, note.has_shadows), {grid.x, grid.y},
                              {targets.constants, world_words, look_words, targets.candidates, targets.identities,
-                              ends.images[0], ends.images[1]},
+                              ends.images[0], ends.images[1], tile_states},
                              constants);
         };
         const std::uint32_t straight = constants.diagnostic == Diagnostic::paths      ? size.x
                                        : constants.diagnostic == Diagnostic::straight ? draw.view.setup().width / 2
                                                                                       : 0;
-        if (straight > 0) trace(declared(diagnostic->distance.texture), false, 0, straight);
-        if (straight < size.x) trace(declared(draw.claim.resource), true, straight, size.x);
+        const Resource* straight_world = straight > 0 ? &declared(diagnostic->distance.texture) : nullptr;
+        const gpu::Buffer* seeds =
+            probes != nullptr ? &draw.residents.update(declared(probes->distance.texture)).texels : nullptr;
+        draw.residents.update(look);
+        const Shown shown{camera, draw.residents.revision(draw.claim.resource), draw.residents.revision(look.key),
+                          constants.diagnostic, constants.first_portals};
+        Budgeted& budgeted = budgets_.try_emplace(&draw.view, Budgeted{TileBudget(device_)}).first->second;
+        budgeted.tiles.record({draw, std::exchange(budgeted.shown, shown) != shown,
+                               constants.diagnostic == Diagnostic::risk, seeds, ends.images[0], ends.images[1]},
+                              [&](Traced traced, const gpu::Buffer& tile_states) {
+                                  constants.traces = traced;
+                                  if (straight_world != nullptr)
+                                      trace(*straight_world, false, 0, straight, tile_states);
+                                  if (straight < size.x)
+                                      trace(declared(draw.claim.resource), true, straight, size.x, tile_states);
+                              });
     }
 
 private:
+    /// While none of this changes, a traced tile stays true.
+    using Shown = std::tuple<optics::Camera, std::uint64_t, std::uint64_t, Diagnostic, float>;
+    struct Budgeted {
+        TileBudget tiles;
+        Shown shown;
+    };
+
     /// Where each pixel's ray ended in a view's last frame, and in this one.
     struct Ends {
         glm::uvec2 size{0};
@@ -131,7 +162,7 @@ private:
         using enum gpu::Slot;
         return kernel = device_.create_kernel({curved_spirv,
                                                {uniform_buffer, texel_buffer, texel_buffer, storage_image,
-                                                storage_image, storage_image, storage_image},
+                                                storage_image, storage_image, storage_image, texel_buffer},
                                                {8, 8},
                                                constants_for(note, has_shadows)});
     }
@@ -139,6 +170,7 @@ private:
     gpu::Device& device_;
     std::map<std::pair<optics::WorldNote, bool>, gpu::Kernel> kernels_;
     std::map<const View*, Ends> ends_;
+    std::map<const View*, Budgeted> budgets_;
 };
 
 }  // namespace

@@ -125,7 +125,7 @@ void read_look(const TomlTable& top, OpticsFiles& files, Optics& optics) {
             "shadows", "there are no shadows beside a black hole or a wormhole, which bends the sun's light too");
     }
     optics.show = static_cast<optics::Diagnostic>(
-        view.choice("show", {"picture", "paths", "normals", "depth", "steps", "media", "straight"}, 0));
+        view.choice("show", {"picture", "paths", "normals", "depth", "steps", "media", "straight", "risk"}, 0));
 }
 
 }  // namespace fieldloom::scene
