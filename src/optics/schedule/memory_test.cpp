@@ -4,6 +4,7 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
+#include <numbers>
 
 #include "fieldloom/optics/schedule/scenes_test.hpp"
 
@@ -88,7 +89,7 @@ TEST(Probes, FindBothImagesBehindABlackHole) {
     const double einstein = std::sqrt(2 / range);
     const auto image_px = [&](double side) {
         const double weak = (side * source + std::hypot(source, 2 * einstein)) / 2;
-        const double angle = weak + 15 * glm::pi<double>() / 32 / range / (1 + weak * weak / (einstein * einstein));
+        const double angle = weak + 15 * std::numbers::pi / 32 / range / (1 + weak * weak / (einstein * einstein));
         return 160 + side * angle * 90 / std::tan(glm::radians(2.0));
     };
     const auto images = watch.images_of("star");
