@@ -175,9 +175,9 @@ void Memory::refresh(const Sight& sight, const Pinhole& pinhole, std::size_t pro
         for (std::size_t left = probe_budget - survey_.rays; !waiting.empty(); waiting.pop()) {
             SubjectObserver& observer = observers_[-waiting.top().second];
             std::vector<Anchor> anchors = anchors_of(observer.subject, *world_);
-            const std::size_t allowance = prober_->allowance(anchors.size());
-            if (left < (round.empty() ? 3 * anchors.size() : allowance)) break;
-            round.push_back({&observer, std::move(anchors), std::min(left, allowance)});
+            const auto [least, ample] = prober_->allowance(anchors);
+            if (left < (round.empty() ? least : ample)) break;
+            round.push_back({&observer, std::move(anchors), std::min(left, ample)});
             left -= round.back().rays;
         }
         if (round.empty()) return;

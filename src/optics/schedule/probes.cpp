@@ -24,9 +24,6 @@ constexpr int most_tries = 9;
 constexpr std::size_t most_fans = 4;
 constexpr int spokes = 12;
 constexpr int rings = 7;
-/// The rings' radii, in those of a horizon or a throat, and in those of a lens or a portal.
-constexpr std::array<double, rings> rings_of_a_metric{0.8, 1.8, 2.6, 3.1, 4, 6.5, 12};
-constexpr std::array<double, rings> rings_of_a_lens{0.12, 0.28, 0.44, 0.6, 0.74, 0.86, 0.96};
 constexpr std::size_t most_further_images = 2;
 
 World without_objects(const World& world) {
@@ -51,6 +48,17 @@ std::vector<Lens> lenses_of(const World& world) {
         for (const PortalMouth& mouth : {portal.a, portal.b}) lenses.push_back({mouth.center, portal.radius, false});
     }
     return lenses;
+}
+
+/// A metric's rings crowd about the photon sphere, and then spread out to where its weak field still shows images.
+std::array<double, rings> rings_of(const Lens& lens, double radius_px, const TileGrid& grid) {
+    std::array<double, rings> radii{0.12, 0.28, 0.44, 0.6, 0.74, 0.86, 0.96};
+    if (lens.is_metric) {
+        const double growth = std::cbrt(std::max(12.0, 0.45 * grid.height / radius_px) / 3.1);
+        radii = {0.8, 1.8, 2.6, 3.1, 3.1 * growth, 3.1 * growth * growth, 3.1 * growth * growth * growth};
+    }
+    for (double& radius : radii) radius *= radius_px;
+    return radii;
 }
 
 /// Keeps the ends, the jumps, and a point for each 10 degrees of turn.
@@ -102,7 +110,7 @@ void appraise(Probe& probe, const Subject& subject, AnchorRole role, const glm::
     constexpr double side = tile_side;
     constexpr double one_pixel = 1 / (side * side);
     const bool slips_between_samples = narrowest < 1.5 * side;
-    probe.reach_px = dvec2(slips_between_samples ? 1.5 : 0.5);
+    probe.reach_px = dvec2(slips_between_samples ? arrival_px : 0.5);
     if (!probe.arrived) return;
     if (slips_between_samples) {
         const double longest = 2 * std::max(half_size.x, half_size.y);
@@ -190,10 +198,10 @@ std::size_t Prober::scout(const Sight& sight, std::size_t most_rays) {
         const double radius_px = is_around ? length(pinhole_.middle()) : angle(lens) * pinhole_.focal_px;
         Fan fan{lens.center, *center_px};
         std::vector<Ray> rays;
-        for (const double ring : lens.is_metric ? rings_of_a_metric : rings_of_a_lens) {
+        for (const double ring_px : rings_of(lens, radius_px, sight.grid)) {
             for (int spoke = 0; spoke < spokes; ++spoke) {
                 const double turn = 2 * std::numbers::pi * spoke / spokes;
-                fan.places.push_back(*center_px + ring * radius_px * dvec2(std::cos(turn), std::sin(turn)));
+                fan.places.push_back(*center_px + ring_px * dvec2(std::cos(turn), std::sin(turn)));
                 if (sight.grid.contains(fan.places.back())) rays.push_back(ray_at(fan.places.back(), {}));
             }
         }
@@ -211,23 +219,25 @@ std::size_t Prober::scout(const Sight& sight, std::size_t most_rays) {
     return spent;
 }
 
-std::size_t Prober::allowance(std::size_t anchors) const {
-    return anchors * (fans_.empty() ? 6 : 16);
+Prober::Allowance Prober::allowance(std::span<const Anchor> anchors) const {
+    const std::size_t count = distinct(anchors).size();
+    return {3 * count, (count + 1) * (fans_.empty() ? 6 : 16)};
 }
 
 /// A shot from each scout that passes an anchor closer than its neighbours do, unless an image is known near it.
-std::vector<Prober::Shot> Prober::further_shots(std::span<const Anchor> anchors, std::span<const Shot> landed) const {
+std::vector<Prober::Shot> Prober::further_shots(std::span<const Shot> wanted, std::span<const Shot> landed) const {
     std::array<std::vector<Shot>, most_further_images> by_rank;
-    for (std::uint32_t anchor = 0; anchor < anchors.size() && !fans_.empty(); ++anchor) {
-        const dvec3 target = anchors[anchor].point;
+    for (const Shot& first : wanted) {
+        const std::uint32_t anchor = first.anchor;
+        const dvec3 target = first.target;
         std::vector<std::pair<double, dvec2>> starts;
         for (const Fan& fan : fans_) {
             std::array<double, spokes * rings> misses{};
             for (std::size_t i = 0; i < misses.size(); ++i) misses[i] = distance_to(fan.paths[i], target);
             for (int i = 0; i < spokes * rings; ++i) {
-                const int first = i / spokes * spokes;
+                const int ring = i / spokes * spokes;
                 const double beside = std::min(
-                    {misses[first + (i + 1) % spokes], misses[first + (i + spokes - 1) % spokes],
+                    {misses[ring + (i + 1) % spokes], misses[ring + (i + spokes - 1) % spokes],
                      misses[i < spokes ? i : i - spokes], misses[i + spokes < spokes * rings ? i + spokes : i]});
                 if (misses[i] > beside || misses[i] >= 0.7 * distance(target, fan.center)) continue;
                 const bool is_known = std::ranges::any_of(landed, [&](const Shot& shot) {
@@ -292,10 +302,25 @@ void Prober::aim(std::vector<Shot> shots, std::vector<Shot>& landed, std::size_t
     }
 }
 
-Prober::Findings Prober::probe(const Subject& subject, std::span<const Anchor> anchors, std::size_t most_rays) const {
-    std::vector<Shot> shots;
+std::vector<std::uint32_t> Prober::distinct(std::span<const Anchor> anchors) const {
+    std::vector<std::uint32_t> kept;
+    const double apart = arrival_px * distance(anchors[0].point, pinhole_.position) / pinhole_.focal_px;
     for (std::uint32_t anchor = 0; anchor < anchors.size(); ++anchor) {
+        const auto is_near = [&](std::uint32_t other) {
+            const dvec3 offset = anchors[other].point - anchors[anchor].point;
+            return dot(offset, offset) < apart * apart;
+        };
+        if (std::ranges::none_of(kept, is_near)) kept.push_back(anchor);
+    }
+    return kept;
+}
+
+Prober::Findings Prober::probe(const Subject& subject, std::span<const Anchor> anchors, std::size_t most_rays) const {
+    std::vector<Shot> wanted;
+    std::vector<Shot> shots;
+    for (const std::uint32_t anchor : distinct(anchors)) {
         const dvec3 target = anchors[anchor].point;
+        wanted.push_back({anchor, target});
         const std::optional<dvec2> screen = pinhole_.project(target);
         if (!screen) continue;
         const auto slope = [&](dvec2 offset) {
@@ -307,7 +332,7 @@ Prober::Findings Prober::probe(const Subject& subject, std::span<const Anchor> a
     std::size_t rays_left = most_rays;
     std::vector<Shot> landed;
     aim(std::move(shots), landed, rays_left);
-    aim(further_shots(anchors, landed), landed, rays_left);
+    aim(further_shots(wanted, landed), landed, rays_left);
 
     std::vector<Ray> rays;
     rays.reserve(landed.size());

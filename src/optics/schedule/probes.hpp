@@ -26,6 +26,7 @@ std::vector<std::uint32_t> tiles_touched(const Probe& probe, glm::dvec2 screen, 
 /// Aims rays at anchors by shooting: Broyden's method on the miss at the closest approach. One shot starts where
 /// straight light would show the anchor. Others start from scouts, which fan out over each strong lens and portal, and
 /// find further images. Aiming ignores objects; one last ray then meets them.
+/// Anchors within two pixels of each other share their probes.
 class Prober {
 public:
     /// `tracer` is of this world. Both outlive the prober.
@@ -33,8 +34,12 @@ public:
 
     /// Begins a frame, with no more than `most_rays`. Gives the rays spent.
     std::size_t scout(const Sight& sight, std::size_t most_rays);
-    /// What probe() may need for so many anchors in this frame.
-    std::size_t allowance(std::size_t anchors) const;
+    /// The rays with which probe() is worth calling in this frame, and with which it seldom runs short.
+    struct Allowance {
+        std::size_t least = 0;
+        std::size_t ample = 0;
+    };
+    Allowance allowance(std::span<const Anchor> anchors) const;
 
     struct Findings {
         std::vector<Probe> probes;  ///< None for an anchor with no image on the screen.
@@ -53,8 +58,9 @@ private:
     };
     struct Shot;
 
+    std::vector<std::uint32_t> distinct(std::span<const Anchor> anchors) const;
     Ray ray_at(glm::dvec2 screen, std::optional<glm::dvec3> target) const;
-    std::vector<Shot> further_shots(std::span<const Anchor> anchors, std::span<const Shot> landed) const;
+    std::vector<Shot> further_shots(std::span<const Shot> wanted, std::span<const Shot> landed) const;
     void aim(std::vector<Shot> shots, std::vector<Shot>& landed, std::size_t& rays_left) const;
 
     const World& world_;

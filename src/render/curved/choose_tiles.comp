@@ -33,7 +33,7 @@ void plant(int number) {
     vec3 place = project(view.eye, seed.xyz);
     if (!(seed.w > 0 && place.z > 0)) return;
     for (int corner = 0; corner < 4; ++corner) {
-        vec2 near = place.xy + 3 * vec2(corner & 1, corner >> 1) - 1.5;
+        vec2 near = place.xy + 4 * vec2(corner & 1, corner >> 1) - 2;
         if (!all(greaterThanEqual(near, vec2(0))) || !all(lessThan(near, vec2(view.size)))) continue;
         atomicMax(ranks[first_level_word + tile_number(ivec2(near) / tile_side)], level_of(seed.w));
     }
