@@ -16,6 +16,9 @@ constexpr double longest_place = 1.15;
 constexpr double fewest_bins = 5;
 constexpr double least_coherence = 0.5;
 constexpr double memory_s = 3;
+constexpr double patience_s = 0.3;
+constexpr int steady_frames = 12;
+constexpr double least_steady_coherence = 0.25;
 
 class DirectionSearch final : public Search {
 public:
@@ -25,7 +28,8 @@ public:
           recent_(now_),
           half_lags_((static_cast<std::size_t>(now_.reach()) + lanes) / lanes * lanes),
           sound_(onsets.bins()),
-          bin_weights_(onsets.bins()) {
+          bin_weights_(onsets.bins()),
+steady_(array.pairs().size() * onsets.bins()) {
         for (const Array::Pair pair : array.pairs()) {
             glm::dvec3 slope = (array[pair.b].position - array[pair.a].position) * array.axes() / array.sound_m_s();
             if (array.is_flat()) slope.z = 0;
@@ -46,33 +50,61 @@ public:
         const auto fade = static_cast<float>(1 - frame.hop_s() / memory_s);
         for (float& value : recent_.values()) value = value * fade + 1e-20F;
         const double top = highest_bin_with_sound(frame, fade);
-        const double top_hz = top * frame.bin_hz();
-        const double kernel = std::clamp(0.06 * array_.sound_m_s() / (top_hz * array_.aperture_m()), 0.035, 0.12);
+        idle_s_ += frame.hop_s();
         for (const auto [from, to] : bands) {
             const auto first = static_cast<std::size_t>(from * top);
             const auto end = static_cast<std::size_t>(to * top);
             const double bins = count_bins(first, end);
             if (bins < fewest_bins) continue;
-            correlate(frame, first, end);
-            const glm::dvec3 place = refine(best_on_grid(), 0.25 / top_hz);
-            const double coherence = std::min(coherence_at(place), 0.97);
-            const double length = glm::length(place);
-            if (coherence < least_coherence || length > longest_place || (!array_.is_flat() && length < 0.7)) continue;
-            const double weight = coherence / (1 - coherence) * std::sqrt(bins);
-            votes.push_back({.time_s = frame.time_s(),
-                             .place = array_.is_flat() ? place : place / length,
-                             .precision = glm::dmat3(1 / (kernel * kernel)),
-                             .weight = weight,
-                             .evidence = 0.1});
-            std::ranges::transform(recent_.values(), now_.values(), recent_.values().begin(),
-                                   [&](float sum, float value) { return sum + static_cast<float>(weight) * value; });
+            correlate(first, end, [&](std::size_t index, std::size_t bin) {
+                const Array::Pair pair = array_.pairs()[index];
+                return std::pair(times_conjugate(frame.phases(pair.a)[bin], frame.phases(pair.b)[bin]),
+                                 frame.magnitudes(pair.a)[bin] * frame.magnitudes(pair.b)[bin]);
+            });
+            if (vote(frame, top, least_coherence, std::sqrt(bins), votes)) idle_s_ = 0;
         }
+        if (idle_s_ > patience_s) take_steady(frame, votes);
     }
 
     const Correlations& recent() const override { return recent_; }
 
 private:
     static constexpr std::size_t lanes = 16;
+
+    /// Steady sound has no onsets, so in their absence a few frames together get a plain vote.
+    void take_steady(const Onsets& frame, std::vector<Vote>& votes) {
+        Complex* sum = steady_.data();
+        for (const Array::Pair pair : array_.pairs()) {
+            for (std::size_t bin = 0; bin < frame.bins(); ++bin) {
+                *sum++ += times_conjugate(frame.plain_phase(pair.a, bin), frame.plain_phase(pair.b, bin));
+            }
+        }
+        if (++steady_count_ < steady_frames) return;
+        correlate(frame.bins() / 8, frame.bins(), [&](std::size_t pair, std::size_t bin) {
+            return std::pair(steady_[pair * frame.bins() + bin], static_cast<float>(steady_frames));
+        });
+        vote(frame, static_cast<double>(frame.bins()), least_steady_coherence, 1, votes);
+        std::ranges::fill(steady_, Complex());
+        steady_count_ = 0;
+    }
+
+    bool vote(const Onsets& frame, double top_bin, double least, double scale, std::vector<Vote>& votes) {
+        const double top_hz = top_bin * frame.bin_hz();
+        const glm::dvec3 place = refine(best_on_grid(), 0.25 / top_hz);
+        const double coherence = std::min(coherence_at(place), 0.97);
+        const double length = glm::length(place);
+        if (!(coherence >= least) || length > longest_place || (!array_.is_flat() && length < 0.7)) return false;
+        const double kernel = std::clamp(0.06 * array_.sound_m_s() / (top_hz * array_.aperture_m()), 0.035, 0.12);
+        const double weight = coherence / (1 - coherence) * scale;
+        votes.push_back({.time_s = frame.time_s(),
+                         .place = array_.is_flat() ? place : place / length,
+                         .precision = glm::dmat3(1 / (kernel * kernel)),
+                         .weight = weight,
+                         .evidence = 0.1});
+        std::ranges::transform(recent_.values(), now_.values(), recent_.values().begin(),
+                               [&](float sum, float value) { return sum + static_cast<float>(weight) * value; });
+        return true;
+    }
 
     void lay_grid() {
         const double step = 0.18 * array_.sound_m_s() / (Onsets::highest_hz * array_.aperture_m());
@@ -120,21 +152,20 @@ private:
         return 1.5 * std::reduce(&bin_weights_[first], bin_weights_.data() + end);
     }
 
-    void correlate(const Onsets& frame, std::size_t first, std::size_t end) {
+    /// `product_of` gives a pair's cross-spectrum in a bin, and the most that its magnitude could be.
+    void correlate(std::size_t first, std::size_t end, const auto& product_of) {
         const auto reach = static_cast<std::size_t>(now_.reach());
-        totals_.clear();
-        for (const Array::Pair pair : array_.pairs()) {
-            float total = 0;
+        float total = 0;
+        for (std::size_t pair = 0; pair < slopes_.size(); ++pair) {
             cross_.clear();
             for (std::size_t bin = first; bin < end; ++bin) {
-                const float weight = frame.magnitudes(pair.a)[bin] * frame.magnitudes(pair.b)[bin];
+                const auto [product, weight] = product_of(pair, bin);
                 if (weight == 0) continue;
                 const auto rise = static_cast<float>(bin);
                 total += weight * rise;
-                cross_.push_back({times_conjugate(frame.phases(pair.a)[bin], frame.phases(pair.b)[bin]) * rise, bin});
+                cross_.push_back({product * rise, bin});
             }
-            const std::span<float> curve = now_.of(totals_.size());
-            totals_.push_back(total);
+            const std::span<float> curve = now_.of(pair);
             for (std::size_t start = 0; start <= reach; start += lanes) {
                 std::array<float, lanes> even{};
                 std::array<float, lanes> odd{};
@@ -150,8 +181,7 @@ private:
                 }
             }
         }
-        const float scale = 1 / std::reduce(totals_.begin(), totals_.end());
-        for (float& value : now_.values()) value *= scale;
+        for (float& value : now_.values()) value /= total;
     }
 
     glm::dvec3 best_on_grid() const {
@@ -202,7 +232,9 @@ private:
     std::vector<std::uint32_t> grid_lags_;
     std::vector<float> sound_;
     std::vector<float> bin_weights_;
-    std::vector<float> totals_;
+    std::vector<Complex> steady_;  ///< By pair, then bin.
+    int steady_count_ = 0;
+    double idle_s_ = 0;
     std::vector<Product> cross_;
 };
 

@@ -37,7 +37,8 @@ Onsets::Onsets(const Array& array, int sample_rate, double frame_s)
         const std::vector<float> zeros(bins_);
         const std::vector<float> unknown(bins_, std::numeric_limits<float>::max() / 8);
         Channel& channel = channels_.emplace_back(Channel{.waiting = std::vector<float>(static_cast<std::size_t>(wait)),
-                                                          .phases = std::vector<Complex>(bins_),
+                                                          .plain = std::vector<Complex>(bins_),
+.phases = std::vector<Complex>(bins_),
                                                           .magnitudes = zeros,
                                                           .power = zeros,
                                                           .echo = zeros,
@@ -107,7 +108,9 @@ void Onsets::weigh(Channel& channel) {
         channel.echo[bin] = std::max(channel.echo[bin] * fade, channel.power[bin]);
         channel.power[bin] = power;
         channel.magnitudes[bin] = std::sqrt(weight);
-        channel.phases[bin] = times_conjugate(spectrum[bin], channel.advance[bin]) * std::sqrt(weight / power);
+        const float whitening = power > 2 * floor ? 1 / std::sqrt(power) : 0;
+        channel.plain[bin] = times_conjugate(spectrum[bin], channel.advance[bin]) * whitening;
+        channel.phases[bin] = channel.plain[bin] * channel.magnitudes[bin];
     }
 }
 

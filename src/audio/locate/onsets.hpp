@@ -32,11 +32,14 @@ public:
     /// A product of two of these has its weight as its magnitude.
     std::span<const Complex> phases(std::size_t microphone) const { return channels_[microphone].phases; }
     std::span<const float> magnitudes(std::size_t microphone) const { return channels_[microphone].magnitudes; }
+    /// With a magnitude of 1, or 0 where there is no sound at all.
+    Complex plain_phase(std::size_t microphone, std::size_t bin) const { return channels_[microphone].plain[bin]; }
 
 private:
     struct Channel {
         std::vector<float> waiting;
         std::vector<Complex> advance;  ///< Takes out what is left of the delay after whole samples.
+        std::vector<Complex> plain;
         std::vector<Complex> phases;
         std::vector<float> magnitudes;
         std::vector<float> power;
