@@ -16,7 +16,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FrequencyBand, low_hz, high_hz)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PathCalibration, loudspeaker, source, channel, delay_s, uncertainty_s, drift_ppm,
                                    inverted, response, usable_bands)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CameraCalibration, source, latency_s, uncertainty_s, flashes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RigCalibration, id, paths, cameras)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CameraPose, source, width, height, lens, position, axes, error_px)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RigCalibration, id, paths, cameras, poses)
 
 namespace {
 
@@ -46,6 +47,11 @@ void check(const RigCalibration& calibration, const fs::path& file) {
         for (const FrequencyBand& band : path.usable_bands) {
             require(band.low_hz > 0 && band.high_hz > band.low_hz, path.source, "a band needs 0 < low_hz < high_hz");
         }
+    }
+    for (const CameraPose& pose : calibration.poses) {
+        const auto is_side = [](int pixels) { return pixels >= 16 && pixels <= 8192 && pixels % 2 == 0; };
+        require(is_side(pose.width) && is_side(pose.height), pose.source, "the size must be even, from 16 to 8192");
+        require(pose.lens[0] >= 1, pose.source, "the focal length must be at least a pixel");
     }
     for (const CameraCalibration& camera : calibration.cameras) {
         require(std::abs(camera.latency_s) <= longest_delay_s, camera.source, "latency_s must be within 10 s");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -42,11 +43,23 @@ struct CameraCalibration {
     int flashes = 0;
 };
 
+/// A camera's lens and place, as vision::Camera has them.
+struct CameraPose {
+    std::string source;
+    int width = 0;
+    int height = 0;
+    std::array<double, 5> lens{};
+    std::array<double, 3> position{};
+    std::array<double, 9> axes{};
+    double error_px = 0;
+};
+
 /// What `calibrate` measured of a rig.
 struct RigCalibration {
     std::string id;  ///< When it was made, as 20270102-153000, so that later ones sort last.
     std::vector<PathCalibration> paths;
     std::vector<CameraCalibration> cameras;
+    std::vector<CameraPose> poses;
 
     /// The source's path with the widest usable bands. Both are null if there is none.
     const PathCalibration* path_to(std::string_view source) const;

@@ -132,11 +132,4 @@ std::vector<FieldView::Label> FieldView::labels(double time_s) const {
     return labels;
 }
 
-evidence::Camera overlooking(const core::Box& box) {
-    const double distance_m = 1.35 * std::max(glm::length(box.size()), 2.0);
-    return {.position = evidence::to_engine(box.centre() + glm::normalize(glm::dvec3(0.35, -1, 0.6)) * distance_m),
-            .look_at = evidence::to_engine(box.centre()),
-            .fov_degrees = 36};
-}
-
 }  // namespace fieldloom::fusion

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "fieldloom/evidence/camera.hpp"
 #include "fieldloom/evidence/frame.hpp"
 #include "fieldloom/fusion/figure.hpp"
 #include "fieldloom/fusion/finding.hpp"
@@ -32,8 +31,5 @@ private:
     std::vector<float> density_;   ///< The confidence cubed, so that the best cells stand out from the many fair ones.
     std::uint64_t version_ = 0;
 };
-
-/// From above and aside, with all of a box in a 16:9 picture.
-evidence::Camera overlooking(const core::Box& box);
 
 }  // namespace fieldloom::fusion

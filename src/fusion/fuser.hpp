@@ -16,7 +16,8 @@ public:
     void see(std::size_t camera, const Shot& shot) { eyes_[camera].see(shot, *finder_); }
     /// Starts to listen anew, and forgets the voices.
     Ear& listen(ListeningSetup setup);
-    /// Null until then.
+    void stop_listening() { ear_.reset(); }
+    /// Null while it does not listen.
     Ear* ear() { return ear_.get(); }
 
     /// All that holds at that time. Call it once each `step_s`.

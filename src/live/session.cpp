@@ -7,6 +7,7 @@
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/log.hpp"
 #include "fieldloom/live/host_documents.hpp"
+#include "fieldloom/live/screenshot.hpp"
 #include "fieldloom/live/watchdog.hpp"
 #include "fieldloom/render/client_shaders.hpp"
 #include "fieldloom/render/curved/curved_lowering.hpp"
@@ -208,14 +209,7 @@ void Session::write_screenshot() {
     }
     const render::Picture picture = view_.read_back();
     loop_.device().run();
-    assets::RgbaImage image{picture.width, picture.height};
-    for (std::size_t row = 0; row < picture.height; ++row) {
-        const std::uint8_t* pixel = picture.luma + row * picture.stride;
-        for (std::size_t column = 0; column < picture.width; ++column, pixel += 4) {
-            image.bytes.insert(image.bytes.end(), {pixel[2], pixel[1], pixel[0], 255});
-        }
-    }
-    assets::write_png(options_.screenshot, image);
+    live::write_screenshot(picture, options_.screenshot);
 }
 
 core::ExitCode Session::finish() {

@@ -5,25 +5,12 @@
 #include <algorithm>
 
 #include "fieldloom/core/error.hpp"
-#include "fieldloom/core/toml/table.hpp"
+#include "fieldloom/core/space/read_box.hpp"
 
 namespace fieldloom::clients::locate {
 namespace {
 
 constexpr core::NumberRange coordinates{-1e4, 1e4};
-
-core::Box read_room(const core::TomlTable& top) {
-    const auto corners = top.rows("room", 3, 3, coordinates);
-    if (corners.size() != 2) top.refuse("room", "'room' must be two opposite corners, [[x, y, z], [x, y, z]]");
-    const glm::dvec3 first(corners[0][0], corners[0][1], corners[0][2]);
-    core::Box room{first, first};
-    room.include({corners[1][0], corners[1][1], corners[1][2]});
-    const glm::dvec3 size = room.size();
-    if (std::min({size.x, size.y, size.z}) < 0.1 || std::max({size.x, size.y, size.z}) > 100) {
-        top.refuse("room", "each side of 'room' must be from 0.1 to 100 m");
-    }
-    return room;
-}
 
 }  // namespace
 
@@ -31,7 +18,7 @@ ArrayFile read_array(const std::filesystem::path& path) {
     const auto top = core::TomlTable::read(path, {"microphone", "speed_of_sound", "position_error", "room"});
     audio::ArraySetup setup{.sound_m_s = top.number("speed_of_sound", 343, {250, 1600})};
     if (top.has("position_error")) setup.position_error_m = top.number("position_error", {}, {0, 0.1});
-    if (top.has("room")) setup.room = read_room(top);
+    if (top.has("room")) setup.room = core::read_box(top, "room");
     std::vector<int> channels;
     bool names_channels = false;
     for (const core::TomlTable& table : top.tables("microphone")) {

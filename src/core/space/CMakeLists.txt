@@ -1,2 +1,2 @@
 find_package(Eigen3 REQUIRED NO_MODULE)
-fieldloom_layer(space USES core PUBLIC glm::glm PRIVATE Eigen3::Eigen)
+fieldloom_layer(space USES core toml PUBLIC glm::glm PRIVATE Eigen3::Eigen)

@@ -74,6 +74,7 @@ SourceStatus status_of(const Source& source, double room_s) {
                         .uncertainty_s = fit.uncertainty_s,
                         .drift_ppm = fit.drift_ppm,
                         .offset_s = room_s - fit.device_time_s(room_s),
+                        .alignment_s = source.standing.timing.alignment_s,
                         .latency_s = is_picture_alone ? source.pictures.latency_s : report.latency_s,
                         .blocks = report.blocks,
                         .late_blocks = report.late_blocks,

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "fieldloom/core/space/read_box.hpp"
 #include "fieldloom/core/toml/table.hpp"
 
 namespace fieldloom::room {
@@ -287,6 +288,18 @@ RigMix read_mix(const TomlTable& table) {
             .facing_degrees = table.number("facing_degrees", 0, {-360, 360})};
 }
 
+RigField read_field(const TomlTable& table) {
+    table.allow_only({"marker_size", "board_marker_size", "board_position", "room", "first_talker"});
+    RigField field{.enabled = true, .first_talker = read_position(table, "first_talker")};
+    field.marker_m = table.number("marker_size", field.marker_m, {0.005, 2});
+    field.board_marker_m = table.number("board_marker_size", field.board_marker_m, {0.005, 2});
+    field.board_position = read_position(table, "board_position").value_or(Position{});
+    if (!table.has("room")) return field;
+    const core::Box room = core::read_box(table, "room");
+    field.room = {{room.low.x, room.low.y, room.low.z}, {room.high.x, room.high.y, room.high.z}};
+    return field;
+}
+
 bool has_any(const Rig& rig, std::initializer_list<SourceKind> kinds) {
     return std::ranges::any_of(rig.sources,
                                [&](const auto& source) { return std::ranges::count(kinds, source.kind) > 0; });
@@ -381,12 +394,20 @@ std::string to_source_name(std::string_view text) {
     return name + '_';
 }
 
+bool Rig::knows_call_flights() const {
+    const auto is_placed = [](const RigSource& source) {
+        return !source.may_have_sound() || !source.positions.empty();
+    };
+    return !loudspeakers.empty() && loudspeakers.front().position && std::ranges::all_of(sources, is_placed);
+}
+
 Rig read_rig(const std::filesystem::path& path) {
     const TomlTable top =
         TomlTable::read(path, {"reference", "sample_rate", "window_s", "delay_ms", "calibration", "pace", "source",
-                               "loudspeaker", "timing", "mix", "server", "program", "outputs", "simulation"});
+                               "loudspeaker", "timing", "mix", "field", "server", "program", "outputs", "simulation"});
     Rig rig{.path = path};
     rig.mix = read_mix(top.table("mix"));
+    if (top.has("field")) rig.field = read_field(top.table("field"));
     read_sources(top, rig);
     read_loudspeakers(top, rig);
     rig.reference = read_reference(top, rig);

@@ -114,6 +114,16 @@ struct RigMix {
     double facing_degrees = 0;
 };
 
+/// The [field] table.
+struct RigField {
+    bool enabled = false;
+    double marker_m = 0.1;  ///< The side of a black square.
+    double board_marker_m = 0.05;
+    Position board_position{};                          ///< Of the board's middle, where it lies last.
+    std::optional<std::pair<Position, Position>> room;  ///< The lowest and the highest corner.
+    std::optional<Position> first_talker;
+};
+
 struct RigServer {
     bool enabled = false;  ///< The rig has a [server] table, a node or a phone.
     std::string listen = "127.0.0.1";
@@ -163,6 +173,7 @@ struct Rig {
     Pace pace = Pace::real_time;
     RigTiming timing;
     RigMix mix;
+    RigField field;
     RigServer server;
     RigProgram program;
     RigOutputs outputs;
@@ -172,6 +183,8 @@ struct Rig {
     const RigSource* find(std::string_view name) const;
     /// Whether it needs no device and no network.
     bool is_self_contained() const;
+    /// Whether the loudspeaker that calls, and all that may hear it, have positions.
+    bool knows_call_flights() const;
 };
 
 /// Throws core::BadInput, naming the file and line, for whatever is wrong.

@@ -53,6 +53,7 @@ struct SourceStatus {
     double uncertainty_s = 0;           ///< One standard deviation of its room times.
     double drift_ppm = 0;               ///< Positive when the device runs fast.
     double offset_s = 0;                ///< Room time minus device time, now.
+    double alignment_s = 0;             ///< See audio::SourceTiming.
     double latency_s = 0;  ///< From a sound's room time to its arrival, lately. Past the output delay it is late.
 
     std::uint64_t blocks = 0;

@@ -31,12 +31,10 @@ audio::TimedSource Timing::describe(const RigSource& source) const {
     if (!source.is_local()) timed.stamps = audio::Stamps::network;
     if (source.kind == SourceKind::file) timed.stamps = audio::Stamps::paced;
 
-    const auto is_placed = [](const RigSource& any) { return !any.may_have_sound() || !any.positions.empty(); };
-    if (rig_.loudspeakers.empty() || source.positions.empty() || !std::ranges::all_of(rig_.sources, is_placed))
-        return timed;
-    if (const std::optional<Position>& from = rig_.loudspeakers.front().position) {
+    if (rig_.knows_call_flights() && !source.positions.empty()) {
+        const Position& from = *rig_.loudspeakers.front().position;
         const Position& to = source.positions.front();
-        timed.call_flight_s = std::hypot(to[0] - (*from)[0], to[1] - (*from)[1], to[2] - (*from)[2]) / speed_of_sound;
+        timed.call_flight_s = std::hypot(to[0] - from[0], to[1] - from[1], to[2] - from[2]) / speed_of_sound;
     }
     return timed;
 }

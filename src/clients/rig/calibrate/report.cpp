@@ -183,6 +183,12 @@ std::string section(std::string_view title, std::string_view figures, std::strin
                        core::escape_markup(title), figures, plots);
 }
 
+std::string figures_of(const audio::CameraPose& pose) {
+    const auto [x, y, z] = pose.position;
+    return fmt::format("at {:.3f}, {:.3f}, {:.3f} m, focal length {:.1f} of {} pixels, good to {:.2f} pixels", x, y, z,
+                       pose.lens[0], pose.width, pose.error_px);
+}
+
 }  // namespace
 
 std::string summary_of(const audio::RigCalibration& calibration) {
@@ -190,6 +196,7 @@ std::string summary_of(const audio::RigCalibration& calibration) {
     for (const auto& path : calibration.paths)
         text += fmt::format("{}: {}\n", name_of(path, calibration), figures_of(path));
     for (const auto& camera : calibration.cameras) text += fmt::format("{}: {}\n", camera.source, figures_of(camera));
+    for (const auto& pose : calibration.poses) text += fmt::format("{}: {}\n", pose.source, figures_of(pose));
     return text;
 }
 
@@ -215,6 +222,7 @@ std::string report_of(const Findings& findings) {
         body += section(camera.source, figures_of(camera),
                         flashes != findings.flashes.end() ? flash_plot(*flashes, camera) : "");
     }
+    for (const auto& pose : calibration.poses) body += section(pose.source, figures_of(pose), "");
     return core::report_page(title, style, body);
 }
 

@@ -19,7 +19,8 @@ gpu::DeviceSetup device_setup() {
 render::ViewSetup view_setup(evidence::Extent size) {
     render::ViewSetup setup{.width = size.width, .height = size.height, .layout = render::PictureLayout::bgra};
     setup.camera.position.z = setup.camera.focal_length();
-    setup.filter.bits |= static_cast<std::uint8_t>(evidence::Purpose::debug);
+    setup.filter.bits |=
+        static_cast<std::uint8_t>(evidence::Purpose::debug) | static_cast<std::uint8_t>(evidence::Purpose::calibration);
     return setup;
 }
 
@@ -35,8 +36,9 @@ std::string keys_line(const Program& program) {
 
 }  // namespace
 
-Monitor::Monitor(const std::string& title, Program& program)
+Monitor::Monitor(const std::string& title, Program& program, const FieldWatch* field)
     : program_(program),
+      field_(field),
       window_(title, {program.size().width, program.size().height}),
       loop_(device_setup()),
       view_(loop_.add_view(view_setup(program.size()), {})),
@@ -44,6 +46,7 @@ Monitor::Monitor(const std::string& title, Program& program)
 
 void Monitor::press(char key) {
     if (key == 'a') program_.director().release();
+    if (key == 'f') shows_field_ = field_ != nullptr && !shows_field_;
     if (key == 'd') shows_details_ = !shows_details_;
     if (key == '0') program_.director().take(std::nullopt);
     if (key >= '1' && key <= '9' && key - '1' < std::ssize(program_.cameras())) program_.director().take(key - '1');
@@ -56,12 +59,20 @@ void Monitor::show(const room::Status& status) {
     }
     if (window_.minimised() || !program_.picture()) return;
 
-    lines_ = fmt::format("{}  ·  {}\n", describe_room(status), keys_line(program_));
+    lines_ = fmt::format("{}  ·  {}{}\n", describe_room(status), keys_line(program_),
+                         field_ != nullptr ? "  ·  F: field" : "");
     alarms_.clear();
     for (const room::SourceStatus& source : status.sources) {
         const bool is_failing = source.in_gap || !source.connected;
-        if (is_failing || shows_details_) (is_failing ? alarms_ : lines_) += describe_source(source) + '\n';
+        if (is_failing || (shows_details_ && !shows_field_))
+            (is_failing ? alarms_ : lines_) += describe_source(source) + '\n';
     }
+    if (shows_field_) {
+        field_scene_.handle(input_, picker_, view_);
+        field_scene_.show(field_->field());
+        lines_ += field_scene_.inspection();
+    }
+    view_.set_camera(shows_field_ ? field_scene_.camera() : view_setup({}).camera);
 
     const glm::uvec2 size(input_.size);
     if (size != glm::uvec2(view_.setup().width, view_.setup().height)) view_.resize(size.x, size.y);
@@ -70,6 +81,11 @@ void Monitor::show(const room::Status& status) {
 }
 
 void Monitor::state(std::uint64_t number, evidence::Frame& frame) {
+    shows_field_ ? field_scene_.state(number, frame) : state_program(number, frame);
+    overlay_.state_lines(input_, lines_, alarms_, view_.setup().camera, frame);
+}
+
+void Monitor::state_program(std::uint64_t number, evidence::Frame& frame) {
     frame.resources.push_back({.key = program_key,
                                .format = evidence::Format::nv12,
                                .extent = program_.size(),
@@ -82,7 +98,6 @@ void Monitor::state(std::uint64_t number, evidence::Frame& frame) {
         const float width = std::min(0.4F, 0.025F * static_cast<float>(frame.constraints.size()));
         timing_.map({{input_.size.x / input_.size.y / 2 - 0.02F - width, 0.3F, 0}, {width, 0.1F, 1e-4F}}, frame);
     }
-    overlay_.state_lines(input_, lines_, alarms_, view_.setup().camera, frame);
 }
 
 }  // namespace fieldloom::clients::rig

@@ -2,6 +2,8 @@
 
 #include <optional>
 
+#include "fieldloom/clients/rig/field/field_scene.hpp"
+#include "fieldloom/clients/rig/field/field_watch.hpp"
 #include "fieldloom/clients/rig/live/names.hpp"
 #include "fieldloom/clients/rig/live/program.hpp"
 #include "fieldloom/gpu/swapchain.hpp"
@@ -15,8 +17,8 @@ namespace fieldloom::clients::rig {
 /// loop of its own, so nothing that it shows can change the program. It belongs to the main thread.
 class Monitor final : host::Client {
 public:
-    /// Throws core::Failure if there is no display. The program must outlive it.
-    Monitor(const std::string& title, Program& program);
+    /// Throws core::Failure if there is no display. The program and the field, if any, must outlive it.
+    Monitor(const std::string& title, Program& program, const FieldWatch* field);
 
     /// Takes the keys, and shows the program's last frame.
     void show(const room::Status& status);
@@ -26,12 +28,17 @@ public:
 private:
     void press(char key);
     void state(std::uint64_t number, evidence::Frame& frame) override;
+    void state_program(std::uint64_t number, evidence::Frame& frame);
 
     Program& program_;
+    const FieldWatch* field_;
     live::Window window_;
     host::FrameLoop loop_;
     render::View& view_;
     gpu::Swapchain swapchain_;
+    render::Picker picker_{loop_.device()};
+    FieldScene field_scene_;
+    bool shows_field_ = false;
     live::Overlay overlay_;
     room::TimingBridge timing_;
     host::Tally tally_;

@@ -24,6 +24,10 @@ std::optional<LiveOptions> parse_live_options(int argc, char** argv) {
               options.out = value.text;
           },
           'o'},
+         {"inspect", "ID",
+          "At the end, print the field's claims with that id, or on that sensor or calibration; with a recording's "
+          "folder for RIG.toml, at once",
+          [&](const OptionValue& value) { options.inspect = value.text; }},
          {"headless", "", "Open no window", [&](const OptionValue&) { options.headless = true; }},
          {"obs", "", "Publish the program, the cameras, the stems, the mix and the bed to OBS",
           [&](const OptionValue&) { options.bus = options.bus.value_or(bus::default_name); }},
@@ -50,6 +54,11 @@ std::optional<LiveOptions> parse_live_options(int argc, char** argv) {
           [&](const OptionValue& value) { options.threads = static_cast<int>(value.whole_number(1, 4096)); }}}};
     const auto arguments = core::parse_command_line(line, argc, argv);
     if (!arguments) return std::nullopt;
+    if (const std::filesystem::path path = arguments->front();
+        options.inspect && (is_directory(path) || path.extension() == ".json")) {
+        options.stored_field = path;
+        return options;
+    }
     options.headless |= !options.video;
     if (!options.vulkan && !options.headless)
         throw core::BadInput("the window needs --device gpu; --headless needs none");
@@ -58,6 +67,7 @@ std::optional<LiveOptions> parse_live_options(int argc, char** argv) {
 
     options.rig = room::read_rig(arguments->front());
     if (options.bus) options.rig.pace = room::Pace::real_time;
+    options.rig.field.enabled |= options.inspect.has_value();
     room::RigProgram& program = options.rig.program;
     if (size) program = {size->width, size->height, program.fps};
     program.fps = media::FrameRate::nearest(fps.value_or(program.fps)).hz();

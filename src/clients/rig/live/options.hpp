@@ -1,12 +1,15 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 
 #include "fieldloom/clients/rig/live/names.hpp"
 #include "fieldloom/room/live/rig.hpp"
 
 namespace fieldloom::clients::rig {
+
+class Program;
 
 /// The command line of `room RIG.toml`.
 struct LiveOptions {
@@ -18,6 +21,9 @@ struct LiveOptions {
     bool video = true;
     bool vulkan = true;
     std::optional<int> threads;
+    std::optional<std::string> inspect;   ///< The id to print the claims of.
+    std::filesystem::path stored_field;   ///< If given, that is inspected, and there is no rig.
+    std::function<void(Program&)> watch;  ///< Gets each frame, on the picture thread.
 };
 
 /// Empty if it only had to print help. Throws core::BadInput for bad usage or a bad rig.

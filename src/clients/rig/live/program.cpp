@@ -43,6 +43,7 @@ void Program::add_camera(const std::string& name) {
     cameras_.push_back(name);
     const std::vector<room::SourceStatus> sources = engine_.status().sources;
     sources_ = sources.size();
+    pairing_.shots.push_back({room::most_sources + camera, camera});
     const RigSource* source = rig_.find(name);
     std::vector<std::string> shows = source != nullptr ? source->shows : std::vector<std::string>();
     if (shows.empty() && (source == nullptr || (source->may_have_sound() && !source->wide))) shows = {name};
@@ -71,10 +72,27 @@ void Program::fill_window() {
     }
 }
 
+/// Each camera has a talker of its own, numbered after all sources, who speaks while the camera is preferred.
+void Program::heed_preference(std::vector<bool>& talking) const {
+    const auto is_shown_and_talks = [&](const std::string& name) {
+        const auto source =
+            static_cast<std::size_t>(std::ranges::find(rig_.sources, name, &RigSource::name) - rig_.sources.begin());
+        return source < rig_.sources.size() && talking[source];
+    };
+    const auto knows_better = [&](const RigSource& camera) {
+        return std::ranges::any_of(camera.shows, is_shown_and_talks);
+    };
+    if (preferred_.empty() || std::ranges::any_of(rig_.sources, knows_better)) return;
+    talking.assign(room::most_sources, false);
+    for (const std::string& camera : cameras_) talking.push_back(std::ranges::count(preferred_, camera) > 0);
+}
+
 /// Gives the window's camera that is on air.
 std::optional<std::size_t> Program::direct(double time_s) {
     room::LiveDirector::Scene scene{time_s, {}, std::vector<bool>(cameras_.size())};
     for (std::size_t source = 0; source < sources_; ++source) scene.talking.push_back(engine_.is_talking(source));
+    heed_preference(scene.talking);
+    scene.talking.resize(room::most_sources + cameras_.size());
     for (std::size_t camera = 0; camera < players_.size(); ++camera) {
         scene.recording[numbers_[camera]] = players_[camera].advance(window_.cameras()[camera], time_s);
     }
@@ -140,6 +158,13 @@ void Program::warm_up() {
 void Program::step(std::uint64_t number) {
     fill_window();
     view_.step(*this, number, static_cast<double>(number) * step_s_);
+}
+
+const room::KeptPacket* Program::packet_of(std::string_view source) const {
+    for (std::size_t camera = 0; camera < players_.size(); ++camera) {
+        if (window_.cameras()[camera].id() == source) return players_[camera].packet();
+    }
+    return nullptr;
 }
 
 Pixels Program::picture_of(std::string_view source, evidence::Extent size) {

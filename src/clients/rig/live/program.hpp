@@ -32,7 +32,12 @@ public:
     const std::vector<std::string>& cameras() const { return cameras_; }
     /// That source's picture at the last step, fitted to a size. Null if it had none.
     Pixels picture_of(std::string_view source, evidence::Extent size);
+    /// The packet that holds it. Null likewise.
+    const room::KeptPacket* packet_of(std::string_view source) const;
 
+    /// Names the cameras that are known to show whoever speaks now. That then counts for more than which microphone is
+    /// loud, except where the rig says whom a camera shows.
+    void prefer(std::vector<std::string> cameras) { preferred_ = std::move(cameras); }
     /// Its cameras count as in cameras().
     room::LiveDirector& director() { return director_; }
     const room::LiveDirector& director() const { return director_; }
@@ -42,6 +47,7 @@ private:
     void state(std::uint64_t number, evidence::Frame& frame) override;
     void fill_window();
     void add_camera(const std::string& name);
+    void heed_preference(std::vector<bool>& talking) const;
     std::optional<std::size_t> direct(double time_s);
     void observe_cameras(std::optional<std::size_t> on_air, evidence::TimeRange step);
     bool shows_spectrum(double time_s);
@@ -63,6 +69,7 @@ private:
     room::Pairing pairing_;
     room::LiveDirector director_;
     std::size_t sources_;
+    std::vector<std::string> preferred_;
 
     host::FileView view_;
     Pixels on_air_;

@@ -10,6 +10,8 @@
 #include <list>
 #include <thread>
 
+#include "fieldloom/clients/rig/field/field_watch.hpp"
+#include "fieldloom/clients/rig/field/stored_field.hpp"
 #include "fieldloom/clients/rig/inputs/inputs.hpp"
 #include "fieldloom/clients/rig/live/file_player.hpp"
 #include "fieldloom/clients/rig/live/monitor.hpp"
@@ -20,6 +22,7 @@
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/files.hpp"
 #include "fieldloom/core/log.hpp"
+#include "fieldloom/core/message_pack.hpp"
 #include "fieldloom/core/process.hpp"
 #include "fieldloom/room/live/simulation.hpp"
 #include "fieldloom/room/live/worker.hpp"
@@ -68,6 +71,7 @@ private:
     void attend();
     void write_papers(bool has_ended);
     double keep_papers(double wall_s);
+    core::ExitCode finish_recording();
 
     const LiveOptions& options_;
     const Rig& rig_;
@@ -76,6 +80,7 @@ private:
     std::unique_ptr<Output> pipewire_;
     std::optional<ObsOutput> obs_;
     std::optional<Recording> recording_;
+    std::optional<FieldWatch> field_;
     std::list<FilePlayer> files_;
     std::optional<SimulatedRig> simulation_;
     std::unique_ptr<Input> devices_;
@@ -106,11 +111,14 @@ Show::Show(const LiveOptions& options)
     for (const RigSource& source : rig_.sources) {
         if (source.kind == SourceKind::file) files_.emplace_back(source, engine_);
     }
+    if (rig_.field.enabled) field_.emplace(rig_, engine_, calibration_.value_or(audio::RigCalibration()));
     if (options.seconds) engine_.end_at(*options.seconds);
-    if (!options.video || (options.headless && !recording_ && !obs_)) return;
+    const bool is_watched = obs_ || options.watch || (field_ && field_->has_cameras());
+    if (!options.video || (options.headless && !is_watched && !recording_)) return;
     if (!options.headless) host::add_fonts(core::program_prefix() / "share/fieldloom/fonts");
     program_.emplace(rig_, engine_, options.vulkan);
-    if (!options.headless) monitor_.emplace(rig_.path.stem().string() + " - Fieldloom", *program_);
+    if (!options.headless)
+        monitor_.emplace(rig_.path.stem().string() + " - Fieldloom", *program_, field_ ? &*field_ : nullptr);
     program_->warm_up();
 }
 
@@ -142,6 +150,8 @@ void Show::make_frame(std::uint64_t number) {
     program.step(number);
     next_frame_ = number + 1;
     if (obs_) obs_->show(program, static_cast<double>(number) / rig_.program.fps);
+    if (field_) field_->attend(program);
+    if (options_.watch) options_.watch(program);
     if (!recording_) return;
     std::deque<Film>& films = recording_->films();
     films.front().add(number, program.picture());
@@ -207,6 +217,7 @@ void Show::write_papers(bool has_ended) {
     if (obs_) account.obs = obs_->receipt();
     core::replace_file(account.recording.folder() / "sync.json", sync_json(account));
     core::replace_file(account.recording.folder() / "receipt.json", receipt_json(account));
+    if (field_) core::replace_file(account.recording.folder() / "field.json", core::to_json(field_->document()));
 }
 
 /// Returns when to call again.
@@ -228,6 +239,7 @@ void Show::run_in_real_time() {
         return engine_.has_ended() ? host_s + timing_interval_s : std::min(next_s, host_s + timing_interval_s);
     });
     every("timing", timing_interval_s, [this](double) { engine_.keep_time(); });
+    if (field_) every("fusing", writing_interval_s, [this](double) { field_->work(); });
     if (simulation_ || !files_.empty())
         every("playing", pacing_interval_s, [this](double host_s) { advance_inputs(host_s); });
     if (recording_) {
@@ -258,6 +270,7 @@ void Show::run_fastest() {
             next_timing_s = host_s + timing_interval_s;
             engine_.keep_time();
             attend();
+            if (field_) field_->work();
         }
         if (host_s >= next_writing_s) {
             next_writing_s = host_s + 4 * writing_interval_s;
@@ -273,13 +286,23 @@ core::ExitCode Show::run() {
     rig_.pace == Pace::fastest ? run_fastest() : run_in_real_time();
     engine_.keep_time();
     attend();
-    for (const SourceStatus& source : status_.sources) fmt::print("{}\n", describe_source(source));
+    const bool prints_data = options_.inspect || options_.watch;
+    for (const SourceStatus& source : status_.sources)
+        fmt::print(prints_data ? stderr : stdout, "{}\n", describe_source(source));
+    const core::ExitCode code = finish_recording();
+    if (options_.inspect) fmt::print("{}\n", core::to_json(fusion::inspect(field_->document(), *options_.inspect)));
+    return code;
+}
+
+core::ExitCode Show::finish_recording() {
     const core::ExitCode outcome = has_lost_picture_ ? core::ExitCode::partial : core::ExitCode::done;
     if (!recording_) return outcome;
 
     recording_->finish();
     try {
         write_papers(true);
+        if (field_ && program_ && options_.vulkan)
+            write_field_picture(field_->fullest_field(), recording_->folder() / "field.png");
     } catch (const core::Failure&) {
         if (recording_->failure().empty()) throw;
     }
@@ -290,9 +313,17 @@ core::ExitCode Show::run() {
 
 }  // namespace
 
+core::ExitCode run_show(const LiveOptions& options) {
+    return Show(options).run();
+}
+
 core::ExitCode run_live_room(int argc, char** argv) {
     const std::optional<LiveOptions> options = parse_live_options(argc, argv);
     if (!options) return core::ExitCode::done;
+    if (!options->stored_field.empty()) {
+        fmt::print("{}\n", core::to_json(fusion::inspect(read_field(options->stored_field), options->inspect.value())));
+        return core::ExitCode::done;
+    }
     std::optional<tbb::global_control> threads;
     if (const auto& count = options->threads) {
         threads.emplace(tbb::global_control::max_allowed_parallelism, *count);
@@ -300,7 +331,7 @@ core::ExitCode run_live_room(int argc, char** argv) {
     }
     core::catch_stop_signals();
     std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then a full disk like any other.
-    return Show(*options).run();
+    return run_show(*options);
 }
 
 }  // namespace fieldloom::clients::rig
