@@ -17,8 +17,12 @@ from pathlib import Path
 
 import soundfile as sf
 
+<<<<<<< HEAD
 from bench import devices as device_rows
 from bench import inputs, live, planning, publishing, room, timing
+=======
+from bench import fusion, inputs, live, planning, room, timing
+>>>>>>> e2d9d23 (Test and time the field on a rendered room)
 from bench.measure import HEADING, Result, Target, Usage, measure, table_lines
 from tests.shoots.make_shoot import Plan, make_shoot
 from tests.sync.make_takes import FFMPEG
@@ -206,6 +210,16 @@ def night(bench: Bench) -> Result:
     return room.measure_night(PROGRAM, bench.scratch, 8 * 3600 * bench.scale)
 
 
+def locate(bench: Bench) -> Result:
+    """locate on a small array with one to three talkers, against pyroomacoustics' SRP-PHAT"""
+    return fusion.measure_locating(PROGRAM, bench.scratch)
+
+
+def fuse(bench: Bench) -> Result:
+    """three 720p cameras and six microphones fused, against the time that they last"""
+    return fusion.measure_fusing(PROGRAM, bench.scratch)
+
+
 ROWS = {
     row.__name__: row
     for row in (
@@ -224,6 +238,8 @@ ROWS = {
         devices,
         webcam,
         night,
+        locate,
+        fuse,
         hours,
         mix,
         clips,

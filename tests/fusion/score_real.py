@@ -1,6 +1,6 @@
 """Hold `locate` and the marker finder to real recordings and photographs: score_real.py FOLDER.
 
-The folder has `respeaker`, whose files are named for their talkers' directions, and `apriltag`, with each tag's corners.
+The folder has `respeaker`, whose files are named for their directions, and `apriltag`, with each tag's corners.
 """
 
 import re

@@ -1,0 +1,122 @@
+"""The field of a rig: a rendered room played from files, and simulated microphones on separate clocks."""
+
+import json
+
+import numpy as np
+import pytest
+import soundfile as sf
+
+from tests.fusion import stage
+
+SEATS = np.array([[-0.8, 0.2, 1.2], [0.7, -0.3, 1.4]])
+
+
+def claims_of(text):
+    return {claim["id"]: claim for claim in json.loads(text)["claims"]}
+
+
+def miss(claim, truth):
+    return np.linalg.norm(np.array(claim["position"]) - truth)
+
+
+@pytest.fixture(scope="module")
+def folder(fieldloom, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stage")
+    fieldloom("calibrate", "--print", folder / "prints")
+    stage.make_stage(folder, folder / "prints")
+    (folder / "rig.toml").write_text(stage.rig_text("board", sound=False))
+    fieldloom("calibrate", folder / "rig.toml", "--only", "board", "--headless")
+    (folder / "rig.toml").write_text(stage.rig_text("show", sound=True))
+    fieldloom("room", folder / "rig.toml", "--headless", "--size", "320x180", "--fps", 10, "--out", folder / "out")
+    return folder
+
+
+@pytest.mark.slow
+def test_the_board_tells_where_the_cameras_stand(folder):
+    (stored,) = folder.glob("rig.calibrations/*/calibration.json")
+    poses = {pose["source"]: pose for pose in json.loads(stored.read_text())["poses"]}
+    for name, camera in stage.CAMERAS.items():
+        assert miss(poses[name], camera.position) < 0.01
+        assert poses[name]["lens"][0] == pytest.approx(camera.focal_px, rel=0.005)
+
+
+@pytest.mark.slow
+def test_a_tagged_talker_is_one_claim_and_the_wall_a_surface(folder):
+    claims = claims_of((folder / "out/field.json").read_text())
+    talker = claims["tag-0"]
+    assert talker["kind"] == "talker"
+    assert miss(talker["marker"], stage.BADGE) < 0.005
+    assert miss(talker, stage.MOUTHS[0]) < 0.05
+    for alone in ("seen", "heard"):
+        assert np.all(np.array(talker["envelope_radii"]) < talker[alone]["envelope_radii"])
+    (unseen,) = (claim for claim in claims.values() if claim["id"].startswith("voice-"))
+    assert miss(unseen, stage.MOUTHS[1]) < 0.05
+    (wall,) = (claim for claim in claims.values() if claim["kind"] == "surface")
+    assert wall["position"][1] == pytest.approx(4, abs=0.02)
+    assert {observation["modality"] for observation in wall["observations"]} == {"picture", "sound"}
+    assert (folder / "out/field.png").stat().st_size > 20_000
+
+
+@pytest.mark.slow
+def test_claims_are_inspected_by_id_sensor_and_calibration(folder, fieldloom):
+    def inspect(word):
+        return claims_of(fieldloom("room", "--inspect", word, folder / "out").stdout)
+
+    (calibration,) = (path.name for path in (folder / "rig.calibrations").iterdir())
+    observations = inspect("tag-1")["tag-1"]["observations"]
+    assert {(one["sensor"], one["calibration"]) for one in observations} == {(n, calibration) for n in stage.CAMERAS}
+    assert "tag-1" in inspect(observations[0]["id"])
+    assert {"tag-0", "tag-1", "camera-left"} <= inspect(calibration).keys()
+    assert "tag-1" not in inspect("mic.3")
+    assert "tag-0" in fieldloom("room", "--inspect", "nobody", folder / "out", expect=2).stderr
+
+
+@pytest.mark.slow
+def test_located_talkers_steer_the_bed_and_the_cuts(folder):
+    bed, rate = sf.read(folder / "out/bed.wav")
+    cuts = json.loads((folder / "out/receipt.json").read_text())["cuts"]
+    for talker, (at_s, camera) in enumerate([(4, "left"), (9, "right")]):
+        w, y, _, x = bed[(at_s - 2) * rate : at_s * rate].T
+        way = stage.MOUTHS[talker] - [2.5, 1.8, 1.3]
+        assert abs(np.degrees(np.arctan2(w @ y, w @ x) - np.arctan2(way[1], way[0]))) < 10
+        assert [cut["camera"] for cut in cuts if cut["start_s"] <= at_s < cut["end_s"]] == [camera]
+
+
+def separate_clocks(head):
+    places = stage.MICROPHONES - [2.5, 2, 0]
+    sources = (
+        f'[[source]]\nname = "m{n}"\nkind = "simulated"\nposition = {place.tolist()}\n'
+        f"truth = {{ drift_ppm = {25 * n - 60}, latency_ms = {1.7 * n} }}\n"
+        for n, place in enumerate(places)
+    )
+    loudspeaker = '[[loudspeaker]]\nname = "speaker"\nposition = [0.2, 1.5, 1]\n'
+    simulation = f"[simulation]\ntalkers = {SEATS.tolist()}\nturn_s = 6\n"
+    return f'format = 1\npace = "fastest"\n{head}\n{simulation}{loudspeaker}{"".join(sources)}'
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("head", "calibration"),
+    [
+        ('[timing]\nmode = "active"', "calls"),
+        (f"[field]\nfirst_talker = {SEATS[0].tolist()}", "first-talker"),
+        ("", None),
+    ],
+    ids=["calls", "first-talker", "calibrated"],
+)
+def test_separate_clocks_are_taken_out(head, calibration, fieldloom, tmp_path):
+    rig = tmp_path / "rig.toml"
+    rig.write_text(separate_clocks(head))
+    if calibration is None:
+        calibration = fieldloom("calibrate", rig).stdout.split('"')[-2]
+    claims = claims_of(fieldloom("room", rig, "--no-video", "--seconds", 12, "--inspect", calibration).stdout)
+    voices = [claim for claim in claims.values() if claim["kind"] == "talker"]
+    assert max(min(miss(voice, seat) for voice in voices) for seat in SEATS) < 0.05
+
+
+@pytest.mark.slow
+def test_without_any_of_those_no_place_is_claimed(fieldloom, tmp_path):
+    (tmp_path / "rig.toml").write_text(separate_clocks("[field]"))
+    done = fieldloom("room", tmp_path / "rig.toml", "--no-video", "--seconds", 11, "--out", tmp_path / "out")
+    assert "first_talker" in done.stderr
+    assert claims_of((tmp_path / "out/field.json").read_text()) == {}
