@@ -17,12 +17,8 @@ from pathlib import Path
 
 import soundfile as sf
 
-<<<<<<< HEAD
 from bench import devices as device_rows
-from bench import inputs, live, planning, publishing, room, timing
-=======
-from bench import fusion, inputs, live, planning, room, timing
->>>>>>> e2d9d23 (Test and time the field on a rendered room)
+from bench import fusion, inputs, live, planning, publishing, room, timing
 from bench.measure import HEADING, Result, Target, Usage, measure, table_lines
 from tests.shoots.make_shoot import Plan, make_shoot
 from tests.sync.make_takes import FFMPEG
