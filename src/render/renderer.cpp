@@ -70,7 +70,7 @@ void Renderer::gather(const evidence::Frame& frame, const evidence::Plan& plan) 
         const Lowering& lowering = lowering_of(packet);
         const evidence::Claim& claim = frame.claims[packet.claim];
         const evidence::Key name = lowering.joins_claims() ? claim.resource : claim.id;
-        return std::tuple(lowering.stage(claim.encoding), name.size(), name, packet.offer);
+        return std::tuple(lowering.stage(claim.encoding), name.size(), name, offers_[packet.offer].lowering);
     };
     packets_ = plan.packets;
     std::ranges::sort(packets_, {},

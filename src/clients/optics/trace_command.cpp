@@ -68,14 +68,11 @@ std::optional<TraceOptions> parse(int argc, char** argv) {
 /// One for each frame, so that a fault anywhere on the path is found before the first is drawn.
 std::vector<light::Camera> cameras_of(const scene::Optics& scene, const TraceOptions& options) {
     const light::CameraPath& path = scene.path;
-    if (options.time && (*options.time < path.time_at(0) || *options.time > path.time_at(1))) {
-        throw core::BadInput(
-            fmt::format("--time: the camera's path goes from {} to {}", path.time_at(0), path.time_at(1)));
-    }
+    if (options.time) return {scene.camera_at(checked_time(path, options.time))};
     std::vector<light::Camera> cameras;
     const std::uint32_t frames = options.frames.value_or(1);
     for (std::uint32_t frame = 0; frame < frames; ++frame) {
-        cameras.push_back(scene.camera_at(options.time.value_or(path.time_at(frame / std::max(frames - 1.0, 1.0)))));
+        cameras.push_back(scene.camera_at(path.time_at(frame / std::max(frames - 1.0, 1.0))));
     }
     return cameras;
 }
