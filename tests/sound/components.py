@@ -11,6 +11,7 @@ import numpy as np
 import soundfile as sf
 from scipy import signal
 
+from tests.rig.timing_rigs import take_rig
 from tests.sync import make_takes
 from tests.sync.make_takes import LEAD_S, RATE, SOUND_M_S, Room
 from tests.sync.scenes import SPEECH
@@ -121,6 +122,11 @@ class ReferenceTake:
             other, (colour, heard) = calls[3 * own + 1 - own][1], calls[3 * own + 2]
             self.heard.append(heard)
             self.bleed.append(signal.oaconvolve(other[: len(heard)], colour, "same"))
+
+    def separating_rig(self) -> Path:
+        rig = take_rig(self.inputs[0].parent, self.inputs[0].parent)
+        rig.write_text(rig.read_text() + "[mix]\nseparate = true\n")
+        return rig
 
     def microphone(self, own: int, out: Path) -> Microphone:
         """A stem that was written to `out`, with its bleed moved along the same map."""

@@ -65,6 +65,7 @@ void Talkers::listen(std::span<const Step> sources) noexcept {
     if (filled_ != 0) return;
     for (Microphone& microphone : microphones_) {
         if (microphone.takes_part) measure(microphone);
+        if (microphone.sounding && !microphone.is_locked) microphone.unlocked_sound_s += hop_s_;
     }
     for (std::size_t first = 0; first < microphones_.size(); ++first) {
         for (std::size_t second = 0; second < first; ++second) {
@@ -78,8 +79,14 @@ void Talkers::listen(std::span<const Step> sources) noexcept {
 bool Talkers::set_locked(std::size_t source, bool is_locked) noexcept {
     if (std::exchange(microphones_[source].is_locked, is_locked) || !is_locked) return false;
     for (std::size_t other = 0; other < microphones_.size(); ++other) {
-        pair(source, other).likeness = pair(other, source).likeness = {};
+        for (Pair* both : {&pair(source, other), &pair(other, source)}) {
+            // Who seemed closer stays as a guess, which the next words can overturn.
+            RunningMean& usual = both->advantage_db;
+            usual = {std::min(usual.value, 3 * clear_db), usual.value > 0 ? std::min(usual.count, 0.06F / hop_s_) : 0};
+            both->likeness = {};
+        }
     }
+    microphones_[source].unlocked_sound_s = 0;
     return true;
 }
 
@@ -131,7 +138,7 @@ void Talkers::learn_likeness(std::size_t first, std::size_t second) {
     const float doubt = 15 / hop_s_;
     const float most = std::sqrt(sums.first * sums.second);
     for (Pair* both : {&pair(first, second), &pair(second, first)}) {
-        both->shares_sound = sums.cross + doubt > shared_correlation * (most + doubt);
+        both->shares_sound = a.is_adrift() || b.is_adrift() || sums.cross + doubt > shared_correlation * (most + doubt);
         both->is_dry = sums.cross > dry_correlation * (most + doubt / 10);
     }
 }
@@ -182,12 +189,11 @@ Talkers::Standing Talkers::compare(std::size_t source) {
         const Microphone& rival = microphones_[other];
         if (other == source || !rival.present || !pair(source, other).shares_sound) continue;
         ++standing.rivals;
-        // The further below the rival's talker leaves it, the less it needs to show a talker of its own.
-        const float needed_db = 8 - 0.7F * std::max(0.F, pair(other, source).advantage_db.value);
-        float sum_db = 0;
-        float evidence = 0;
-        float weights = 0;
         const bool is_adrift = own.is_adrift() || rival.is_adrift();
+        // The further below the rival's talker leaves it, the less it needs to show a talker of its own.
+        const float needed_db = 8 - (is_adrift ? 0 : 0.7F * std::max(0.F, pair(other, source).advantage_db.value));
+        float sum_db = 0;
+        float weights = 0;
         for (std::size_t band = 0; band < band_count; ++band) {
             const float peaks_db = own.peak_db[band] - rival.peak_db[band];
             // Onsets that do not coincide cannot be compared. Then it must be both louder and further above its noise.
@@ -196,12 +202,11 @@ Talkers::Standing Talkers::compare(std::size_t source) {
             // Both choose the moment, or whichever happened to be high would seem to have an advantage.
             const float weight = std::min(1.F, (own.rise_db[band] + rival.rise_db[band]) / 10 - 0.2F) / band_count;
             if (weight <= 0 || std::max(own.above_noise_db(band), rival.above_noise_db(band)) < sounding_db) continue;
-            const float onset_db = advantage_db(source, other, band, own.level_db[band] - rival.level_db[band]);
-            sum_db += weight * onset_db;
-            evidence += weight * ((is_adrift ? plain_db : onset_db) - chance_db);
+            const float onset_db = own.level_db[band] - rival.level_db[band];
+            sum_db += weight * (is_adrift ? plain_db : advantage_db(source, other, band, onset_db));
             weights += weight;
         }
-        standing.evidence = std::min(standing.evidence, evidence);
+        standing.evidence = std::min(standing.evidence, sum_db - chance_db * weights);
         if (leader_ == source && weights > 0)
             pair(source, other).advantage_db.add(sum_db / weights, advantage_memory_s / hop_s_, weights);
     }

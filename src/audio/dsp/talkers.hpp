@@ -40,6 +40,7 @@ private:
         std::vector<float> frame;
         bool present = false;
         bool is_locked = true;
+        float unlocked_sound_s = 0;
         float present_s = 0;
         bool sounding = false;
         Bands<float> power{};
@@ -54,8 +55,8 @@ private:
         float dip_db(std::size_t band) const { return peak_db[band] - level_db[band]; }
         float above_noise_db(std::size_t band) const { return level_db[band] - noise_db[band]; }
         float peak_above_noise_db(std::size_t band) const { return peak_db[band] - noise_db[band]; }
-        /// It may be a syllable early or late, until it locks or has had the time to.
-        bool is_adrift() const { return !is_locked && present_s < 5; }
+        /// It may be a syllable early or late, until it locks or has had enough sound to.
+        bool is_adrift() const { return !is_locked && unlocked_sound_s < 5; }
         bool is_fresh(std::size_t band) const;
     };
 
