@@ -18,7 +18,7 @@ from pathlib import Path
 import soundfile as sf
 
 from bench import devices as device_rows
-from bench import fusion, inputs, live, planning, publishing, room, timing
+from bench import fusion, inputs, live, planning, publishing, room, sound, timing
 from bench.measure import HEADING, Result, Target, Usage, measure, table_lines
 from tests.shoots.make_shoot import Plan, make_shoot
 from tests.sync.make_takes import FFMPEG
@@ -216,6 +216,11 @@ def fuse(bench: Bench) -> Result:
     return fusion.measure_fusing(PROGRAM, bench.scratch)
 
 
+def separate(bench: Bench) -> Result:
+    """separation of the two-talker take on three seeds, on files and live, and its cost for 16 microphones"""
+    return sound.measure_separation(PROGRAM, bench.scratch)
+
+
 ROWS = {
     row.__name__: row
     for row in (
@@ -231,6 +236,7 @@ ROWS = {
         lock,
         calls,
         sources,
+        separate,
         devices,
         webcam,
         night,

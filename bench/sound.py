@@ -4,9 +4,10 @@ import math
 import shutil
 from pathlib import Path
 
-from bench.measure import Result, Target, measure
+from bench.measure import Result, Target, Usage, measure
 from tests.room.rigs import write_rig
-from tests.sound.components import RATE, ReferenceTake, conversation, read, write
+from tests.sound.components import ReferenceTake, conversation, read, write
+from tests.sync.make_takes import RATE
 
 SEEDS = (1, 2, 3)
 MOST_BLEED_LEFT_DB = -12
@@ -22,7 +23,7 @@ def worst_bleed_left_db(take: ReferenceTake, out: Path) -> float:
 def measure_separation(program: Path, scratch: Path) -> Result:
     out = scratch / "separated"
 
-    def room(*arguments: object):
+    def room(*arguments: object) -> Usage:
         shutil.rmtree(out, ignore_errors=True)
         return measure(program, "room", *arguments, "--headless", "--no-video", "--out", out)
 

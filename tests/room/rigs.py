@@ -21,7 +21,7 @@ def toml_value(value):
     return json.dumps(str(value) if isinstance(value, Path) else value, ensure_ascii=False)
 
 
-def write_rig(path, sources, **keys):
+def write_rig(path: Path, sources: list, **keys: object) -> Path:
     """A rig on the simulated clock, with one talker, unless `keys` say otherwise."""
     keys = {"format": 1, "pace": "fastest", "simulation": {"talkers": [TALKER]}} | keys
     lines = [f"{key} = {toml_value(value)}" for key, value in keys.items()]

@@ -48,6 +48,11 @@ def power_db(x: np.ndarray) -> float:
     return float(10 * np.log10(np.mean(np.square(x), dtype=np.float64) + 1e-30))
 
 
+def gain_db(before: np.ndarray, after: np.ndarray, hz: list[float]) -> np.ndarray:
+    bins, spectra = signal.welch([before, after], RATE, nperseg=4096)
+    return np.interp(hz, bins, 10 * np.log10(spectra[1] / spectra[0]))
+
+
 def coloured(parts: list[np.ndarray], own: int, rng: np.random.Generator) -> Microphone:
     """A microphone like those of the reference takes: its own colour, noise 35 dB down, and any gain."""
     hz = np.linspace(0, RATE / 2, 513)

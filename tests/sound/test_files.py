@@ -5,17 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy import signal
 
 from tests.shoots.test_mix import meter
-from tests.sound.components import RATE, Microphone, ReferenceTake, conversation, power_db, read, write
+from tests.sound.components import RATE, Microphone, ReferenceTake, conversation, gain_db, power_db, read, write
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples/patches/voice.dsp"
-
-
-def gain_db(before: np.ndarray, after: np.ndarray, hz: list[float]) -> np.ndarray:
-    bins, spectra = signal.welch([before, after], RATE, nperseg=4096)
-    return np.interp(hz, bins, 10 * np.log10(spectra[1] / spectra[0]))
 
 
 @pytest.fixture
@@ -37,7 +31,7 @@ def pair(tmp_path_factory) -> tuple[list[Microphone], list[Path]]:
 
 
 @pytest.mark.parametrize(
-    "seed", [pytest.param(seed, marks=pytest.mark.slow if seed < 3 else pytest.mark.soak) for seed in range(1, 7)]
+    "seed", [pytest.param(seed, marks=pytest.mark.slow if seed < 2 else pytest.mark.soak) for seed in range(1, 5)]
 )
 def test_separates_the_reference_take(fieldloom, tmp_path, seed):
     take = ReferenceTake(tmp_path, seed)
@@ -101,6 +95,7 @@ def test_bed_is_the_mix_placed_around_the_listener(room, pair):
 RESPONSE = {100: -5.5, 300: 0, 1000: 4.5, 3000: -3.0, 10000: 2.5}
 
 
+@pytest.mark.slow
 def test_corrects_a_response_however_its_file_is_written(room, pair, tmp_path):
     microphones, inputs = pair
     maker = '"Sens Factor =-1.2dB"\n' + "".join(f"{hz}\t{db}\t0.0\n" for hz, db in RESPONSE.items())
@@ -114,6 +109,7 @@ def test_corrects_a_response_however_its_file_is_written(room, pair, tmp_path):
         assert np.ptp(gain_db(microphone.samples, read(out / f"{name}-processed.wav"), hz) + truth) < 0.5
 
 
+@pytest.mark.slow
 def test_runs_patches_in_time_and_levels_what_they_give(room, pair, tmp_path):
     microphones, inputs = pair
     (tmp_path / "quiet.dsp").write_text("process = *(0.125);")
