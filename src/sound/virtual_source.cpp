@@ -6,6 +6,7 @@
 
 #include <array>
 #include <mutex>
+#include <utility>
 
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/sound/graph_state.hpp"
@@ -35,6 +36,13 @@ struct VirtualSource::State {
         if (id == SPA_IO_Position) static_cast<State*>(opaque)->position = static_cast<spa_io_position*>(area);
     }
 
+    static void keep_rate(void* opaque, std::uint32_t id, const spa_pod* parameter) {
+        spa_audio_info_raw format{};
+        if (id != SPA_PARAM_Format || parameter == nullptr || spa_format_audio_raw_parse(parameter, &format) < 0)
+            return;
+        static_cast<State*>(opaque)->sample_rate = static_cast<int>(format.rate);
+    }
+
     static void process(void* opaque) {
         auto& state = *static_cast<State*>(opaque);
         const spa_io_position* position = state.position;
@@ -43,19 +51,23 @@ struct VirtualSource::State {
         const spa_io_clock clock = position->clock;
         const spa_data& data = buffer->buffer->datas[0];
         const std::uint32_t stride = state.channels * sizeof(float);
-        const bool fits = data.data != nullptr && clock.rate.denom > 0 && clock.duration <= data.maxsize / stride;
-        const std::uint32_t frames = fits ? clock.duration : 0;
+        const int rate = state.sample_rate;
+        const std::uint64_t wanted = std::cmp_equal(rate, clock.rate.denom) ? clock.duration : buffer->requested;
+        const bool fits = data.data != nullptr && rate > 0 && clock.rate.denom > 0 && wanted <= data.maxsize / stride;
+        const std::uint32_t frames = fits ? wanted : 0;
         if (frames > 0) {
             state.filler({clock.id, static_cast<int>(clock.rate.denom), static_cast<std::int64_t>(clock.position),
-                          static_cast<int>(frames), static_cast<double>(clock.nsec) * 1e-9},
-                         {static_cast<float*>(data.data), frames * state.channels});
+                          static_cast<int>(clock.duration), static_cast<double>(clock.nsec) * 1e-9},
+                         rate, {static_cast<float*>(data.data), frames * state.channels});
         }
         *data.chunk = {.offset = 0, .size = frames * stride, .stride = static_cast<std::int32_t>(stride)};
         pw_stream_queue_buffer(state.stream, buffer);
     }
 
-    static constexpr pw_stream_events events{
-        .version = PW_VERSION_STREAM_EVENTS, .io_changed = keep_position, .process = process};
+    static constexpr pw_stream_events events{.version = PW_VERSION_STREAM_EVENTS,
+                                             .io_changed = keep_position,
+                                             .param_changed = keep_rate,
+                                             .process = process};
 
     Graph::State& graph;
     std::uint32_t channels;
@@ -63,6 +75,7 @@ struct VirtualSource::State {
     pw_stream* stream = nullptr;
     spa_hook listener{};
     std::atomic<spa_io_position*> position = nullptr;
+    std::atomic<int> sample_rate = 0;
 };
 
 VirtualSource::VirtualSource(Graph& graph, const std::string& name, const std::string& description, int channels,
@@ -72,7 +85,7 @@ VirtualSource::VirtualSource(Graph& graph, const std::string& name, const std::s
     pw_properties* properties = pw_properties_new(
         PW_KEY_MEDIA_CLASS, "Audio/Source", PW_KEY_NODE_NAME, name.c_str(), PW_KEY_NODE_DESCRIPTION,
         description.c_str(), PW_KEY_NODE_GROUP, fmt::format("fieldloom-{}", getpid()).c_str(), PW_KEY_NODE_VIRTUAL,
-        "true", PW_KEY_NODE_LATENCY, wanted_cycle, "resample.disable", "true", virtual_source_key, "true", nullptr);
+        "true", PW_KEY_NODE_LATENCY, wanted_cycle, virtual_source_key, "true", nullptr);
     state_->stream = pw_stream_new(graph.state().core, description.c_str(), properties);
     if (state_->stream == nullptr) throw core::Failure("PipeWire refuses a source");
     pw_stream_add_listener(state_->stream, &state_->listener, &State::events, state_.get());

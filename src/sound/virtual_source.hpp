@@ -14,8 +14,9 @@ namespace fieldloom::sound {
 /// rate, on the clock of whoever records them.
 class VirtualSource {
 public:
-    /// Called on the graph's real-time thread, and only while somebody records.
-    using Filler = std::function<void(const DriverClock&, std::span<float> interleaved)>;
+    /// Called on the graph's real-time thread, and only while somebody records. `sample_rate` is the graph's, unless
+    /// that has changed since they began; PipeWire then converts, and asks for as many frames as it needs.
+    using Filler = std::function<void(const DriverClock&, int sample_rate, std::span<float> interleaved)>;
 
     /// The graph must outlive it. Throws core::Failure if PipeWire refuses.
     VirtualSource(Graph& graph, const std::string& name, const std::string& description, int channels, Filler filler);

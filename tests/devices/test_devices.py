@@ -7,6 +7,7 @@ import tomllib
 
 import numpy as np
 import pytest
+from scipy.signal import fftconvolve
 
 from tests.devices.rooms import LOCKED_US, Room, error_us, lag_us, recorded, write_rig
 from tests.files.recordings import ffmpeg
@@ -20,6 +21,12 @@ def twin(socket: int) -> dict:
         "device.bus-path": f"usb-0:{socket}",
         "node.description": f'Acme "Mic" \\ {socket}',
     }
+
+
+def likeness(piece: np.ndarray, whole: np.ndarray) -> float:
+    """Their correlation where they fit best."""
+    energies = fftconvolve(whole**2, np.ones(len(piece)), "valid").clip(1e-9) * (piece @ piece)
+    return np.max(fftconvolve(whole, piece[::-1], "valid") / np.sqrt(energies + 1e-30))
 
 
 def test_twins_keep_their_ids_in_whatever_order_they_come(fieldloom, pipewire, tmp_path):
@@ -129,10 +136,12 @@ def test_a_stall_is_counted_to_the_frame_and_a_new_rate_or_server_is_followed(pr
         after = room.run_for(0.75)
         gaps = room.sources()["desk"]["gap_count"]
 
+        pipewire.record(0.1, "fieldloom.desk:capture_MONO")  # From now on that source keeps to 48 kHz.
         pipewire.run("pw-metadata", "-n", "settings", 0, "clock.force-rate", 44100)
         changed = room.until(lambda now: now["desk"]["sample_rate"] == 44100 and now["desk"]["gap_count"] > gaps)
         room.until_held("reference", "desk")
         resampled = room.run_for(0.5)
+        published = pipewire.record(0.5, "fieldloom.desk:capture_MONO")[:, 0]
 
         pipewire.server.terminate()
         pipewire.server.wait()
@@ -152,6 +161,9 @@ def test_a_stall_is_counted_to_the_frame_and_a_new_rate_or_server_is_followed(pr
     assert abs(place(after) - place(before)) <= 1  # The stretches' ends are rounded.
     assert changed["desk"]["gaps"][-1]["cause"] in {"restarted", "missing"}
     assert room.stem("desk", resampled).std() > 0.003
+    # Most of what was published is found in the stem, a few milliseconds at a time, as the recorder may lose cycles.
+    stem = room.stem("desk", (resampled[0], resampled[1] + 5))
+    assert np.median([likeness(piece, stem) for piece in published.reshape(-1, 240)[::10]]) > 0.9
 
 
 @pytest.mark.slow

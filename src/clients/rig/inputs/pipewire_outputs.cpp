@@ -58,8 +58,10 @@ private:
         try {
             return std::make_unique<sound::VirtualSource>(
                 graph, "fieldloom." + lane.track.name, "Fieldloom " + lane.track.name, lane.track.channels,
-                [this, &lane](const sound::DriverClock& cycle, std::span<float> interleaved) {
-                    lane.ring.read(playhead_.stretch_of(cycle), interleaved);
+                [this, &lane](const sound::DriverClock& cycle, int rate, std::span<float> interleaved) {
+                    const Playhead::Stretch stretch = playhead_.stretch_of(cycle);
+                    if (rate == cycle.sample_rate) return lane.ring.read(stretch, interleaved);
+                    lane.ring.read_on(stretch, static_cast<double>(cycle.sample_rate) / rate, interleaved);
                 });
         } catch (const core::Failure& problem) {
             core::log(core::Severity::warning, fmt::format("{}: {}", lane.track.name, problem.what()));

@@ -14,6 +14,7 @@ constexpr double slack_s = 0.006;
 /// The playhead closes its distance from where it should be in about this time, unless that is too far to go unheard.
 constexpr double settling_s = 4;
 constexpr double furthest_s = 0.004;
+constexpr double furthest_lead_frames = 128;  // Above what PipeWire's resampler holds.
 
 }  // namespace
 
@@ -50,10 +51,16 @@ void TrackRing::write(std::int64_t first_frame, std::span<const float> interleav
     written_.store(first_frame + frames, std::memory_order_release);
 }
 
+void TrackRing::read_on(Playhead::Stretch stretch, double cycle_frames, std::span<float> interleaved) noexcept {
+    const double from = std::abs(read_to_ - stretch.from) < furthest_lead_frames ? read_to_ : stretch.from;
+    read({from, std::min(stretch.step * cycle_frames, largest_step)}, interleaved);
+}
+
 void TrackRing::read(Playhead::Stretch stretch, std::span<float> interleaved) noexcept {
     const std::int64_t written = written_.load(std::memory_order_acquire);
     const std::int64_t oldest = std::max<std::int64_t>(0, written - ring_frames / 2);
     const std::size_t frames = interleaved.size() / channels_;
+    read_to_ = stretch.from + stretch.step * frames;
     for (std::size_t done = 0; done < frames; done += piece_frames) {
         const std::span out = std::span(out_).first(std::min(piece_frames, frames - done));
         const double position = stretch.from + stretch.step * done;

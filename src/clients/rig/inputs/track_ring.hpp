@@ -39,12 +39,16 @@ public:
     void write(std::int64_t first_frame, std::span<const float> interleaved) noexcept;
     /// What has not come yet, or is gone, is silent.
     void read(Playhead::Stretch stretch, std::span<float> interleaved) noexcept;
+    /// For a listener that takes one frame for every `cycle_frames` of the cycle's. Its reads do not end where the
+    /// cycles do, so each goes on from the last unless the playhead has jumped.
+    void read_on(Playhead::Stretch stretch, double cycle_frames, std::span<float> interleaved) noexcept;
 
 private:
     std::size_t channels_;
     const audio::Resampler& resampler_;
     std::vector<std::atomic<float>> ring_;
     std::atomic<std::int64_t> written_ = 0;
+    double read_to_ = 0;
     std::vector<float> in_;
     std::vector<float> out_;
 };
