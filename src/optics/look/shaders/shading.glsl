@@ -64,7 +64,7 @@ LARGE_FUNCTION Vec3 textured_color(int finish, IN(Ending) ending) {
     if (int(pattern.w) == pattern_grid) share = ease(0.475, 0.485, max(abs(fract(x) - 0.5), abs(fract(y) - 0.5)));
     if (int(pattern.w) == pattern_marble) {
         Vec3 point = local * settings.y;
-        share = ease(0.36, 0.64, cloud(Vec3(point.x, point.y, 3 * point.z) + Vec3(2 * cloud(point, 3)), 5));
+        share = ease(0.36, 0.64, cloud(Vec3(point.x, point.y, 6 * point.z) + Vec3(1.2 * cloud(point * 2, 3)), 5));
     }
     Vec3 color = mix(xyz(look_quad(finish + finish_color)), xyz(pattern), share);
     bool has_own_places = int(settings.x) == finish_on_mesh;

@@ -11,24 +11,25 @@ FUNCTION Vec3 stars_in_cells(Vec3 face, Vec3 on_face, Scalar cells, Scalar seed,
     Real width = min(radius, 0.08 / (cells * reach));
     Real squared = (dot(apart, apart) - along * along / reach) / (reach * width * width);
     Real luck = chance(star + 4U);
-    Real strength = select(chance(star + 5U) < crowd, 0.02 / (luck + 0.012), Real(0));
+    Real strength = select(chance(star + 5U) < crowd, 0.04 / (luck + 0.02), Real(0));
     Vec3 tint = mix(Vec3(1.25, 0.85, 0.55), Vec3(0.7, 0.95, 1.5), chance(star + 6U));
     return tint * (strength * exponential(-squared) * (radius * radius) / (width * width));
 }
 
-// A galaxy's band with lanes of dust, nebulae, and stars of three brightnesses.
+// A galaxy's band with lanes of dust, nebulae, and stars of four brightnesses.
 LARGE_FUNCTION Vec3 starry_sky(int sky, IN(Vec3) direction) {
     Quad settings = look_quad(sky + sky_settings);
     Quad band_color = look_quad(sky + sky_horizon);
     Vec3 point = direction * 3 + Vec3(settings.z);
-    Real wisps = cloud(point, 6);
-    Real dust = cloud(point * 2.3 + Vec3(wisps * 1.5), 5);
+    Real wisps = cloud(point, 5);
+    Real dust = cloud(point * 2.7 + Vec3(wisps * 1.5), 6);
     Real height = direction.z + 0.3 * (wisps - 0.5);
     Real band = 1 / (1 + 45 * height * height);
     Real clear = 1 - 0.93 * ease(0.46, 0.62, dust) * band;
+    Real thin = 1 - dust;
     Real nebula = ease(0.42, 0.8, wisps);
-    Vec3 light = xyz(band_color) * (band * band * (0.1 + 0.5 * (1 - dust) * (1 - dust))) +
-                 xyz(look_quad(sky + sky_color)) * (0.02 + 0.07 * band + settings.w * nebula * nebula * 2 * dust);
+    Vec3 light = xyz(band_color) * (band * band * 1.6 * thin * thin * thin) +
+                 xyz(look_quad(sky + sky_color)) * (0.012 + 0.07 * band + settings.w * nebula * nebula * 10 * dust * dust * dust);
 
     Vec3 size = abs(direction);
     Real greatest = max(size.x, max(size.y, size.z));
@@ -39,18 +40,19 @@ LARGE_FUNCTION Vec3 starry_sky(int sky, IN(Vec3) direction) {
     face = face * on_face + floor(face + Vec3(0.5)) * (Vec3(1) - on_face);
     light += stars_in_cells(face, on_face, 12, settings.z, band_color.w * 1.7, 0.6) * 9;
     light += stars_in_cells(face, on_face, 37, settings.z, band_color.w * 1.15, 0.35 + 0.5 * band) * 2.2;
-    light += stars_in_cells(face, on_face, 90, settings.z, band_color.w, 0.15 + 0.85 * band) * 0.8;
+    light += stars_in_cells(face, on_face, 75, settings.z, band_color.w, 0.3 + 0.7 * band) * 1.2;
+    light += stars_in_cells(face, on_face, 130, settings.z, band_color.w * 0.8, 0.1 + 0.9 * band) * 0.7;
     return light * clear;
 }
 
 // The sky with no sun, clouds or stars: what haze takes on, and what a glossy surface mirrors.
 FUNCTION Vec3 clear_sky(int sky, Vec3 direction) {
-    Real low = 1 - clamp(direction.z, Real(0), Real(1));
-    Real lower = low * low * low;
+    Real height = clamp(direction.z, Real(0), Real(1));
+    Real low = (1 - height) / (1 + height * (14 + 90 * height));
     Real to_sun = max(dot(direction, xyz(look_quad(sky + sky_sun))), Real(0));
-    Real halo = 0.012 / (1.05 - to_sun) - 0.011;
-    return mix(xyz(look_quad(sky + sky_color)), xyz(look_quad(sky + sky_horizon)), lower * (0.35 + 0.65 * lower * lower)) +
-           xyz(look_quad(sky + sky_sun_color)) * (halo * (0.3 + 0.7 * lower));
+    Real halo = 0.012 * to_sun * to_sun / (1.03 - to_sun);
+    return mix(xyz(look_quad(sky + sky_color)), xyz(look_quad(sky + sky_horizon)), low) +
+           xyz(look_quad(sky + sky_sun_color)) * (halo * (0.25 + 0.75 * low));
 }
 
 LARGE_FUNCTION Vec3 day_sky(int sky, IN(Vec3) direction) {
