@@ -32,6 +32,9 @@ struct Fetching {
     const std::uint32_t* look_words;
     std::uint32_t word_count;
 
+    /// A branch that is not taken costs a CPU nothing.
+    static constexpr bool look_uses(int /*features*/) { return true; }
+
     FUNCTION Quad look_quad(int quad) const {
         Quad numbers;
         __builtin_memcpy(&numbers, look_words + 4 * quad, sizeof numbers);

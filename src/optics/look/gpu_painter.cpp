@@ -53,7 +53,7 @@ public:
     GpuPainter(const World& world, const Look& look, Precision precision)
         : world_(world),
           precision_(precision),
-          has_shadows_(look.has_shadows),
+          look_features_(features_of(look)),
           look_words_(upload_words(pack(look, world))),
           lens_(device_.create_buffer({sizeof(Eye::lens)})),
           pixels_(device_.create_buffer({most_pixels_a_dispatch * sizeof(std::uint32_t)})) {
@@ -95,7 +95,7 @@ private:
             {precision_ == Precision::f64 ? std::span<const std::uint32_t>(paint_f64_spirv) : paint_f32_spirv,
              {texel_buffer, texel_buffer, uniform_buffer, texel_buffer, storage_buffer, storage_buffer},
              {64, 1},
-             constants_for(note, has_shadows_)});
+             constants_for(note, look_features_)});
     }
 
     void paint_part(const Shot& shot, std::span<const std::uint32_t> pixels, Picture& picture) {
@@ -140,7 +140,7 @@ private:
     gpu::Device device_;
     World world_;
     Precision precision_;
-    bool has_shadows_;
+    std::uint32_t look_features_;
     gpu::Buffer look_words_;
     gpu::Buffer lens_;
     gpu::Buffer pixels_;

@@ -41,9 +41,9 @@ struct WorldNote {
 struct alignas(16) LookNote {
     Spacetime spacetime;
     Observer observer = Observer::zero_angular_momentum;
-    glm::dvec3 velocity{0};  ///< As Camera::velocity, for a moving observer.
-    double distance = 1;     ///< From the scene's camera to what it looks at.
-    bool has_shadows = false;
+    glm::dvec3 velocity{0};      ///< As Camera::velocity, for a moving observer.
+    double distance = 1;         ///< From the scene's camera to what it looks at.
+    std::uint32_t features = 0;  ///< As features_of() gives them.
 
     Camera camera(glm::dvec3 position, glm::dvec3 look_at, glm::dvec3 up, double fov_degrees) const {
         return {position, look_at, up, fov_degrees, observer, velocity};
@@ -72,9 +72,9 @@ inline WorldNote note_for(const PackedWorld& world) {
 }
 
 /// For a kernel that includes shaders/seeing.glsl.
-inline std::vector<std::uint32_t> constants_for(const WorldNote& note, bool has_shadows) {
+inline std::vector<std::uint32_t> constants_for(const WorldNote& note, std::uint32_t look_features) {
     std::vector<std::uint32_t> constants(note.specialisation.begin(), note.specialisation.end());
-    constants.push_back(has_shadows ? 1 : 0);
+    constants.push_back(look_features);
     return constants;
 }
 

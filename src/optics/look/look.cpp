@@ -39,8 +39,8 @@ glm::dvec3 blackbody_rgb(double kelvin) {
     return to_rgb * xyz;
 }
 
-glm::dvec3 balanced_blackbody(double kelvin) {
-    static const glm::dvec3 white = blackbody_rgb(white_k);
+glm::dvec3 blackbody_color(double kelvin) {
+    static const double white = blackbody_rgb(white_k).g;
     return glm::max(blackbody_rgb(kelvin) / white, 0.0);
 }
 
@@ -72,10 +72,11 @@ public:
     }
 
     void put_blackbody() {
+        put(look_white, {std::expm1(1.0 * photon_k / white_k) / blackbody_color(white_k), 0});
         for (int step = 0; step <= blackbody_steps + 1; ++step) {
             const double share = std::min(step, blackbody_steps) / (blackbody_steps + 1e-6);
             const double kelvin = std::max<double>(white_k * share / (1 - share), coldest_k);
-            words_[4 * look_blackbody + step] = as_texel(balanced_blackbody(kelvin));
+            words_[4 * look_blackbody + step] = as_texel(blackbody_color(kelvin));
         }
     }
 
@@ -106,7 +107,7 @@ public:
         const double spin = hole.spin * (disk.normal.z > 0 ? 1 : -1);
         const double photon_orbit = 2 * (1 + std::cos(2 * std::acos(-spin) / 3));
         const double edge = std::sqrt(std::max(std::pow(disk.inner_radius / hole.mass, 2) - spin * spin, 0.0));
-        const double luminance = glm::dot(balanced_blackbody(accretion.temperature_k), {0.2126, 0.7152, 0.0722}) /
+        const double luminance = glm::dot(blackbody_color(accretion.temperature_k), {0.2126, 0.7152, 0.0722}) /
                                  std::expm1(photon_k / accretion.temperature_k);
         put(at + finish_accretion,
             {accretion.temperature_k, 1 / luminance, std::max(edge, photon_orbit), accretion.streaks});
@@ -131,12 +132,26 @@ std::uint32_t as_texel(glm::vec3 color) {
     return parts.r | parts.g << 9U | parts.b << 18U | static_cast<std::uint32_t>(exponent) << 27U;
 }
 
+std::uint32_t features_of(const Look& look) {
+    std::uint32_t features = look.has_shadows ? uses_shadows : 0;
+    for (const Sky& sky : {look.sky, look.far_sky.value_or(look.sky)}) {
+        features |= 1U << static_cast<unsigned>(sky.kind);
+        if (sky.clouds > 0) features |= uses_clouds;
+    }
+    for (const Finish& finish : look.finishes) {
+        if (finish.pattern != Pattern::none) features |= uses_patterns;
+        if (finish.pattern == Pattern::marble) features |= uses_marble;
+        if (finish.image) features |= uses_images;
+        if (finish.accretion) features |= uses_accretion;
+    }
+    return features;
+}
+
 std::vector<std::uint32_t> pack(const Look& look, const World& world, const std::vector<std::uint32_t>& fields) {
     Packer packer(world.objects.size());
     const Medium* hole = black_hole_of(world);
     if (hole != nullptr) packer.put(look_hole, {hole->center, hole->mass});
-    packer.put(look_settings,
-               {hole != nullptr ? hole->spin : 0, look.exposure, look.far_sky.has_value(), look.has_shadows});
+    packer.put(look_settings, {hole != nullptr ? hole->spin : 0, look.exposure, look.far_sky.has_value(), 0});
     packer.put_sky(look_skies, look.sky);
     if (look.far_sky) packer.put_sky(look_skies + sky_quads, *look.far_sky);
     packer.put_blackbody();

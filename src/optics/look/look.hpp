@@ -75,6 +75,9 @@ struct Look {
     float exposure = 1;
 };
 
+/// The bits of shaders/layout.glsl for what it uses. With them a kernel holds only the code that it needs.
+std::uint32_t features_of(const Look& look);
+
 /// As shaders/layout.glsl says: a multiple of 4 words. `fields` are the live view's ids for the objects, if any.
 std::vector<std::uint32_t> pack(const Look& look, const World& world, const std::vector<std::uint32_t>& fields = {});
 

@@ -107,7 +107,7 @@ public:
             const gpu::Buffer& world_words = draw.residents.update(world).texels;
             const gpu::Buffer& look_words = draw.residents.update(look).texels;
             device_.barrier();
-            device_.dispatch(kernel_for(world, note.has_shadows), {grid.x, grid.y},
+            device_.dispatch(kernel_for(world, note.features), {grid.x, grid.y},
                              {targets.constants, world_words, look_words, targets.candidates, targets.identities,
                               ends.images[0], ends.images[1], tile_states},
                              constants);
@@ -155,20 +155,20 @@ private:
         return false;
     }
 
-    const gpu::Kernel& kernel_for(const Resource& world, bool has_shadows) {
+    const gpu::Kernel& kernel_for(const Resource& world, std::uint32_t features) {
         const auto note = optics::note_of<optics::WorldNote>(world.payload);
-        gpu::Kernel& kernel = kernels_[{note, has_shadows}];
+        gpu::Kernel& kernel = kernels_[{note, features}];
         if (kernel) return kernel;
         using enum gpu::Slot;
         return kernel = device_.create_kernel({curved_spirv,
                                                {uniform_buffer, texel_buffer, texel_buffer, storage_image,
                                                 storage_image, storage_image, storage_image, texel_buffer},
                                                {8, 8},
-                                               constants_for(note, has_shadows)});
+                                               constants_for(note, features)});
     }
 
     gpu::Device& device_;
-    std::map<std::pair<optics::WorldNote, bool>, gpu::Kernel> kernels_;
+    std::map<std::pair<optics::WorldNote, std::uint32_t>, gpu::Kernel> kernels_;
     std::map<const View*, Ends> ends_;
     std::map<const View*, Budgeted> budgets_;
 };

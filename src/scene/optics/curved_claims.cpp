@@ -23,7 +23,7 @@ optics::LookNote Optics::look_note() const {
     const optics::Spacetime spacetime = spacetime_of(world);
     return {spacetime, camera.observer,
             camera.observer == optics::Observer::moving ? velocity_of(camera, spacetime) : glm::dvec3(0),
-            glm::distance(camera.position, camera.look_at), look.has_shadows};
+            glm::distance(camera.position, camera.look_at), features_of(look)};
 }
 
 std::unique_ptr<Source> make_world_source(evidence::Key key, const optics::World& world) {

@@ -3,6 +3,10 @@
 
 layout(binding = FIELDLOOM_LOOK_BINDING) uniform usamplerBuffer look_words;
 
+layout(constant_id = 8) const int look_features = -1;
+
+bool look_uses(int features) { return (look_features & features) != 0; }
+
 #define Word uint
 
 // Of a whole number, which may be negative.

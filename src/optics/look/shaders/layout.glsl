@@ -1,8 +1,9 @@
 // Where things are in a packed look, counted in quads of four floats.
 
 CONSTANT int look_hole = 0;      // Centre; mass, or 0 if there is none.
-CONSTANT int look_settings = 1;  // Spin a/M, exposure, whether there is a far sky, whether there are shadows.
-CONSTANT int look_skies = 2;
+CONSTANT int look_settings = 1;  // Spin a/M, exposure, and whether there is a far sky.
+CONSTANT int look_white = 2;     // One over the light of a blackbody at white_k.
+CONSTANT int look_skies = 3;
 
 // From the start of a sky.
 CONSTANT int sky_settings = 0;  // Kind, brightness, seed, clouds.
@@ -16,7 +17,7 @@ CONSTANT int sky_axes = 7;
 CONSTANT int sky_quads = 10;
 
 // Texels for the temperatures T with 254 T / (T + white_k) = 0, 1, ... Each is a blackbody's colour over its spectral
-// radiance at 555 nm, balanced so that white_k gives 1.
+// radiance at 555 nm, in units of that of white_k.
 CONSTANT int look_blackbody = look_skies + 2 * sky_quads;
 CONSTANT int blackbody_steps = 254;
 CONSTANT int white_k = 6504;
@@ -46,6 +47,14 @@ CONSTANT int pattern_marble = 3;
 
 CONSTANT int finish_on_sphere = 0;
 CONSTANT int finish_on_mesh = 4;
+
+// What a look may use, so that a kernel can be built without the rest. A sky of kind K has the bit 1 << K.
+CONSTANT int uses_shadows = 32;
+CONSTANT int uses_patterns = 64;
+CONSTANT int uses_marble = 128;
+CONSTANT int uses_images = 256;
+CONSTANT int uses_accretion = 512;
+CONSTANT int uses_clouds = 1024;
 
 CONSTANT int class_hit = 0;
 CONSTANT int class_sky = 1;

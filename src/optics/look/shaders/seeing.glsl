@@ -6,7 +6,7 @@
 #include "camera.glsl"
 #include "shading.glsl"
 
-layout(constant_id = 8) const bool has_shadows = false;
+const bool has_shadows = (look_features & uses_shadows) != 0;
 
 struct Sight {
     Ending ending;

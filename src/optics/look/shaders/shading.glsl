@@ -62,13 +62,13 @@ LARGE_FUNCTION Vec3 textured_color(int finish, IN(Ending) ending) {
     Real share = 0;
     if (int(pattern.w) == pattern_checker) share = is_odd(floor(x) + floor(y));
     if (int(pattern.w) == pattern_grid) share = ease(0.475, 0.485, max(abs(fract(x) - 0.5), abs(fract(y) - 0.5)));
-    if (int(pattern.w) == pattern_marble) {
+    if (look_uses(uses_marble) && int(pattern.w) == pattern_marble) {
         Vec3 point = local * settings.y;
         share = ease(0.36, 0.64, cloud(Vec3(point.x, point.y, 6 * point.z) + Vec3(1.2 * cloud(point * 2, 3)), 5));
     }
     Vec3 color = mix(xyz(look_quad(finish + finish_color)), xyz(pattern), share);
     bool has_own_places = int(settings.x) == finish_on_mesh;
-    if (image.y > 0) color *= image_at(image, has_own_places ? ending.u : place.z, has_own_places ? ending.v : rise);
+    if (look_uses(uses_images) && image.y > 0) color *= image_at(image, has_own_places ? ending.u : place.z, has_own_places ? ending.v : rise);
     return color;
 }
 
@@ -111,7 +111,7 @@ FUNCTION void light_up(int sky, Mask here, IN(Ending) ending, IN(Paint) paint, I
                     xyz(look_quad(sky + sky_sun_color)) * max(dot(shade.normal, to_sun), Real(0));
     Vec3 light = paint.color * (ambient * (0.65 + 0.35 * shade.normal.z) + Vec3(paint.emission));
 
-    bool is_day = int(settings.x) == sky_is_day;
+    bool is_day = is_sky_of_kind(sky, sky_is_day);
     Real slant = 1 + dot(shade.normal, ending.direction);
     Vec3 mirrored = ending.direction + shade.normal * (2 - 2 * slant);
     Vec3 surroundings = is_day ? clear_sky(sky, mirrored) * (settings.y * (0.3 + 0.7 * ease(-0.1, 0, mirrored.z))) : ambient;
@@ -137,14 +137,15 @@ FUNCTION Mask paint_objects(Mask is_hit, IN(Ending) ending, Real frequency, INOU
         Mask here = waiting && ending.object == object;
         waiting = waiting && !here;
         int finish = look_finishes + finish_quads * object;
-        if (look_quad(finish + finish_accretion).x > 0) {
+        if (look_uses(uses_accretion) && look_quad(finish + finish_accretion).x > 0) {
             Real shift = 1;
             shade.light = select(here, accretion_light(finish, ending, frequency, shift), shade.light);
             shade.shift = select(here, shift, shade.shift);
             is_gas = is_gas || here;
         } else {
             Quad color = look_quad(finish + finish_color);
-            bool is_plain = look_quad(finish + finish_pattern).w == 0 && look_quad(finish + finish_image).y == 0;
+            bool is_plain = !look_uses(uses_patterns | uses_images) ||
+                            (look_quad(finish + finish_pattern).w == 0 && look_quad(finish + finish_image).y == 0);
             paint.color = select(here, (is_plain ? xyz(color) : textured_color(finish, ending)) * ending.color, paint.color);
             paint.emission = select(here, color.w, paint.emission);
             paint.roughness = select(here, look_quad(finish + finish_settings).z, paint.roughness);
@@ -198,7 +199,7 @@ FUNCTION Shade shade_of(IN(Ending) ending, Real frequency, Scalar first_throats,
     // Colours have no spectrum, so each shifts as if it were a white blackbody behind a filter.
     Mask is_shifted = (is_lit || is_sky) && abs(shade.shift - 1) > 1e-5;
     Vec3 gain = Vec3(settings.y);
-    if (any_lane(is_shifted)) gain = select(is_shifted, gain * blackbody(white_k * shade.shift) * 52.8315, gain);
+    if (any_lane(is_shifted)) gain = select(is_shifted, gain * blackbody(white_k * shade.shift) * xyz(look_quad(look_white)), gain);
     shade.light = select(ending.outcome == outcome_exhausted, Vec3(2, 0, 2), shade.light * gain);
     shade.sunlight *= gain;
     return shade;

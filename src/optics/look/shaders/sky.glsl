@@ -1,5 +1,9 @@
 // What a ray sees that meets nothing. `sky` is where one starts in the packed look.
 
+FUNCTION bool is_sky_of_kind(int sky, int kind) {
+    return look_uses(1 << kind) && int(look_quad(sky + sky_settings).x) == kind;
+}
+
 // One star in each of a cube's cells, well inside it. `face` is the direction over its greatest part.
 FUNCTION Vec3 stars_in_cells(Vec3 face, Vec3 on_face, Scalar cells, Scalar seed, Real radius, Real crowd) {
     Vec3 whole = floor(face * on_face * cells);
@@ -61,7 +65,7 @@ LARGE_FUNCTION Vec3 day_sky(int sky, IN(Vec3) direction) {
     Vec3 to_sun = xyz(look_quad(sky + sky_sun));
     Vec3 off_sun = direction - to_sun;
     Vec3 light = clear_sky(sky, direction) + sun_color * (12 * ease(1.3e-4, 1.1e-4, dot(off_sun, off_sun)));
-    if (settings.w > 0) {
+    if (look_uses(uses_clouds) && settings.w > 0) {
         Vec3 point = Vec3(direction.x, direction.y, 0) * (1.6 / (abs(direction.z) + 0.1)) + Vec3(settings.z);
         Real thickness = cloud(point, 6);
         Real lit = clamp(0.45 + 5 * (thickness - cloud(point + to_sun * 0.2, 4)), Real(0), Real(1));
@@ -83,12 +87,11 @@ FUNCTION Vec3 grid_sky(Vec3 direction) {
 
 FUNCTION Vec3 sky_light(int sky, Vec3 direction) {
     Quad settings = look_quad(sky + sky_settings);
-    int kind = int(settings.x);
     Vec3 turned = along_axes(sky + sky_axes, direction);
     Vec3 light = xyz(look_quad(sky + sky_color));
-    if (kind == sky_is_day) light = day_sky(sky, direction);
-    if (kind == sky_is_stars) light = starry_sky(sky, turned);
-    if (kind == sky_is_grid) light *= grid_sky(turned);
-    if (kind == sky_is_image) light *= image_at(look_quad(sky + sky_image), 1 - longitude(turned), latitude(turned));
+    if (is_sky_of_kind(sky, sky_is_day)) light = day_sky(sky, direction);
+    if (is_sky_of_kind(sky, sky_is_stars)) light = starry_sky(sky, turned);
+    if (is_sky_of_kind(sky, sky_is_grid)) light *= grid_sky(turned);
+    if (is_sky_of_kind(sky, sky_is_image)) light *= image_at(look_quad(sky + sky_image), 1 - longitude(turned), latitude(turned));
     return light * settings.y;
 }

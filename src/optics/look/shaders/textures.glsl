@@ -87,7 +87,7 @@ LARGE_FUNCTION Real cloud(IN(Vec3) start, int octaves) {
     return sum;
 }
 
-// A blackbody's light, in units in which that of white_k is 1 / (exp(photon_k / white_k) − 1) in each primary.
+// A blackbody's light, in the units of the look's table.
 LARGE_FUNCTION Vec3 blackbody(Real kelvin) {
     Real warm = max(kelvin, Real(coldest_k));
     Real place = blackbody_steps * warm / (warm + white_k);
