@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <iterator>
 #include <span>
 #include <vector>
 
@@ -52,9 +53,9 @@ struct alignas(16) LookNote {
 
 template <class Note>
 std::vector<std::byte> with_note(std::span<const std::uint32_t> words, const Note& note) {
-    std::vector<std::byte> payload(words.size_bytes() + sizeof note);
-    std::memcpy(payload.data(), words.data(), words.size_bytes());
-    std::memcpy(&payload[words.size_bytes()], &note, sizeof note);
+    const auto* first = reinterpret_cast<const std::byte*>(&note);
+    std::vector<std::byte> payload(std::as_bytes(words).begin(), std::as_bytes(words).end());
+    std::copy(first, first + sizeof note, std::back_inserter(payload));
     return payload;
 }
 
