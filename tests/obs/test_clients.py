@@ -144,7 +144,7 @@ def test_the_live_room_publishes_aligned_stems_and_keeps_its_receipt_current(pro
         obs.add_sound(sound, sound, track)
     words = ["--headless", "--obs", "--size", "192x108", "--out", out]
     room = stage.start(program, "room", rig, *words, env={"PIPEWIRE_RUNTIME_DIR": str(tmp_path)})
-    early = receipt_when(out / "receipt.json", lambda each: len(each["obs"]["rings"]) == 2)
+    early = receipt_when(out / "receipt.json", lambda each: each["cuts"] and len(each["obs"]["rings"]) == 2)
     receipt_when(out / "receipt.json", lambda each: each["sources"][1]["held_by"] == "sound")
     assert "Stem: phone" in obs.ask(describe="mix")["choices"]
     recording = obs.record_when(lambda each: all(track.std() > 0.003 for track in each.tracks[:4]), "speech", 30)
