@@ -11,7 +11,7 @@ constexpr double ready_share = 0.9;
 // The first frames compile shaders and fill caches, so they tell little.
 constexpr std::uint64_t settling_windows = 8;
 constexpr double settling_window_s = 0.2;
-constexpr double settled_s = 0.005;
+constexpr double settled_s = 0.008;
 constexpr double astray_s = 0.04;
 constexpr int patience_windows = 3;
 constexpr double response_s = 8;

@@ -170,7 +170,9 @@ void Publisher::play(std::size_t sound, std::int64_t first_frame, std::span<cons
 }
 
 core::Value Publisher::receipt() const {
-    return state_->producer.receipt();
+    core::Value receipt = state_->producer.receipt();
+    receipt.set("device", state_->device.name());
+    return receipt;
 }
 
 }  // namespace fieldloom::host

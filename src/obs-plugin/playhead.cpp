@@ -43,8 +43,8 @@ Stretch Playhead::advance(const bus::ClockLine& clock, double start_s, std::size
     return stretch;
 }
 
-std::size_t Voice::play(const bus::Catalogue& catalogue, std::size_t sound, const audio::Resampler& resampler,
-                        const Stretch& stretch, std::span<float* const> outputs, std::size_t frames) {
+Voice::Counts Voice::play(const bus::Catalogue& catalogue, std::size_t sound, const audio::Resampler& resampler,
+                          const Stretch& stretch, std::span<float* const> outputs, std::size_t frames) {
     const double length = stretch.step * static_cast<double>(frames);
     const std::int64_t first = std::llround(std::floor(stretch.position)) - resampler.reach();
     const std::size_t count = std::lround(length) + 2 * resampler.reach() + 2;
@@ -53,16 +53,19 @@ std::size_t Voice::play(const bus::Catalogue& catalogue, std::size_t sound, cons
     const std::span window = std::span(window_).first(count);
 
     const std::uint32_t channels = catalogue.setup().sounds[sound].channels;
-    std::optional<std::ptrdiff_t> published;  // The first channel's, so that all end alike.
+    const auto frames_before = [&](double position) {
+        return static_cast<std::size_t>(std::clamp((position - stretch.position) / stretch.step, 0.0, 1.0 * frames));
+    };
+    Counts counts;
     for (std::uint32_t channel = 0; channel < channels; ++channel) {
         const bus::Catalogue::Range held = catalogue.read(sound, channel, first, window);
-        if (!published) {
-            // The filter's reach must be there too.
-            const double end = static_cast<double>(held.end) - resampler.reach() - 1;
-            published = std::lround(std::clamp((end - stretch.position) / stretch.step, 0.0, 1.0 * frames));
+        // By the first channel, so that all end alike. The filter's reach must be there too.
+        if (channel == 0) {
+            const std::size_t ready = frames_before(static_cast<double>(held.end) - resampler.reach() - 1);
+            counts = {ready - std::min(ready, frames_before(static_cast<double>(held.first))), frames - ready};
         }
         resampler.read(window, stretch.position - static_cast<double>(first), stretch.step, resampled_);
-        const std::span heard = std::span(resampled_).first(*published);
+        const std::span heard = std::span(resampled_).first(frames - counts.late);
         if (stretch.fades_in || !was_whole_) fade_from(heard.begin(), heard.end());
         if (stretch.fades_out || heard.size() < frames) fade_from(heard.rbegin(), heard.rend());
         for (std::size_t output = 0; output < outputs.size(); ++output) {
@@ -70,9 +73,8 @@ std::size_t Voice::play(const bus::Catalogue& catalogue, std::size_t sound, cons
             for (std::size_t i = 0; gain != 0 && i < heard.size(); ++i) outputs[output][i] += gain * heard[i];
         }
     }
-    const std::size_t missing = frames - published.value_or(0);
-    was_whole_ = missing == 0;
-    return missing;
+    was_whole_ = counts.late == 0;
+    return counts;
 }
 
 }  // namespace fieldloom::obs

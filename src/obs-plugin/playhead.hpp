@@ -34,11 +34,16 @@ private:
 /// Plays one sound, and fades where it has a gap. It allocates only for its first block.
 class Voice {
 public:
+    /// Frames of a block. Those from before the sound began are neither.
+    struct Counts {
+        std::size_t played = 0;
+        std::size_t late = 0;  ///< They had not been published yet.
+    };
+
     /// `outputs` are the consumer's channels, left and right first; the sound is added to them.
     /// A bed keeps its four channels if there is room, and is folded to stereo if not.
-    /// Returns how many frames had not been published yet.
-    std::size_t play(const bus::Catalogue& catalogue, std::size_t sound, const audio::Resampler& resampler,
-                     const Stretch& stretch, std::span<float* const> outputs, std::size_t frames);
+    Counts play(const bus::Catalogue& catalogue, std::size_t sound, const audio::Resampler& resampler,
+                const Stretch& stretch, std::span<float* const> outputs, std::size_t frames);
 
 private:
     std::vector<float> window_;

@@ -60,9 +60,9 @@ void SoundFeed::play(Voice& voice, const std::string& key, const Block& block) {
     // A voice may count its blocks a little behind the others.
     Stretch stretch = reel.stretch;
     stretch.position -= stretch.step * static_cast<double>((reel.block - block.number) * std::int64_t(block.frames));
-    const std::size_t late = voice.play(catalogue, sound, reel.resampler, stretch, block.outputs, block.frames);
-    seat.played_frames[sound] += block.frames - late;
-    seat.late_frames[sound] += late;
+    const Voice::Counts counts = voice.play(catalogue, sound, reel.resampler, stretch, block.outputs, block.frames);
+    seat.played_frames[sound] += counts.played;
+    seat.late_frames[sound] += counts.late;
 }
 
 }  // namespace fieldloom::obs

@@ -49,7 +49,7 @@ protected:
         const std::array outputs{&sines[1], &cosines[1]};
         const double block_s = 1.0 * block_frames / own_rate;
         std::int64_t picture = 0;
-        double heard_s = 0;  // Room time, unwrapped from the phase.
+        double heard_s = 0;  // Room time, unwrapped from the phase: it shows every change, but not where it began.
         for (std::int64_t block = 0; static_cast<double>(block) * block_s < seconds; ++block) {
             const double elapsed_s = static_cast<double>(block) * block_s;
             const double start_s = time_of(0) + elapsed_s;

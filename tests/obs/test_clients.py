@@ -180,3 +180,4 @@ def test_the_live_room_publishes_aligned_stems_and_keeps_its_receipt_current(pro
     assert guest["confidence"] > 0 and {"late_blocks", "dropped_blocks"} <= set(guest["sound"])
     (stem,) = (each for each in last["stems"] if each["name"] == "guest")
     assert (stem["path"][0], stem["file"], stem["obs"]) == (guest["device"], "guest.wav", ["stem/guest"])
+    assert last["stems"][0]["path"] == ["the stems of host, guest, phone", "mixed"]

@@ -12,6 +12,11 @@ Json input_json(const Clip& clip) {
     input["bytes"] = file_size(clip.input);
     input["status"] = status_word(clip);
     input["duration_s"] = clip.duration_s;
+    if (clip.placed()) {
+        input["offset_s"] = clip.placement.map.start_s();
+        input["drift_ppm"] = clip.placement.map.drift_ppm();
+        input["confidence"] = clip.placement.confidence;
+    }
     if (const auto& sound = clip.media.sound) {
         input["sound"] = {{"codec", sound->codec}, {"sample_rate", sound->sample_rate}, {"channels", sound->channels}};
     }

@@ -118,6 +118,16 @@ Json stem_json(const Account& account, const Track& track, const Status& status)
         const SourceStatus& source = status.sources[track.source];
         path.push_back(source.path);
         path.push_back("aligner, held by " + std::string(name_of(source.hold)));
+    } else {
+        std::string stems;
+        for (const SourceStatus& source : status.sources) {
+            const room::RigSource* named = account.rig.find(source.name);
+            if (source.channels == 0 || (named != nullptr && !named->in_mix)) continue;
+            stems += (stems.empty() ? " " : ", ") + source.name;
+        }
+        path.push_back("the stems of" + stems);
+        path.push_back(track.kind == TrackKind::mix ? "mixed" : "placed in the bed");
+        if (track.kind == TrackKind::folded) path.push_back("folded to stereo");
     }
     for (const std::string& step : track.steps) path.push_back(step);
     json["file"] = file_name_of(track).value_or("");
