@@ -5,6 +5,7 @@ import os
 import select
 import subprocess
 from pathlib import Path
+from typing import Any
 
 PATIENCE_S = 120  # Only a failing test waits this long.
 
@@ -34,7 +35,7 @@ class Program:
         assert line, f"it ended with {self.process.wait()}:\n{self.log}"
         return line.strip()
 
-    def finish(self):
+    def finish(self) -> dict[str, Any]:
         """Ends it in good order, and returns the JSON that it prints last."""
         self.process.terminate()
         output = self.process.communicate(timeout=PATIENCE_S)[0].decode()
