@@ -110,7 +110,7 @@ TEST_F(Bus, RacingConsumersGetOnlyWholePicturesInOrderThroughChangesOfSize) {
     std::deque<Consumer> consumers;
     for (int count = 0; count < 3; ++count) attach(consumers.emplace_back(make_watcher()));
     std::atomic<int> working = 3;
-    std::vector<std::jthread> threads;
+    std::deque<std::jthread> threads;
     for (Consumer& consumer : consumers) {
         threads.emplace_back([&] {
             for (std::uint64_t copies = 0, last = 0; copies < 60; std::this_thread::yield()) {

@@ -100,7 +100,8 @@ public:
         if (!tick) return false;
         timestamp = TickCounter::origin_ns + length_ns(*tick - grace_blocks - 1, sample_rate);
         // A picture waits half of one of OBS's frames, on average, so the sound does too.
-        const double start_s = 1e-9 * static_cast<double>(timestamp - obs_get_frame_interval_ns() / 2);
+        const double start_s =
+            1e-9 * (static_cast<double>(timestamp) - static_cast<double>(obs_get_frame_interval_ns()) / 2);
         const std::scoped_lock lock(mutex_);
         if (feed_) feed_->play(voice_, key_, {*tick, start_s, outputs, AUDIO_OUTPUT_FRAMES});
         return true;

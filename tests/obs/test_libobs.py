@@ -40,7 +40,7 @@ def test_pixels_and_samples_come_out_as_they_went_in(stage, libobs):
     assert set(choices) == {"Mix", "Stem: Ana", "Stem: Bø <2>", "Stem: tone", "Spatial bed"}
     obs.record(60)  # The clock settles.
     obs.add_sound("second", choices["Stem: Bø <2>"], 2, volume=0.5)
-    obs.record_when(lambda recording: is_playing(recording, range(5)), "every track")
+    obs.record_when(lambda recording: is_playing(recording, range(1, 5)), "every stem")
 
     recording = obs.record(75)
     expect_card(recording.pictures)
