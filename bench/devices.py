@@ -12,8 +12,9 @@ from tests.devices.browser import Browser
 from tests.devices.pipewire import PipeWire, daemon
 from tests.devices.relay import Relay, free_port
 from tests.devices.rooms import LOCKED_US, Room, recorded, write_rig
-from tests.files.recordings import FFMPEG, save
+from tests.files.recordings import save
 from tests.live.hosts import Background
+from tests.sync.make_takes import FFMPEG
 
 SETTLING_S = 10
 MEASURED_S = 15
