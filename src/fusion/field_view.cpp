@@ -10,6 +10,8 @@ constexpr glm::vec3 sight{0.15F, 0.55F, 1};
 constexpr glm::vec3 hearing{1, 0.4F, 0.08F};
 constexpr glm::vec3 agreed{0.25F, 1, 0.4F};
 constexpr glm::vec3 paper{0.9F};
+/// Many cells are a little better than most. They would be a haze, and a slow one to draw.
+constexpr float least_shown = 0.45F;
 constexpr double line_m = 0.008;
 constexpr double hair_m = 0.003;
 
@@ -80,7 +82,7 @@ void FieldView::show(Field field) {
     for (int row = 0; row < cells.y * cells.z; ++row) {
         const int flipped = row + cells.y - 1 - 2 * (row % cells.y);
         for (const float confidence : std::span(field_.volume.confidence).subspan(flipped * cells.x, cells.x)) {
-            density_.push_back(confidence * confidence * confidence);
+            density_.push_back(std::pow(std::max(0.0F, (confidence - least_shown) / (1 - least_shown)), 2.0F));
         }
     }
 }
@@ -101,7 +103,7 @@ void FieldView::state_volume(evidence::Frame& frame) const {
                             .center = evidence::to_engine(volume.box.centre()),
                             .size = evidence::size_to_engine(volume.box.size()),
                             .color = hearing,
-                            .field = {.optical_depth = 6},
+                            .field = {.optical_depth = 10},
                             .material = {.emission = 1}});
     state_support(volume.support, volume_id, frame);
 }
@@ -127,7 +129,10 @@ std::vector<FieldView::Label> FieldView::labels(double time_s) const {
     std::vector<Label> labels;
     for (const Finding& finding : field_.findings) {
         if (finding.kind == Kind::surface || time_s >= finding.valid_until_s) continue;
-        labels.push_back({finding.id, evidence::to_engine(finding.place.mean + glm::dvec3(0, 0, 0.2))});
+        const bool is_sensor = finding.kind == Kind::camera || finding.kind == Kind::microphone;
+        const double above_m = finding.kind == Kind::camera ? -0.2 : is_sensor ? 0.16 : 0.3;
+        labels.push_back({finding.id, is_sensor ? std::string_view(finding.support.front().sensor) : finding.id,
+                          evidence::to_engine(finding.place.mean + glm::dvec3(0, 0, above_m))});
     }
     return labels;
 }

@@ -12,6 +12,7 @@ class FieldView {
 public:
     struct Label {
         std::string_view id;
+        std::string_view text;
         glm::vec3 anchor{0};
     };
 

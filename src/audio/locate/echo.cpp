@@ -6,7 +6,8 @@ namespace {
 constexpr double step_m = 0.005;
 constexpr int near_steps = 6;
 constexpr int far_steps = 80;
-constexpr double least_significance = 6;
+/// Planes where there is none reach about 2.5, and the walls of a simulated room 4 to 8.
+constexpr double least_significance = 4.5;
 constexpr double direct_width_s = 4e-4;
 constexpr double slack_s = 3e-5;
 constexpr int fewest_ways = 6;
@@ -58,7 +59,8 @@ std::optional<Echo> find_echo(const Array& array, const Correlations& heard, glm
     const double deviation = (quantile(elsewhere, 0.84) - quantile(elsewhere, 0.16)) / 2;
     echo.significance = (best.sum - usual) / deviation;
     echo.strength = best.strength;
-    return echo.significance >= least_significance ? std::optional(echo) : std::nullopt;
+    // No wall gives back more than it gets: that is some other source's peak.
+    return echo.significance >= least_significance && echo.strength <= 1 ? std::optional(echo) : std::nullopt;
 }
 
 }  // namespace fieldloom::audio

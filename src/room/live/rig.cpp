@@ -161,6 +161,9 @@ void read_channels(const TomlTable& table, RigSource& source) {
     if (!table.has("positions")) return;
     if (table.has("position")) table.refuse("positions", "give 'position' or 'positions', not both");
     for (const auto& row : table.rows("positions", 3, 3, metres)) source.positions.push_back(position_of(row));
+    if (source.channels.empty() && source.positions.size() <= most_channels) {
+        for (int channel = 0; channel < std::ssize(source.positions); ++channel) source.channels.push_back(channel);
+    }
     if (source.positions.size() != source.channels.size()) {
         table.refuse("positions", "'positions' needs one position for each of 'channels'");
     }

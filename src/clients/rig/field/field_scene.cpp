@@ -22,7 +22,7 @@ void FieldScene::frame_all() {
     }
     if (!box_ || is_steered_) return;
     orbit_.target = evidence::to_engine(box_->centre());
-    orbit_.distance = 1.25 * std::max(glm::length(box_->size()), 2.0);
+    orbit_.distance = std::max(glm::length(box_->size()), 2.0);
 }
 
 void FieldScene::show(const std::shared_ptr<const fusion::Field>& field) {
@@ -40,7 +40,7 @@ void FieldScene::state(std::uint64_t /*frame_number*/, evidence::Frame& frame) {
     if (names_.size() > most_names) names_.clear();
     for (const fusion::FieldView::Label& label : view_.labels(frame.time_s)) {
         const auto [name, is_new] = names_.try_emplace(fmt::format("name/{}", label.id));
-        if (is_new) name->second = host::set_text(label.id, 13, 240);
+        if (is_new) name->second = host::set_text(label.text, 13, 240);
         frame.resources.push_back(name->second.declare(name->first));
         frame.claims.push_back({.id = name->first,
                                 .resource = name->first,
@@ -84,10 +84,11 @@ std::string FieldScene::inspection() const {
 }
 
 void write_field_picture(const std::shared_ptr<const fusion::Field>& field, const std::filesystem::path& png) {
-    constexpr std::uint64_t frames = 12;
+    constexpr std::uint64_t frames = 8;
     FieldScene scene;
     scene.show(field);
-    render::ViewSetup setup{.camera = scene.camera(), .layout = render::PictureLayout::bgra};
+    render::ViewSetup setup{
+        .width = 960, .height = 540, .camera = scene.camera(), .layout = render::PictureLayout::bgra};
     setup.filter.bits |= static_cast<std::uint8_t>(evidence::Purpose::calibration);
     host::FrameLoop loop;
     std::uint64_t made = 0;
