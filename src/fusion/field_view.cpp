@@ -29,7 +29,7 @@ Figure figure_of(const Finding& finding) {
     const glm::dvec3 across = axes[0] * finding.size.x / 2.0;
     const glm::dvec3 along = axes[1] * finding.size.y / 2.0;
     if (finding.kind == Kind::surface) {
-        figure.add_plate(at, across, along, agreed * 0.3F);
+        figure.add_plate(at, across, along, agreed * 0.1F);
         return figure;
     }
     if (finding.kind == Kind::microphone) {

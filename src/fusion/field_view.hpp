@@ -29,7 +29,7 @@ private:
 
     Field field_;
     std::vector<Figure> figures_;  ///< One for each finding.
-    std::vector<float> density_;   ///< The confidence cubed, so that the best cells stand out from the many fair ones.
+    std::vector<float> density_;
     std::uint64_t version_ = 0;
 };
 

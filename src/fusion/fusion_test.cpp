@@ -42,6 +42,39 @@ std::ptrdiff_t count(const Field& field, Kind kind) {
     return std::ranges::count(field.findings, kind, &Finding::kind);
 }
 
+/// Bursts of noise, which reach each microphone directly and off the wall, by windowed sinc.
+class Voice {
+public:
+    /// The next step.
+    std::vector<std::vector<float>> sound(bool speaks, glm::dvec3 from, double wall_gain,
+                                          std::span<const glm::dvec3> listeners, std::mt19937& random) {
+        std::normal_distribution<float> normal;
+        const bool is_on = speaks && dry_.size() / step_frames % 2 == 1;
+        for (int frame = 0; frame < step_frames; ++frame) dry_.push_back(is_on ? normal(random) : 0);
+        std::vector<std::vector<float>> heard;
+        for (const glm::dvec3 at : listeners) {
+            std::vector<float>& samples = heard.emplace_back(step_frames);
+            std::ranges::generate(samples, [&] { return 0.003F * normal(random); });
+            add(samples, glm::distance(from, at), 1);
+            add(samples, glm::distance({from.x, 2 * wall_y - from.y, from.z}, at), wall_gain);
+        }
+        return heard;
+    }
+
+private:
+    void add(std::span<float> samples, double way_m, double gain) const {
+        const double late = 16 + way_m / 343 * rate;
+        for (int tap = static_cast<int>(late) - 15; tap < late + 16; ++tap) {
+            const double x = std::numbers::pi * (tap - late);
+            const auto weight = static_cast<float>(gain / way_m * std::sin(x) / x * std::cos(x / 32));
+            const float* dry = &dry_[dry_.size() - step_frames - tap];
+            for (float& sample : samples) sample += weight * *dry++;
+        }
+    }
+
+    std::vector<float> dry_ = std::vector<float>(rate);
+};
+
 /// A talker with a badge in front of a wall with a marker, a step at a time.
 class Stage {
 public:
@@ -78,27 +111,8 @@ public:
     }
 
 private:
-    /// Bursts of noise, which reach each microphone directly and off the wall, by windowed sinc.
     void sound() {
-        std::normal_distribution<float> normal;
-        for (int frame = 0; frame < step_frames; ++frame)
-            dry_.push_back(speaks && step_ % 2 == 1 ? normal(random_) : 0);
-        std::vector<std::vector<float>> heard;
-        for (const glm::dvec3 at : microphones) {
-            std::vector<float>& samples = heard.emplace_back(step_frames);
-            std::ranges::generate(samples, [&] { return 0.003F * normal(random_); });
-            for (const auto& [source, gain] :
-                 {std::pair(mouth, 1.0), {{mouth.x, 2 * wall_y - mouth.y, mouth.z}, wall_gain}}) {
-                const double late = 16 + glm::distance(source, at) / 343 * rate;
-                for (int tap = static_cast<int>(late) - 15; tap < late + 16; ++tap) {
-                    const double x = std::numbers::pi * (tap - late);
-                    const auto weight =
-                        static_cast<float>(gain / glm::distance(source, at) * std::sin(x) / x * std::cos(x / 32));
-                    const float* from = &dry_[dry_.size() - step_frames - tap];
-                    for (float& sample : samples) sample += weight * *from++;
-                }
-            }
-        }
+        const auto heard = voice_.sound(speaks, mouth, wall_gain, microphones, random_);
         const std::vector<std::span<const float>> channels(heard.begin(), heard.end());
         const auto block = static_cast<std::uint64_t>(step_);
         fuser_.ear()->hear(channels, std::vector(heard.size(), std::optional(evidence::Provenance{block, block})));
@@ -107,7 +121,7 @@ private:
     Fuser fuser_{three_cameras(), vision::printed_marker_m};
     std::vector<studio::Picture> pictures_;
     std::vector<studio::Picture> caps_;
-    std::vector<float> dry_ = std::vector<float>(rate);
+    Voice voice_;
     std::mt19937 random_{5};
     int step_ = 0;
 };
@@ -147,6 +161,31 @@ TEST(Fusion, PlacesMarkersWithinTheirEnvelopes) {
     RecordProperty("held", std::to_string(100.0 * held / placed));
     EXPECT_GE(held, 0.90 * placed);
     EXPECT_LE(held, 0.99 * placed);
+}
+
+TEST(Fusion, PlacesVoicesWithinTheirEnvelopesWhenTheTapeErrs) {
+    std::mt19937 random(8);
+    std::normal_distribution<double> normal;
+    const auto any = [&] { return glm::dvec3{normal(random), normal(random), normal(random)}; };
+    constexpr int trials = 120;
+    int held = 0;
+    for (int trial = 0; trial < trials; ++trial) {
+        const glm::dvec3 seat = glm::dvec3(0, 0, 1.4) + glm::dvec3(0.5, 0.4, 0.15) * any();
+        audio::ArraySetup stated;
+        for (const glm::dvec3 position : microphones) stated.microphones.push_back({position + 0.01 * any()});
+        audio::Locator locator(audio::Array(stated), rate);
+        Voice voice;
+        std::optional<core::Estimate> place;
+        for (int step = 0; step < 6; ++step) {
+            const auto heard = voice.sound(true, seat, 0.3, microphones, random);
+            const auto found = locator.hear(std::vector<std::span<const float>>(heard.begin(), heard.end()));
+            if (!found.empty()) place = found.front().place;
+        }
+        held += place && core::envelope_holds(*place, seat);
+    }
+    RecordProperty("held", std::to_string(100.0 * held / trials));
+    EXPECT_GE(held, 0.90 * trials);
+    EXPECT_LE(held, 0.99 * trials);
 }
 
 TEST(Fusion, ATalkerSeenAndHeardIsOneClaimThatExpiresWithItsEvidence) {

@@ -1,12 +1,15 @@
 """The field of a rig: a rendered room played from files, and simulated microphones on separate clocks."""
 
 import json
+import os
 
 import numpy as np
 import pytest
 import soundfile as sf
 
 from tests.fusion import stage
+from tests.live.hosts import until
+from tests.live.test_window import daemon, desktop  # noqa: F401
 
 SEATS = np.array([[-0.8, 0.2, 1.2], [0.7, -0.3, 1.4]])
 
@@ -120,3 +123,26 @@ def test_without_any_of_those_no_place_is_claimed(fieldloom, tmp_path):
     done = fieldloom("room", tmp_path / "rig.toml", "--no-video", "--seconds", 11, "--out", tmp_path / "out")
     assert "first_talker" in done.stderr
     assert claims_of((tmp_path / "out/field.json").read_text()) == {}
+
+
+@pytest.mark.slow
+def test_the_window_shows_the_field_and_a_claims_evidence(desktop, program, tmp_path):  # noqa: F811
+    def orange():
+        red, green, blue = np.moveaxis(desktop.pixels()[:360, :640].astype(int), -1, 0)
+        return (red > 150) & (red > green + 25) & (green > blue + 25)
+
+    def lettering():
+        return (desktop.pixels()[:360, :640].min(axis=-1) > 150).sum()
+
+    rig = tmp_path / "rig.toml"
+    head = f"[field]\nfirst_talker = {SEATS[0].tolist()}\n[program]\nsize = [640, 360]\nfps = 5"
+    rig.write_text(separate_clocks(head).replace("fastest", "real-time").replace("turn_s = 6", "turn_s = 600"))
+    with daemon(program, "room", rig, "--out", tmp_path / "out", env=os.environ | desktop.env):
+        field = tmp_path / "out/field.json"
+        until(lambda: field.exists() and "voice-" in field.read_text(), "a talker")
+        desktop.do("mousemove", 600, 20, "key", "f")
+        until(lambda: desktop.pixels()[:360, :640].mean() < 20 and orange().sum() > 50, "the field")
+        before = lettering()
+        desktop.do("key", *["n"] * 7)  # Past the six microphones to the volume, which rests on all of them.
+        until(lambda: lettering() > before + 1500, "its evidence")
+    assert json.loads((tmp_path / "out/receipt.json").read_text())["window"]["lowerings"]["imported-mesh"] > 0
