@@ -20,6 +20,7 @@ constexpr std::int64_t most_pixels = 8192 * 8192;
 
 PacketDecoder::PacketDecoder(const PacketFormat& format, VideoInfo shape)
     : shape_(std::move(shape)), packet_(av_packet_alloc()), received_(av_frame_alloc()), frame_(av_frame_alloc()) {
+    av_log_set_level(AV_LOG_QUIET);  // Its messages name no camera.
     const AVCodecDescriptor* named = avcodec_descriptor_get_by_name(format.codec.c_str());
     const AVCodec* codec =
         named != nullptr && named->type == AVMEDIA_TYPE_VIDEO ? avcodec_find_decoder(named->id) : nullptr;
@@ -29,8 +30,7 @@ PacketDecoder::PacketDecoder(const PacketFormat& format, VideoInfo shape)
     decoder_->height = format.height;
     decoder_->pix_fmt = av_get_pix_fmt(format.pixel_format.c_str());
     decoder_->max_pixels = most_pixels;
-    decoder_->log_level_offset = AV_LOG_TRACE;  // Its messages name no camera.
-    decoder_->thread_type = FF_THREAD_SLICE;    // Threads for whole frames would each hold one back.
+    decoder_->thread_type = FF_THREAD_SLICE;  // Threads for whole frames would each hold one back.
     decoder_->thread_count = worker_threads();
     if (!format.extradata.empty()) {
         decoder_->extradata =

@@ -74,20 +74,29 @@ def test_the_director_follows_the_talkers_and_cameras_are_recorded_alone(play):
     assert np.abs(times_taken_s(recording.folder / "on-b.mp4") - np.arange(360) / 30).max() < 0.017
 
 
-def test_a_file_plays_its_picture_with_its_sound_and_ends_the_run(play, tmp_path):
+@pytest.mark.parametrize(
+    ("name", "coding", "start_s"),
+    [
+        ("a:b.mp4", "-bf 2 -g 20", 0.5),
+        pytest.param("in the middle.mp4", "-bf 3 -g 300", -1, marks=pytest.mark.slow),
+        pytest.param("webcam.mov", "-c:v mjpeg -c:a pcm_s16le", 0.5, marks=pytest.mark.slow),
+        pytest.param("webcam.nut", "-c:v rawvideo -pix_fmt yuyv422 -c:a pcm_s16le", 0.5, marks=pytest.mark.slow),
+    ],
+)
+def test_a_file_plays_its_picture_with_its_sound_and_ends_the_run(play, tmp_path, name, coding, start_s):
     flash = "color=black:96x54:30:d=3,drawbox=c=white:t=fill:enable='between(n,45,47)'"
     click = "aevalsrc='0.001*random(0)+0.5*between(t,1.5,1.502)':s=48000:d=3"
-    command = ["ffmpeg", "-v", "error", "-f", "lavfi", "-i", flash, "-f", "lavfi", "-i", click, "-bf", "2", "-g", "20"]
-    subprocess.run([*command, tmp_path / "a:b.mp4"], check=True)
-    source = {"name": "film", "kind": "file", "file": "a:b.mp4", "start_s": 0.5, "wide": True}
+    command = ["ffmpeg", "-v", "error", "-f", "lavfi", "-i", flash, "-f", "lavfi", "-i", click, *coding.split()]
+    subprocess.run([*command, tmp_path / name], check=True)
+    source = {"name": "film", "kind": "file", "file": name, "start_s": start_s, "wide": True}
     recording = play([source], None, *SMALL)
-    assert recording.sync["timeline_start_s"] == -0.5
-    assert recording.sync["frames"] / 48000 == pytest.approx(3.5, abs=0.1)
+    assert recording.sync["timeline_start_s"] == -max(start_s, 0)
+    assert recording.sync["frames"] / 48000 == pytest.approx(3 + start_s, abs=0.1)
     film = recording.folder / "program.mp4"
-    assert np.flatnonzero(pictures(film).mean(axis=(1, 2)) > 128).tolist() == [60, 61, 62]
+    assert np.flatnonzero(pictures(film).mean(axis=(1, 2)) > 128).tolist() == [30 * start_s + n for n in (45, 46, 47)]
     command = ["ffmpeg", "-v", "error", "-copyts", "-i", film, "-af", "atrim=0", "-ac", "1", "-f", "f32le", "-"]
     for sound in (np.frombuffer(subprocess.check_output(command), np.float32), recording.stem("film")):
-        assert np.argmax(sound > sound.max() / 2) / 48000 == pytest.approx(2, abs=0.001)
+        assert np.argmax(sound > sound.max() / 2) / 48000 == pytest.approx(1.5 + start_s, abs=0.001)
 
 
 @pytest.mark.slow
