@@ -14,8 +14,8 @@ namespace {
 /// Two talkers with a camera each, and a wide one.
 struct Studio {
     /// Plays until that time, and gives the camera that is then on.
-    std::optional<std::size_t> play(double until_s, std::vector<bool> talking,
-                                    std::vector<bool> recording = {true, true, true}) {
+    std::optional<std::size_t> play(double until_s, const std::vector<bool>& talking,
+                                    const std::vector<bool>& recording = {true, true, true}) {
         std::optional<std::size_t> camera;
         for (; frame < until_s * 50; ++frame) camera = director.direct({frame / 50.0, talking, recording}, pairing);
         return camera;

@@ -1,11 +1,13 @@
 #include "fieldloom/room/live/course.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 namespace fieldloom::room {
 namespace {
 
-constexpr double tolerance_s = 0.5e-6;
+constexpr double first_closed_gap_s = 0.005;
 constexpr std::size_t most_gaps = 100;
 
 }  // namespace
@@ -19,11 +21,12 @@ void Course::extend(audio::Anchor anchor) {
     const double slope = anchors.size() > 1 ? slope_to(anchors.end()[-2], 0) : 0;
     if (anchors.size() > 1 && slope >= lowest_slope_ && slope <= highest_slope_) {
         anchors.pop_back();
-        lowest_slope_ = std::max(lowest_slope_, slope_to(anchors.back(), -tolerance_s));
-        highest_slope_ = std::min(highest_slope_, slope_to(anchors.back(), tolerance_s));
+        lowest_slope_ = std::max(lowest_slope_, slope_to(anchors.back(), -tolerance_s_));
+        highest_slope_ = std::min(highest_slope_, slope_to(anchors.back(), tolerance_s_));
     } else {
-        lowest_slope_ = slope_to(anchors.back(), -tolerance_s);
-        highest_slope_ = slope_to(anchors.back(), tolerance_s);
+        ++anchors_;
+        lowest_slope_ = slope_to(anchors.back(), -tolerance_s_);
+        highest_slope_ = slope_to(anchors.back(), tolerance_s_);
     }
     anchors.push_back(anchor);
 }
@@ -41,7 +44,27 @@ void Course::end_before(double source_s) {
     segments.back().anchors.push_back(end);
 }
 
+/// Closes the shortest gaps if they are what fills the map, and otherwise doubles the tolerance.
+void Course::coarsen() {
+    if (4 * map_.segments.size() > most_anchors) {
+        shortest_gap_s_ = std::max(2 * shortest_gap_s_, first_closed_gap_s);
+    } else {
+        tolerance_s_ *= 2;
+    }
+    const audio::TimeMap fine = std::exchange(map_, {});
+    anchors_ = 0;
+    for (const audio::Segment& segment : fine.segments) {
+        const audio::Anchor& first = segment.anchors.front();
+        if (map_.segments.empty() || std::abs(first.reference_s - map_.end_s()) >= shortest_gap_s_) {
+            map_.segments.push_back({{first}});
+            ++anchors_;
+        }
+        for (const audio::Anchor& anchor : segment.anchors) extend(anchor);
+    }
+}
+
 void Course::add(const Milestone& milestone) {
+    if (anchors_ > most_anchors) coarsen();
     const audio::Anchor anchor{milestone.source_s, milestone.room_s};
     if (milestone.kind != Milestone::Kind::begins) {
         if (map_.segments.empty() || gap_start_s_) return;
@@ -51,6 +74,7 @@ void Course::add(const Milestone& milestone) {
     }
     end_before(anchor.source_s);
     map_.segments.push_back({{anchor}});
+    anchors_ += 2;
     if (!gap_start_s_) return;
     if (gaps_.size() == most_gaps) gaps_.erase(gaps_.begin());
     gaps_.push_back({*gap_start_s_, milestone.room_s - *gap_start_s_, milestone.cause});

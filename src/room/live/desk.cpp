@@ -118,9 +118,9 @@ void Desk::add_lane(Lane& lane, std::size_t source, const std::string& name) {
               .processed = processed,
               .steps = steps});
     const std::size_t count = strip_count_.load(std::memory_order_relaxed);
-    strips_[count].reset(new Strip{lane, first, inputs, processed,
-                                   std::vector<float>((lead_ + block_frames) * lane.channels()),
-                                   std::vector<float>(block_frames * inputs)});
+    strips_[count] = std::make_unique<Strip>(Strip{lane, first, inputs, processed,
+                                                   std::vector<float>((lead_ + block_frames) * lane.channels()),
+                                                   std::vector<float>(block_frames * inputs)});
     strip_count_.store(count + 1, std::memory_order_release);
 }
 

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "fieldloom/core/allocations_test.hpp"
+#include "fieldloom/room/live/course.hpp"
 #include "fieldloom/room/live/follower.hpp"
 #include "fieldloom/room/live/simulation.hpp"
 #include "fieldloom/room/live/tap.hpp"
@@ -242,6 +243,36 @@ TEST(Engine, GuestsJoinUnderSafeNamesUntilItIsFull) {
 
     rig.server.guests = false;
     EXPECT_EQ(Engine(rig).open_sound("phone", SourceKind::phone, 1), nullptr);
+}
+
+TEST(Course, StaysSmallAndTrueThroughANightOfJitterOrLoss) {
+    using enum Milestone::Kind;
+    // The clock wanders by 3 ppm, and its fit trembles by a microsecond.
+    const auto room_s = [](double at_s) {
+        return at_s * (1 + 5e-5) + 3e-4 * std::sin(at_s / 100) + 1e-6 * std::sin(at_s * 7);
+    };
+    for (const bool is_lossy : {false, true}) {
+        Course course;
+        course.add({begins, 0, 0});
+        for (int tenth = 1; tenth < 288000; ++tenth) {
+            const double at_s = tenth / 10.0;
+            const bool loses = is_lossy && tenth % 5 == 0;
+            course.add({loses ? ends : passes, at_s, room_s(at_s)});
+            if (loses) course.add({begins, at_s + 0.02, room_s(at_s + 0.02)});
+        }
+        const audio::TimeMap map = course.map({ends});
+        std::size_t anchors = 0;
+        for (const audio::Segment& segment : map.segments) anchors += segment.anchors.size();
+        EXPECT_LE(anchors, Course::most_anchors + 2);
+        double worst_s = 0;
+        for (int second = 0; second < 28799; ++second) {
+            worst_s = std::max(worst_s, std::abs(map.reference_s(second + 0.3) - room_s(second + 0.3)));
+        }
+        EXPECT_LT(worst_s, 10e-6) << is_lossy;
+        SourceStatus status;
+        course.describe_gaps({}, status);
+        EXPECT_EQ(status.gap_count, is_lossy ? 57599U : 0U);
+    }
 }
 
 TEST(Follower, ReachesAFitThatMovesOrJumpsWithNoClick) {

@@ -49,8 +49,10 @@ struct Verdict {
 };
 
 struct SharedResampler {
+    explicit SharedResampler(double for_step) : step(for_step), resampler(aligner_zero_crossings, for_step) {}
+
     double step;
-    audio::Resampler resampler{aligner_zero_crossings, step};
+    audio::Resampler resampler;
 };
 
 /// All that passes between a lane and the timing thread.

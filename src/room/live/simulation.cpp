@@ -245,7 +245,7 @@ struct SimulatedRig::State {
     }
 };
 
-SimulatedRig::SimulatedRig(const Rig& rig, Intake& intake, LoudspeakerFeed feed, double start_s)
+SimulatedRig::SimulatedRig(const Rig& rig, Intake& intake, const LoudspeakerFeed& feed, double start_s)
     : state_(new State{rig, intake, start_s}) {
     const std::vector<SimulatedTalker>& talkers = rig.simulation.talkers;
     std::vector<const Emitter*> room;

@@ -15,7 +15,7 @@ constexpr double speed_of_sound = 343;  ///< Metres a second.
 class SimulatedRig final : public PacedInput {
 public:
     /// The rig and the intake must outlive it. With no `feed` the loudspeakers are silent.
-    SimulatedRig(const Rig& rig, Intake& intake, LoudspeakerFeed feed, double start_s);
+    SimulatedRig(const Rig& rig, Intake& intake, const LoudspeakerFeed& feed, double start_s);
     ~SimulatedRig() override;
 
     bool advance_to(double host_s) override;

@@ -3,6 +3,9 @@
 namespace fieldloom::room {
 
 struct Tap::Lane {
+    Lane(Track of, std::size_t block_samples, std::size_t blocks)
+        : track(std::move(of)), samples(block_samples * blocks), block(block_samples) {}
+
     Track track;
     Queue<float> samples;
     std::vector<float> block;  ///< Empty if the track is not wanted.
@@ -16,7 +19,7 @@ Tap::~Tap() = default;
 void Tap::add_track(const Track& track) {
     const std::size_t samples = wanted_(track) ? block_frames * track.channels : 0;
     // One block more than the headers, since the reader frees a header before its samples.
-    lanes_[track.index].reset(new Lane{track, Queue<float>(samples * (blocks_ + 1)), std::vector<float>(samples)});
+    lanes_[track.index] = std::make_unique<Lane>(track, samples, blocks_ + 1);
 }
 
 void Tap::take(const FinishedBlock& block) noexcept {

@@ -131,6 +131,7 @@ Json stem_json(const Account& account, const Track& track, const Status& status)
     }
     for (const std::string& step : track.steps) path.push_back(step);
     json["file"] = file_name_of(track).value_or("");
+    json["pipewire"] = false;
     json["frames"] = account.recording.stems().frames();
     return json;
 }
@@ -223,6 +224,7 @@ std::string receipt_json(const Account& account) {
             files.push_back(*file);
         }
         // A stem without a file is the raw track before it.
+        if (track.kind != TrackKind::raw) json["stems"].back()["pipewire"] = account.rig.outputs.pipewire;
         for (const bus::Sound& sound : sounds_of(track)) {
             if (account.obs["sounds"].map().contains(key_of(sound)))
                 json["stems"].back()["obs"].push_back(key_of(sound));

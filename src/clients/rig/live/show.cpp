@@ -39,6 +39,7 @@ constexpr double telling_interval_s = 0.25;
 constexpr double paper_interval_s = 1;
 constexpr double paper_share = 0.01;         // Of a core, however long the night's papers grow.
 constexpr double longest_catch_up_s = 0.15;  // Frames that are older are not made.
+constexpr double simulated_source_s = 0.03;  // Building one takes less, so that its time begins once it is there.
 constexpr double simulated_start_s = 1000;
 
 std::uint64_t frames_since_midnight(int sample_rate) {
@@ -130,7 +131,8 @@ void Show::start() {
     time_reference_ = frames_since_midnight(rig_.sample_rate);
     if (recording_) recording_->begin(options_.out, time_reference_);
 
-    const double host_s = rig_.pace == Pace::fastest ? simulated_start_s : host_time_s();
+    const double building_s = is_simulated ? simulated_source_s * static_cast<double>(rig_.sources.size() + 4) : 0;
+    const double host_s = rig_.pace == Pace::fastest ? simulated_start_s : host_time_s() + building_s;
     engine_.start(host_s);
     for (FilePlayer& file : files_) file.start(host_s);
     if (is_simulated) simulation_.emplace(rig_, engine_, calls, host_s);
@@ -240,8 +242,14 @@ void Show::run_in_real_time() {
     });
     every("timing", timing_interval_s, [this](double) { engine_.keep_time(); });
     if (field_) every("fusing", writing_interval_s, [this](double) { field_->work(); });
-    if (simulation_ || !files_.empty())
-        every("playing", pacing_interval_s, [this](double host_s) { advance_inputs(host_s); });
+    if (simulation_ || !files_.empty()) {
+        // Simulated devices are as punctual as real ones, but a decoder must not hold a core against everything.
+        workers.emplace_back("playing", files_.empty() ? Worker::Urgency::audio : Worker::Urgency::ordinary,
+                             [this](double host_s) {
+                                 advance_inputs(host_s);
+                                 return host_s + pacing_interval_s;
+                             });
+    }
     if (recording_) {
         for (const auto& chore : recording_->chores())
             every("recording", writing_interval_s, [chore](double) { chore(); });
