@@ -33,7 +33,7 @@ struct SubjectObserver {
     std::vector<Anchor> anchors;  ///< Empty until it is first probed.
     std::vector<Probe> probes;
     Pinhole probed_from;
-    std::optional<PrecisionProfile> precision;
+    std::unique_ptr<const PrecisionProfile> precision;  ///< Null until it is profiled.
     float risk = 0;  ///< The highest of its probes', or a guess from its size until it has been probed.
     float confidence = 0;
     float trust = 0;  ///< The confidence if the camera had not moved: what changes to the scene have left.

@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <numbers>
+#include <thread>
 
+#include "fieldloom/optics/schedule/live_prober.hpp"
 #include "fieldloom/optics/schedule/scenes_test.hpp"
 
 namespace fieldloom::optics::schedule {
@@ -196,12 +198,26 @@ TEST(Memory, RefreshesTheRiskiestAndIgnoresTheStale) {
     EXPECT_EQ(watch["ball"].reason, Reason::probe_budget_exhausted);
 }
 
+TEST(LiveProber, AnswersBeforeItsProbesAndLaterWithTheirSeeds) {
+    const auto world = std::make_shared<const World>(still_life());
+    LiveProber prober;
+    std::optional<std::vector<LiveSeed>> seeds = prober.poll(world, {});
+    EXPECT_FALSE(seeds);
+    for (int tries = 0; !seeds && tries < 60'000; ++tries) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+        seeds = prober.poll(world, {});
+    }
+    const LiveSeed riskiest = seeds.value_or(std::vector<LiveSeed>()).at(0);
+    EXPECT_LT(distance(glm::dvec3(riskiest.point), world->objects[2].center), 0.3);
+}
+
 TEST(Precision, AThinPlateNeedsFinerStepsThanALargeBall) {
     Watch watch(still_life());
     watch.look();
     watch.memory.profile(default_epsilon);
-    const PrecisionProfile plate = watch["plate"].precision.value_or(PrecisionProfile());
-    EXPECT_EQ(watch["ball"].precision.value_or(PrecisionProfile()).required, 0U);
+    ASSERT_TRUE(watch["plate"].precision && watch["ball"].precision);
+    const PrecisionProfile& plate = *watch["plate"].precision;
+    EXPECT_EQ(watch["ball"].precision->required, 0U);
     EXPECT_GT(plate.required, 0U);
     EXPECT_GT(plate.levels[0].risk, 8 * plate.levels[1].risk);
 }

@@ -40,7 +40,7 @@ public:
         }
         flush();
         walk_.painting_ms = std::chrono::duration<double, std::milli>(painting_).count();
-        walk_.scheduling_ms = std::chrono::duration<double, std::milli>(Clock::now() - start - painting_).count();
+        walk_.scheduling_ms = std::chrono::duration<double, std::milli>(Clock::now() - start - painting_ - keeping_).count();
         return std::move(walk_);
     }
 
@@ -96,9 +96,17 @@ private:
         const auto affordable = std::span(batch_).first(std::min(batch_.size(), allowed_ - walk_.traced));
         if (!affordable.empty()) timed_paint(affordable);
         walk_.traced += affordable.size();
-        if (setup_.keeps_order) walk_.order.insert(walk_.order.end(), affordable.begin(), affordable.end());
+        if (setup_.keeps_order) keep(affordable);
         walk_.untraced.insert(walk_.untraced.end(), batch_.begin() + std::ssize(affordable), batch_.end());
         batch_.clear();
+    }
+
+    /// For a report, whose time is not the scheduler's.
+    void keep(std::span<const std::uint32_t> pixels) {
+        const Clock::time_point start = Clock::now();
+        walk_.order.reserve(canvas_.grid.pixels());
+        walk_.order.insert(walk_.order.end(), pixels.begin(), pixels.end());
+        keeping_ += Clock::now() - start;
     }
 
     void timed_paint(std::span<const std::uint32_t> pixels) {
@@ -113,6 +121,7 @@ private:
     std::size_t allowed_;
     Pixels batch_;
     Clock::duration painting_{};
+    Clock::duration keeping_{};
     Walk walk_;
 };
 
