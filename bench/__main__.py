@@ -18,7 +18,7 @@ from pathlib import Path
 import soundfile as sf
 
 from bench import devices as device_rows
-from bench import fusion, inputs, live, planning, publishing, room, sound, timing
+from bench import fusion, inputs, live, planning, publishing, room, scheduling, sound, timing
 from bench.measure import HEADING, Result, Target, Usage, measure, table_lines
 from tests.shoots.make_shoot import Plan, make_shoot
 from tests.sync.make_takes import FFMPEG
@@ -221,6 +221,16 @@ def separate(bench: Bench) -> Result:
     return sound.measure_separation(PROGRAM, bench.scratch)
 
 
+def orders(bench: Bench) -> Result:
+    """what the seeded order gains over the best unseeded one, on both fixtures and the gallery"""
+    return scheduling.measure_gain(PROGRAM, bench.scratch)
+
+
+def schedule(bench: Bench) -> Result:
+    """the scheduler's share of a 1080p CPU frame, also with 10,000 objects"""
+    return scheduling.measure_cost(PROGRAM, bench.scratch)
+
+
 ROWS = {
     row.__name__: row
     for row in (
@@ -242,6 +252,8 @@ ROWS = {
         night,
         locate,
         fuse,
+        orders,
+        schedule,
         hours,
         mix,
         clips,
