@@ -17,7 +17,8 @@ SPHERE = '[[object]]\nid = "s{}"\nshape = "sphere"\ncenter = [{:.3f}, {:.3f}, {:
 
 def measure_gain(program: Path, scratch: Path) -> Result:
     """The gallery fills its frames with texture, so its figures are shown and not judged."""
-    runs, targets = {}, []
+    runs = {}
+    targets: list[Target] = []
     for name in (*FIXTURES, *GALLERY):
         study = ("doe", EXAMPLES / f"{name}.toml", "--out", scratch / name, "--steps", 0, "--frames", 12)
         runs[f"fieldloom doe {name}.toml"] = measure(program, *study)
@@ -42,17 +43,35 @@ def measure_cost(program: Path, scratch: Path) -> Result:
     chance = random.Random(1)
     crowd = scratch / "crowd.toml"
     spheres = (
-        SPHERE.format(number, chance.uniform(-12, 12), chance.uniform(14, 30), chance.uniform(-7, 7), chance.uniform(0.01, 0.1))
+        SPHERE.format(
+            number, chance.uniform(-12, 12), chance.uniform(14, 30), chance.uniform(-7, 7), chance.uniform(0.01, 0.1)
+        )
         for number in range(10_000)
     )
     crowd.write_text((EXAMPLES / "causal.toml").read_text() + "".join(spheres))
-    runs, targets = {}, []
+    runs = {}
+    targets: list[Target] = []
     for scene in (*(EXAMPLES / f"{name}.toml" for name in (*FIXTURES, "kerr", "wormhole")), crowd):
-        command = (program, "trace", scene, "--size", "1920x1080", "--samples", 1, "--threads", 1, "--out", scratch / "a.png")
+        command = (
+            program,
+            "trace",
+            scene,
+            "--size",
+            "1920x1080",
+            "--samples",
+            1,
+            "--threads",
+            1,
+            "--out",
+            scratch / "a.png",
+        )
         runs[f"trace {scene.name}, 1080p, seeded"] = measure(*command, "--order", "seeded", runs=3)
         runs[f"trace {scene.name}, 1080p, no order"] = measure(*command, runs=3)
         measure(*command, "--report", scratch / "report.json")
         report = json.loads((scratch / "report.json").read_text())
         share = 100 * report["scheduling_ms"] / (report["scheduling_ms"] + report["painting_ms"])
-        targets += [Target(f"{scene.stem}: % of the frame", share, 3), Target("  probes, ms", report["probe_phase_ms"], math.inf)]
+        targets += [
+            Target(f"{scene.stem}: % of the frame", share, 3),
+            Target("  probes, ms", report["probe_phase_ms"], math.inf),
+        ]
     return Result(runs, targets)

@@ -87,13 +87,12 @@ std::size_t ScheduledFrames::draw(const light::Camera& camera, const light::Shot
 }
 
 std::vector<std::uint8_t> ScheduledFrames::develop(const light::Picture& picture) const {
-    return develop_preview(picture, scene_.glow, walk_);
+    return schedule::develop_preview(picture, scene_.glow, walk_.untraced);
 }
 
 void ScheduledFrames::note(std::uint32_t frame, const light::Shot& shot, const light::Picture& picture) {
     if (options_.report.empty()) return;
-    auto record =
-        describe_frame({picture.width, picture.height}, develop(picture), walk_, scheduler_.memory(), shot.samples);
+    auto record = describe_frame(picture, scene_.glow, walk_, scheduler_.memory(), shot.samples);
     record["frame"] = frame;
     frames_.emplace_back(std::move(record));
 }

@@ -64,35 +64,53 @@ std::vector<glm::vec3> spread_light(const Level& picture, glm::ivec2 quarter) {
     return std::move(levels[0]);
 }
 
-/// Each step is a loop of its own, which the compiler turns into SIMD.
-void tone_map(std::span<const glm::vec3> light, std::uint32_t y, std::uint8_t* bytes) {
+/// In these two, each step is a loop of its own, which the compiler turns into SIMD.
+void tone_map(std::span<const glm::vec3> light, float* signals) {
     const float* primaries = &light[0].x;
-    std::vector<float> brightness(3 * light.size());
-    std::vector<float> dither(brightness.size());
     for (int x = 0; x < std::ssize(light); ++x) {
+        std::fill_n(&signals[3 * x], 3, glm::dot(light[x], glm::vec3(0.2126F, 0.7152F, 0.0722F)));
+    }
+    for (std::size_t at = 0, count = 3 * light.size(); at < count; ++at)
+        signals[at] = std::sqrt(tone_curve(primaries[at], signals[at]));
+}
+
+void dither_row(const float* signals, int width, int y, std::uint8_t* bytes) {
+    std::vector<float> dither(std::size_t{3} * width);
+    for (int x = 0; x < width; ++x) {
         const float turns = static_cast<float>(x) * 0.7548777F + static_cast<float>(y) * 0.5698403F;
         std::fill_n(&dither[3 * x], 3, turns - static_cast<float>(static_cast<int>(turns)));
-        std::fill_n(&brightness[3 * x], 3, glm::dot(light[x], glm::vec3(0.2126F, 0.7152F, 0.0722F)));
     }
-    for (std::size_t at = 0, count = brightness.size(); at < count; ++at) {
-        const float signal = std::sqrt(tone_curve(primaries[at], brightness[at]));
-        bytes[at] = static_cast<std::uint8_t>(255 * (signal + (dither[at] - 0.5F) / 256) + 0.5F);
+    for (std::size_t at = 0, count = dither.size(); at < count; ++at) {
+        bytes[at] = static_cast<std::uint8_t>(255 * (signals[at] + (dither[at] - 0.5F) / 256) + 0.5F);
     }
 }
 
 }  // namespace
 
-std::vector<std::uint8_t> develop(const Picture& picture, float glow) {
+std::vector<std::uint8_t> develop(const Picture& picture, float glow, const Retouch& retouch) {
     const glm::ivec2 size(picture.width, picture.height);
     const glm::ivec2 quarter = (size + 3) / 4;
     const auto spread = glow > 0 ? spread_light({size, picture.radiance}, quarter) : std::vector<glm::vec3>();
     const Level haze{quarter, spread};
     std::vector<std::uint8_t> bytes(3 * picture.radiance.size());
-    tbb::parallel_for(0, size.y, [&](int y) {
+    const std::size_t stride = std::size_t{3} * size.x;
+    const auto tone_map_row = [&](int y, float* signals) {
         const auto first = picture.radiance.begin() + std::ptrdiff_t{y} * size.x;
         std::vector<glm::vec3> light(first, first + size.x);
         for (int x = 0; x < size.x && glow > 0; ++x) light[x] += glow * haze.at((glm::vec2(x, y) + 0.5F) / 4.0F);
-        tone_map(light, y, &bytes[std::size_t{3} * y * size.x]);
+        tone_map(light, signals);
+    };
+    if (retouch) {
+        std::vector<float> signals(bytes.size());
+        tbb::parallel_for(0, size.y, [&](int y) { tone_map_row(y, &signals[y * stride]); });
+        retouch(signals.data());
+        tbb::parallel_for(0, size.y, [&](int y) { dither_row(&signals[y * stride], size.x, y, &bytes[y * stride]); });
+        return bytes;
+    }
+    tbb::parallel_for(0, size.y, [&](int y) {
+        std::vector<float> signals(stride);
+        tone_map_row(y, signals.data());
+        dither_row(signals.data(), size.x, y, &bytes[y * stride]);
     });
     return bytes;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <glm/vec3.hpp>
 #include <vector>
 
@@ -36,7 +37,10 @@ struct Picture {
     std::vector<PixelDetails> details;
 };
 
+/// May change a whole picture between the tone map and the dither: three signals a pixel, each from 0 to 1.
+using Retouch = std::function<void(float* signals)>;
+
 /// Three bytes a pixel, by the renderer's own steps: `glow` times the light spread wide, the tone map and the dither.
-std::vector<std::uint8_t> develop(const Picture& picture, float glow);
+std::vector<std::uint8_t> develop(const Picture& picture, float glow, const Retouch& retouch = {});
 
 }  // namespace fieldloom::optics

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "fieldloom/optics/schedule/preview.hpp"
-
 namespace fieldloom::optics::schedule {
 namespace {
 
@@ -53,16 +51,14 @@ std::size_t changed_pixels(Rgb one, Rgb other) {
     return changed;
 }
 
-ErrorCurve::ErrorCurve(const TileGrid& grid, Rgb finished, std::span<const std::uint32_t> order, std::size_t probe_rays)
+ErrorCurve::ErrorCurve(Rgb coarse, Rgb finished, std::span<const std::uint32_t> order, std::size_t probe_rays)
     : probe_rays_(probe_rays), removed_{0} {
-    std::vector<std::uint8_t> coarse(finished.begin(), finished.end());
-    fill_preview(grid, order, coarse.data(), 3);
     removed_.reserve(order.size() + 1);
     for (const std::uint32_t pixel : order) {
         const auto [red, green, blue] = difference(coarse, finished, pixel);
         removed_.push_back(removed_.back() + static_cast<std::uint64_t>(red * red + green * green + blue * blue));
     }
-    mean_squared_error_ = static_cast<double>(removed_.back()) / (3.0 * static_cast<double>(grid.pixels()));
+    mean_squared_error_ = static_cast<double>(removed_.back()) / static_cast<double>(finished.size());
 }
 
 double ErrorCurve::left_after(std::size_t rays) const {

@@ -37,7 +37,7 @@ std::size_t changed_pixels(Rgb one, Rgb other);
 class ErrorCurve {
 public:
     /// `order` is every pixel but the coarse pass's, and `probe_rays` are spent before the first of them.
-    ErrorCurve(const TileGrid& grid, Rgb finished, std::span<const std::uint32_t> order, std::size_t probe_rays);
+    ErrorCurve(Rgb coarse, Rgb finished, std::span<const std::uint32_t> order, std::size_t probe_rays);
 
     /// Of the coarse pass, over all pixels and three channels, in levels of 255 squared.
     double mean_squared_error() const { return mean_squared_error_; }

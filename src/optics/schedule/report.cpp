@@ -75,13 +75,15 @@ Value describe_profile(const PrecisionProfile& profile) {
 
 }  // namespace
 
-Value::Map describe_frame(const TileGrid& grid, Rgb picture, const Walk& walk, const Memory& memory,
+Value::Map describe_frame(const Picture& picture, float glow, const Walk& walk, const Memory& memory,
                           std::uint32_t rays_a_pixel) {
+    const TileGrid grid{picture.width, picture.height};
+    const std::vector<std::uint8_t> shown = develop_preview(picture, glow, walk.untraced);
     const Survey& survey = memory.survey();
     std::size_t anchors = 0;
     for (const SubjectObserver& observer : memory.observers()) anchors += all_anchors(observer, memory.world()).size();
     Record record;
-    record("hash", fmt::format("{:016x}", hash_of(std::as_bytes(picture))));
+    record("hash", fmt::format("{:016x}", hash_of(std::as_bytes(std::span(shown)))));
     record("scene_fingerprint", anchors > 0 ? Value(fmt::format("{:016x}", memory.fingerprint())) : Value());
     record("observer_count", memory.observers().size())("anchor_count", anchors)("probe_count", survey.probes);
     record("reused_probes", survey.reused_probes)("cache_hits", survey.cache_hits)("cache_misses", survey.cache_misses);
@@ -92,7 +94,8 @@ Value::Map describe_frame(const TileGrid& grid, Rgb picture, const Walk& walk, c
     record("probe_rays", survey.rays)("coarse_pixels", grid.tiles());
     record("traced_pixels", grid.tiles() + walk.traced)("untraced_pixels", walk.untraced.size());
     if (walk.untraced.empty() && walk.order.size() == walk.traced) {
-        const ErrorCurve curve(grid, picture, walk.order, (survey.rays + rays_a_pixel - 1) / rays_a_pixel);
+        const ErrorCurve curve(develop_preview(picture, glow, walk.order), shown, walk.order,
+                               (survey.rays + rays_a_pixel - 1) / rays_a_pixel);
         record("coarse_error", curve.mean_squared_error());
         record("rays_to_90_percent", curve.rays_to_remove(judged_share) * rays_a_pixel);
     }

@@ -3,6 +3,7 @@
 #include "fieldloom/core/value.hpp"
 #include "fieldloom/optics/schedule/measures.hpp"
 #include "fieldloom/optics/schedule/memory.hpp"
+#include "fieldloom/optics/schedule/preview.hpp"
 
 // What `trace --report` and `doe` say, under the names that docs/scheduler.md lists.
 namespace fieldloom::optics::schedule {
@@ -11,7 +12,7 @@ namespace fieldloom::optics::schedule {
 constexpr double judged_share = 0.9;
 
 /// A frame's counts, times and hash. If the walk is whole and has kept its order, also how fast the error fell.
-core::Value::Map describe_frame(const TileGrid& grid, Rgb picture, const Walk& walk, const Memory& memory,
+core::Value::Map describe_frame(const Picture& picture, float glow, const Walk& walk, const Memory& memory,
                                 std::uint32_t rays_a_pixel);
 
 /// With its profile, if it has one.

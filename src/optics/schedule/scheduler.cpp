@@ -49,18 +49,12 @@ Walk Scheduler::draw(const Camera& camera, const Shot& shot, Picture& picture,
         if (on_painted) on_painted(pixels.size());
     };
     Walk walked = walk({grid, picture.radiance.data()}, setup, paint, seeding);
-    fill_preview(grid, walked.untraced, &picture.radiance[0].x, 3);
+    fill_preview(grid, walked.untraced, &picture.radiance[0].x);
     for (const std::uint32_t pixel : walked.untraced) {
         picture.unfinished[pixel] = 0;
         if (!picture.details.empty()) picture.details[pixel] = {.depth = NAN, .pixel_class = PixelClass::untraced};
     }
     return walked;
-}
-
-std::vector<std::uint8_t> develop_preview(const Picture& picture, float glow, const Walk& walk) {
-    std::vector<std::uint8_t> bytes = develop(picture, glow);
-    fill_preview({picture.width, picture.height}, walk.untraced, bytes.data(), 3);
-    return bytes;
 }
 
 }  // namespace fieldloom::optics::schedule

@@ -44,8 +44,4 @@ private:
     std::shared_future<Seeding> seeding_;  ///< Last, since its end waits for the thread that uses the rest.
 };
 
-/// develop(), but untraced pixels are bilinear in the bytes themselves, so that one bright sample does not flood its
-/// tiles.
-std::vector<std::uint8_t> develop_preview(const Picture& picture, float glow, const Walk& walk);
-
 }  // namespace fieldloom::optics::schedule

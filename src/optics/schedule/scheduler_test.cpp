@@ -102,11 +102,11 @@ TEST(Orders, NeedNotWaitForProbes) {
 
 TEST(Preview, IsExactOnASlopeAndLeavesTracedPixels) {
     const TileGrid grid{17, 9};
-    std::vector<float> picture(grid.pixels(), -1);
-    for (const std::uint32_t pixel : grid.coarse_pixels()) picture[pixel] = static_cast<float>(pixel);
-    fill_preview(grid, Pixels{3, 40, 17 * 8 + 15}, picture.data(), 1);
-    for (const int pixel : {3, 40, 17 * 8 + 15}) EXPECT_FLOAT_EQ(picture[pixel], pixel);
-    EXPECT_EQ(picture[4], -1);
+    std::vector<glm::vec3> picture(grid.pixels(), glm::vec3(-1));
+    for (const std::uint32_t pixel : grid.coarse_pixels()) picture[pixel] = glm::vec3(pixel);
+    fill_preview(grid, Pixels{3, 40, 17 * 8 + 15}, &picture[0].x);
+    for (const int pixel : {3, 40, 17 * 8 + 15}) EXPECT_FLOAT_EQ(picture[pixel].z, pixel);
+    EXPECT_EQ(picture[4].x, -1);
 }
 
 TEST(Bands, CountLongRunsOfErrorAndNoTrueEdge) {
@@ -129,7 +129,7 @@ TEST(ErrorCurve, ChargesTheProbes) {
     std::vector<std::uint8_t> finished(3 * 8);
     finished[3 * 2] = 30;
     finished[3 * 6] = 10;
-    const ErrorCurve curve({8, 1}, finished, Pixels{1, 2, 3, 4, 5, 6, 7}, 100);
+    const ErrorCurve curve(std::vector<std::uint8_t>(3 * 8), finished, Pixels{1, 2, 3, 4, 5, 6, 7}, 100);
     EXPECT_DOUBLE_EQ(curve.mean_squared_error(), 1000.0 / 24);
     EXPECT_EQ(curve.rays_to_remove(0.9), 102U);
     EXPECT_EQ(curve.rays_to_remove(0.91), 106U);

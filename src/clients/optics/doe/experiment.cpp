@@ -33,13 +33,6 @@ Stepping stepping_of(const World& world, double step) {
     return {.fixed_step = step, .max_steps = static_cast<std::uint32_t>(steps)};
 }
 
-/// The finished picture as it was when so many pixels of the order had been traced.
-Value::Bytes preview_of(const schedule::TileGrid& grid, Value::Bytes finished, const schedule::Walk& walk,
-                        std::size_t traced) {
-    schedule::fill_preview(grid, std::span(walk.order).subspan(traced), finished.data(), 3);
-    return finished;
-}
-
 void note_bands(Value::Map& row, const schedule::Bands& bands) {
     row["band_pixels"] = bands.pixels;
     row["band_percent"] = bands.percent;
@@ -90,22 +83,25 @@ Value::Map run_cell(const Experiment& experiment, const Cell& cell, Painter& pai
         const Shot shot{eye_of(camera, spacetime_of(*experiment.world)), stepping_of(*experiment.world, cell.step), 1,
                         experiment.seed};
         schedule::Walk walk = scheduler.draw(camera, shot, picture);
-        return std::pair(std::move(walk), develop(picture, experiment.glow));
+        return std::pair(std::move(walk), std::move(picture));
     };
 
     Value::Map found;
     Value::List frames, pictures, risks, confidences, observers;
     std::vector<double> curve(curve_steps + 1);
     for (int frame = 0; frame < experiment.frames; ++frame) {
-        auto [walk, finished] = draw(frame);
+        const auto [walk, picture] = draw(frame);
+        Value::Bytes finished = develop(picture, experiment.glow);
+        Value::Bytes coarse = schedule::develop_preview(picture, experiment.glow, walk.order);
         const schedule::Memory& memory = scheduler.memory();
         const std::size_t probe_rays = memory.survey().rays;
-        Value::Map row = describe_frame(grid, finished, walk, memory, 1);
-        const schedule::ErrorCurve error(grid, finished, walk.order, probe_rays);
+        Value::Map row = describe_frame(picture, experiment.glow, walk, memory, 1);
+        const schedule::ErrorCurve error(coarse, finished, walk.order, probe_rays);
         for (int i = 0; i <= curve_steps; ++i)
             curve[i] += error.left_after(remaining * i / curve_steps) / experiment.frames;
         const std::size_t traced = partial.pixels_allowed(grid, probe_rays);
-        Value::Bytes preview = preview_of(grid, finished, walk, traced);
+        Value::Bytes preview =
+            schedule::develop_preview(picture, experiment.glow, std::span(walk.order).subspan(traced));
         row["budget_percent"] = experiment.budget_percent;
         row["error_left_percent"] = 100 * error.left_after(probe_rays + traced);
         note_bands(row, measure_bands(grid, preview, finished));
@@ -119,7 +115,7 @@ Value::Map run_cell(const Experiment& experiment, const Cell& cell, Painter& pai
         for (std::size_t i = 0; i < reasons.size(); ++i) row[std::string(schedule::reason_names[i])] = reasons[i];
 
         if (frame + 1 == experiment.frames) {
-            found["coarse"] = preview_of(grid, finished, walk, 0);
+            found["coarse"] = std::move(coarse);
             found["preview"] = std::move(preview);
             Value::Bytes tinted = finished;
             if (!walk.risks.empty()) draw_risk(grid, walk.risks, tinted);
@@ -135,7 +131,7 @@ Value::Map run_cell(const Experiment& experiment, const Cell& cell, Painter& pai
             if (observer.precision) observers.emplace_back(describe_observer(observer, *experiment.world));
         }
         scheduler.memory().poison(experiment.seed);
-        pictures.emplace_back(draw(experiment.frames - 1).second);
+        pictures.emplace_back(develop(draw(experiment.frames - 1).second, experiment.glow));
     }
     found["frames"] = std::move(frames);
     found["pictures"] = std::move(pictures);
