@@ -3,6 +3,7 @@
 import json
 import math
 import subprocess
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -31,7 +32,7 @@ def write_rig(path: Path, sources: list, **keys: object) -> Path:
     return path
 
 
-def microphone(name, turn=0.0, faults=(), **truth):
+def microphone(name: str, turn: float = 0, faults: Iterable[dict] = (), **truth: object) -> dict:
     """One metre from the talker, so that its sound and every other's are simultaneous."""
     position = [math.cos(turn), math.sin(turn), TALKER[2]]
     return {"name": name, "kind": "simulated", "position": position, "truth": truth, "fault": list(faults)}
@@ -42,7 +43,7 @@ def camera(name, **keys):
     return {"name": name, "kind": "simulated", "size": [192, 108], "truth": truth} | keys
 
 
-def write_night_rig(path):
+def write_night_rig(path: Path) -> Path:
     """Cheap enough to run for hours: two microphones at a low rate, of which one is replugged, and a small webcam."""
     replugs = [{"kind": "unplug", "at_s": at_s, "seconds": 3} for at_s in range(60, 8 * 3600, 600)]
     sources = [
@@ -54,7 +55,7 @@ def write_night_rig(path):
 
 
 class Recording:
-    def __init__(self, folder):
+    def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.sync = json.loads((folder / "sync.json").read_text())
         self.receipt = json.loads((folder / "receipt.json").read_text())
@@ -107,7 +108,7 @@ WEBCAM_SOURCES = [microphone("mic", drift_ppm=-80), camera("webcam", latency_ms=
 WEBCAM_LIMIT = 0.5 + 0.0006 * WEBCAM_FPS  # A picture tells its time in whole milliseconds.
 
 
-def webcam_errors(folder):
+def webcam_errors(folder: Path) -> np.ndarray:
     """How far each picture of the program was taken from its sound, in the webcam's frames."""
     taken_s = times_taken_s(folder / "program.mp4")
     return WEBCAM_FPS * np.abs(taken_s - np.arange(len(taken_s)) / 30 / (1 - 80e-6))

@@ -12,9 +12,9 @@ import soundfile as sf
 from scipy import signal
 
 from tests.rig.timing_rigs import take_rig
+from tests.shoots.conversation import SPEECH
 from tests.sync import make_takes
 from tests.sync.make_takes import LEAD_S, RATE, SOUND_M_S, Room
-from tests.sync.scenes import SPEECH
 
 
 @dataclass
