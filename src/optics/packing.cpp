@@ -1,5 +1,7 @@
 #include "fieldloom/optics/packing.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -16,6 +18,7 @@ namespace {
 using glm::dvec3;
 using glm::dvec4;
 
+constexpr double widest_f32 = 1e9;  // The fourth power of a distance in masses must be in range.
 constexpr std::size_t fewest_fine_primitives = 64;
 
 int feature_of(const Medium& medium) {
@@ -60,6 +63,18 @@ void describe_metric(Quads& header, const Medium& metric) {
     header[header_spin] = {spin, 1 + std::sqrt(1 - spin * spin), 0, 0};
 }
 
+/// The first node is the escape sphere's.
+void describe_contents(Quads& header, const Quads& nodes) {
+    if (nodes.size() == node_quads) return;
+    Bounds all{dvec3(INFINITY), dvec3(-INFINITY)};
+    for (std::size_t root = node_quads; root < nodes.size();
+         root = node_quads * static_cast<std::size_t>(nodes[root].w)) {
+        all = {min(all.low, dvec3(nodes[root + node_low])), max(all.high, dvec3(nodes[root + node_high]))};
+    }
+    header[header_middle] = dvec4((all.low + all.high) / 2.0, 0);
+    header[header_reach] = dvec4((all.high - all.low) / 2.0, 0);
+}
+
 /// Fine primitives are those that are at most ten times the median size.
 void describe_fine_primitives(Quads& header, const std::vector<Primitive>& primitives) {
     const auto size_of = [](const Primitive& each) { return length(each.bounds.high - each.bounds.low); };
@@ -91,6 +106,13 @@ void append(std::vector<std::uint32_t>& words, std::span<const dvec4> quads) {
 
 PackedWorld pack(const World& world, Precision precision) {
     if (const std::optional<WorldFault> fault = find_fault(world)) throw core::BadInput(fault->message);
+    const Medium* hole = black_hole_of(world);
+    if (precision == Precision::f32 && hole != nullptr &&
+        world.escape_radius + length(hole->center) > widest_f32 * hole->mass) {
+        throw core::BadInput(
+            fmt::format("'{}': f32 cannot trace rays over {:g} masses from a black hole; use --precision f64", hole->id,
+                        widest_f32));
+    }
     Quads header(header_quads, dvec4(0));
     header[header_metric].w = 1;
     int features = with_known_features;
@@ -118,6 +140,7 @@ PackedWorld pack(const World& world, Precision precision) {
         add_tree(nodes, surfaces.primitives, first, last, 16 * spacing);
         first = last;
     }
+    describe_contents(header, nodes);
     if (!world.media.empty() && surfaces.primitives.size() >= fewest_fine_primitives) {
         features |= with_fine_primitives;
         describe_fine_primitives(header, surfaces.primitives);
@@ -138,7 +161,7 @@ PackedWorld pack(const World& world, Precision precision) {
     add(nodes);
     for (const Primitive& primitive : surfaces.primitives) add(primitive.quads);
     add(surfaces.vertices);
-    samples.resize((samples.size() + 3) / 4 * 4);
+    samples.resize((samples.size() + 11) / 4 * 4);  // Rows are read as two whole quads.
     for (std::size_t i = 0; i < samples.size(); i += 4) {
         add(std::array{dvec4(samples[i], samples[i + 1], samples[i + 2], samples[i + 3])});
     }

@@ -161,6 +161,8 @@ FUNCTION Real dot(Vec3 a, Vec3 b) { return fma(a.z, b.z, fma(a.y, b.y, a.x * b.x
 FUNCTION Vec3 cross(Vec3 a, Vec3 b) { return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x}; }
 FUNCTION Real length(Vec3 a) { return sqrt(dot(a, a)); }
 FUNCTION Vec3 normalize(Vec3 a) { return a / length(a); }
+FUNCTION Real reciprocal(Real a) { return 1 / a; }
+FUNCTION Real rough_root(Real a) { return sqrt(a); }
 // clang-format on
 
 struct Root {

@@ -1,7 +1,7 @@
 #pragma once
 
-// Those of Highway's operations that lanes.hpp uses, on two registers at a time. A Runge-Kutta step is one long chain of
-// dependent sums and roots, so a second chain beside it runs almost for nothing.
+// Those of Highway's operations that lanes.hpp uses, on two registers at a time. A Runge-Kutta step is one long chain
+// of dependent sums and roots, so a second chain beside it runs almost for nothing.
 
 #include <hwy/highway.h>
 
@@ -57,8 +57,6 @@ template <class D>
 HWY_INLINE Vec<TwinTag<D>> Set(TwinTag<D> /*tag*/, one::TFromD<D> all) { return {one::Set(D(), all), one::Set(D(), all)}; }
 template <class D, class V>
 HWY_INLINE Vec<TwinTag<D>> BitCast(TwinTag<D> /*tag*/, Twin<V> a) { return {one::BitCast(D(), a.low), one::BitCast(D(), a.high)}; }
-template <class D, class V>
-HWY_INLINE Vec<TwinTag<D>> ConvertTo(TwinTag<D> /*tag*/, Twin<V> a) { return {one::ConvertTo(D(), a.low), one::ConvertTo(D(), a.high)}; }
 // clang-format on
 
 template <class D>
@@ -70,11 +68,6 @@ template <class D>
 HWY_INLINE void StoreU(Vec<TwinTag<D>> a, TwinTag<D> tag, one::TFromD<D>* to) {
     one::StoreU(a.low, D(), to);
     one::StoreU(a.high, D(), to + tag.half);
-}
-
-template <class D, class V>
-HWY_INLINE Vec<TwinTag<D>> GatherIndex(TwinTag<D> /*tag*/, const one::TFromD<D>* from, Twin<V> index) {
-    return {one::GatherIndex(D(), from, index.low), one::GatherIndex(D(), from, index.high)};
 }
 
 template <class D>

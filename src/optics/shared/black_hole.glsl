@@ -15,7 +15,7 @@ FUNCTION KerrPoint kerr_point(Vec3 x, Real spin) {
     Real twist = spin * x.z;
     Root half_sigma = root_of(half_excess * half_excess + twist * twist);
     Root r = root_of(half_excess + half_sigma.value);
-    Real per_ring = 1 / (half_excess + spin * spin + half_sigma.value);
+    Real per_ring = reciprocal(half_excess + spin * spin + half_sigma.value);
     Real per_sigma = 0.5 * half_sigma.inverse;
     KerrPoint point;
     point.l = Vec3((r.value * x.x - spin * x.y) * per_ring, (r.value * x.y + spin * x.x) * per_ring, x.z * r.inverse);
@@ -28,7 +28,7 @@ FUNCTION KerrPoint kerr_point(Vec3 x, Real spin) {
 FUNCTION Real null_rate(IN(KerrPoint) point, Real along, Real across_squared, Real energy) {
     Real lapse = 1 - 2 * point.alpha;
     Real inward = energy - along;
-    return (lapse * (energy + along) + inward * across_squared) / (lapse * lapse + inward * inward);
+    return (lapse * (energy + along) + inward * across_squared) * reciprocal(lapse * lapse + inward * inward);
 }
 
 FUNCTION Real null_rate_of(IN(KerrPoint) point, Vec3 v, Real energy) {
@@ -55,7 +55,7 @@ FUNCTION Vec3 kerr_acceleration(Vec3 x, Vec3 v, Real spin, Real energy) {
 
 // The same without spin.
 FUNCTION Vec3 schwarzschild_acceleration(Vec3 x, Vec3 v) {
-    Real per_r = inversesqrt(dot(x, x));
+    Real per_r = root_of(dot(x, x)).inverse;
     Vec3 across = cross(x, v) * (per_r * per_r);
     return x * (-3 * per_r * dot(across, across));
 }

@@ -1,5 +1,6 @@
 // The path of one step as a polynomial, and where such a polynomial first reaches zero.
 
+CONSTANT int curve_degree = FIELDLOOM_F64 == 1 ? 8 : 5;
 // Twice the spacing of numbers near 1.
 CONSTANT Scalar rounding = FIELDLOOM_F64 == 1 ? 4.5e-16 : 2.4e-7;
 CONSTANT Scalar tiny = 1e-30;

@@ -61,16 +61,20 @@ LARGE_FUNCTION Flight launch(IN(Vec3) origin, IN(Vec3) direction, Mask is_bound)
     return flight;
 }
 
-// Takes one step, or as much of it as leads to a surface.
-FUNCTION Leg advance(INOUT(Flight) flight) {
+// Takes one step, or as much of it as leads to a surface. Far from all surfaces the leg's curve is worked out only if
+// `needs_curve`. The flight is the same either way.
+FUNCTION Leg advance_by_step(INOUT(Flight) flight, bool needs_curve) {
     Mask flying = is_flying(flight);
-    Step taken = take_step(flight, flying);
+    Step taken = take_step(flight, flying, needs_curve);
     Mask moved = flying && taken.leg.moved;
     flight.pace = select(flying, taken.pace, flight.pace);
     flight.steps += select(flying, Real(1), Real(0));
 
     Vec3 chord = taken.leg.curve.c[1] + taken.bend;
-    Event event = first_event(taken.leg.curve, chord, 2 * fract(0.5 * flight.throats), moved);
+    Event event = no_event();
+    if (any_lane(moved && taken.is_near)) {
+        event = first_event(taken.leg.curve, chord, 2 * fract(0.5 * flight.throats), moved && taken.is_near);
+    }
     Mask is_cut = event.primitive >= 0;
     Vec3 position = flight.position + chord;
     Vec3 velocity = taken.velocity;
@@ -81,8 +85,9 @@ FUNCTION Leg advance(INOUT(Flight) flight) {
 
     // The length of a circular arc with this chord and this turn.
     Vec3 shift = position - flight.position;
-    Real turn = dot(velocity, flight.velocity) * inversesqrt(dot(velocity, velocity) * dot(flight.velocity, flight.velocity));
-    flight.path_length += select(moved, sqrt(dot(shift, shift) * (7 - turn) * (Scalar(1) / 6)), Real(0));
+    Real speeds = dot(velocity, velocity) * dot(flight.velocity, flight.velocity);
+    Real turn = dot(velocity, flight.velocity) * root_of(speeds).inverse;
+    flight.path_length += select(moved, rough_root(dot(shift, shift) * (7 - turn) * (Scalar(1) / 6)), Real(0));
     flight.position = select(moved, position, flight.position);
     flight.velocity = select(moved, velocity, flight.velocity);
     flight.acceleration = select(moved, taken.acceleration, flight.acceleration);
@@ -107,6 +112,10 @@ FUNCTION Leg advance(INOUT(Flight) flight) {
     taken.leg.moved = moved;
     taken.leg.end = event.t;
     return taken.leg;
+}
+
+FUNCTION Leg advance(INOUT(Flight) flight) {
+    return advance_by_step(flight, true);
 }
 
 FUNCTION void describe_hit(INOUT(Ending) ending, int primitive, Contact contact, Mask is_here) {

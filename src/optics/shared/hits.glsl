@@ -7,6 +7,14 @@ struct Event {
     Real role;
 };
 
+FUNCTION Event no_event() {
+    Event event;
+    event.t = 1;
+    event.primitive = -1;
+    event.role = -1;
+    return event;
+}
+
 FUNCTION Quad primitive_quad(int primitive, int part) {
     return quad_at(header.first_primitive + primitive_quads * primitive + part);
 }
@@ -22,7 +30,7 @@ struct Sweep {
 };
 
 FUNCTION Real per_length(Real share, Real along) {
-    return share / select(abs(along) < 1e-18, Real(1e-18), along);
+    return share * reciprocal(select(abs(along) < 1e-18, Real(1e-18), along));
 }
 
 FUNCTION Sweep sweep_of(Vec3 start, Vec3 chord, Vec3 margin, Real from, Real share) {
@@ -165,10 +173,7 @@ FUNCTION void walk_tree(INOUT(Event) event, IN(Curve) curve, IN(Sweep) sweep, Re
 
 // `chord` leads from the curve's start to its end. `side` is that of a wormhole: 0 or 1.
 FUNCTION Event first_event(IN(Curve) curve, Vec3 chord, Real side, Mask wanted) {
-    Event event;
-    event.t = 1;
-    event.primitive = -1;
-    event.role = -1;
+    Event event = no_event();
     Vec3 sag = sag_of(curve);
     Vec3 blur = Vec3(4 * blur_of(curve.c[0]));
     Sweep sweep = sweep_of(curve.c[0], chord, sag + blur, Real(0), Real(1));

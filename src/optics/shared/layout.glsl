@@ -9,7 +9,9 @@ const int header_metric = 3;    // Its centre; the mass, or the throat's radius 
 const int header_spin = 4;      // a/M, and the horizon's r/M.
 const int header_fine_low = 5;  // A corner of the box round the world's small primitives; their usual size.
 const int header_fine_high = 6;
-const int header_quads = 7;
+const int header_middle = 7;  // Of the box round all surfaces but the escape sphere,
+const int header_reach = 8;   // and half its size.
+const int header_quads = 9;
 
 // Features, as bits. Those of media also serve as their kinds.
 const int with_luneburg = 1;

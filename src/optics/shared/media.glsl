@@ -24,54 +24,72 @@ FUNCTION Real with_bit(Real set, Real bit, Mask wanted) {
     return select(wanted && !has_bit(set, bit), set + two_to_the(bit), set);
 }
 
-// One of the four weights of a cubic B-spline, and its slope. An axis with one sample has one weight.
-FUNCTION Height spline_weight(int tap, int taps, Real t) {
-    Real s = tap == 0 || tap == 2 ? 1 - t : t;
-    Real forward = tap == 0 || tap == 2 ? Real(-1) : Real(1);
-    bool is_outer = tap == 0 || tap == 3;
-    Height weight;
-    weight.value = is_outer ? s * s * s * (Scalar(1) / 6) : s * s * (0.5 * s - 1) + Scalar(2) / 3;
-    weight.slope = forward * s * (is_outer ? 0.5 * s : 1.5 * s - 2);
-    if (taps == 1) weight.value = 1;
-    return weight;
+// The weights of four coefficients of a cubic B-spline, and their slopes. An axis with one sample has one weight.
+struct Spline {
+    Height taps[4];
+};
+
+FUNCTION Spline spline_at(Real t, bool is_flat) {
+    Real s = 1 - t;
+    Spline spline;
+    spline.taps[0].value = is_flat ? Real(1) : s * s * s * (Scalar(1) / 6);
+    spline.taps[1].value = t * t * (0.5 * t - 1) + Scalar(2) / 3;
+    spline.taps[2].value = s * s * (0.5 * s - 1) + Scalar(2) / 3;
+    spline.taps[3].value = t * t * t * (Scalar(1) / 6);
+    spline.taps[0].slope = -0.5 * s * s;
+    spline.taps[1].slope = t * (1.5 * t - 2);
+    spline.taps[2].slope = s * (2 - 1.5 * s);
+    spline.taps[3].slope = 0.5 * t * t;
+    return spline;
 }
 
-// The samples are the spline's coefficients for n − 1.
-LARGE_FUNCTION Refraction volume_refraction(int medium, Vec3 offset) {
+FUNCTION Height along_row(IN(Spline) spline, Quad row) {
+    Height sum;
+    sum.value = spline.taps[0].value * row.x + spline.taps[1].value * row.y + spline.taps[2].value * row.z +
+                spline.taps[3].value * row.w;
+    sum.slope = spline.taps[0].slope * row.x + spline.taps[1].slope * row.y + spline.taps[2].slope * row.z +
+                spline.taps[3].slope * row.w;
+    return sum;
+}
+
+// The samples are the spline's coefficients for n − 1. Lanes mostly share a few cells, so each cell is read for all.
+LARGE_FUNCTION Refraction volume_refraction(int medium, IN(Vec3) offset, Mask wanted) {
     Quad law = medium_quad(medium, medium_law);
     Quad extent = medium_quad(medium, medium_extent);
-    int taps_x = extent.x > 1 ? 4 : 1;
-    int taps_y = extent.y > 1 ? 4 : 1;
-    int taps_z = extent.z > 1 ? 4 : 1;
-    Scalar row = extent.x > 1 ? extent.x + 2 : 1;
-    Scalar page = row * (extent.y > 1 ? extent.y + 2 : 1);
+    int row = extent.x > 1 ? int(extent.x) + 2 : 1;
+    int page = row * (extent.y > 1 ? int(extent.y) + 2 : 1);
     Vec3 in_cells = (offset + xyz(medium_quad(medium, medium_shape))) * xyz(law);
     Vec3 cell = max(min(floor(in_cells), xyz(extent) - Vec3(2)), Vec3(0));
-    Vec3 t = in_cells - cell;
-    Real corner = cell.x + cell.y * row + cell.z * page;
+    Spline along_x = spline_at(in_cells.x - cell.x, extent.x == 1);
+    Spline along_y = spline_at(in_cells.y - cell.y, extent.y == 1);
+    Spline along_z = spline_at(in_cells.z - cell.z, extent.z == 1);
+    Real corner = cell.x + cell.y * Real(row) + cell.z * Real(page);
     corner = law.w + select(corner >= 0, corner, Real(0));  // NaN must not become an address.
 
-    Height along_x[4];
-    UNROLLED for (int i = 0; i < 4; ++i) along_x[i] = spline_weight(i, taps_x, t.x);
     Real excess = 0;
     Vec3 gradient = Vec3(0);
-    for (int k = 0; k < taps_z; ++k) {
-        Height along_z = spline_weight(k, taps_z, t.z);
-        for (int j = 0; j < taps_y; ++j) {
-            Height along_y = spline_weight(j, taps_y, t.y);
-            Real first = corner + (Scalar(j) * row + Scalar(k) * page);
-            Real value = 0;
-            Real slope = 0;
-            UNROLLED for (int i = 0; i < 4; ++i) {
-                if (i >= taps_x) continue;
-                Real coefficient = number_at(header.first_sample, first + Real(i));
-                value += along_x[i].value * coefficient;
-                slope += along_x[i].slope * coefficient;
+    for (Mask left = wanted; any_lane(left);) {
+        int first = first_of(left, corner);
+        Real sum = 0;
+        Vec3 slopes = Vec3(0);
+        for (int k = 0; k < (extent.z > 1 ? 4 : 1); ++k) {
+            Vec3 in_page = Vec3(0);  // The slopes along X and Y, and the value.
+            UNROLLED for (int j = 0; j < 4; ++j) {
+                if (j > 0 && extent.y == 1) continue;
+                Quad numbers = numbers_from(header.first_sample, first + j * row + k * page);
+                Height in_row = along_row(along_x, numbers);
+                if (extent.x == 1) in_row.value = numbers.x;
+                in_page += Vec3(in_row.slope * along_y.taps[j].value, in_row.value * along_y.taps[j].slope,
+                                in_row.value * along_y.taps[j].value);
             }
-            Real weight = along_y.value * along_z.value;
-            excess += weight * value;
-            gradient += Vec3(weight * slope, along_y.slope * along_z.value * value, along_y.value * along_z.slope * value);
+            Height tap = k < 2 ? (k == 0 ? along_z.taps[0] : along_z.taps[1]) : (k == 2 ? along_z.taps[2] : along_z.taps[3]);
+            sum += in_page.z * tap.value;
+            slopes += in_page * Vec3(tap.value, tap.value, tap.slope);
         }
+        Mask is_here = corner == Real(first);
+        excess = select(is_here, sum, excess);
+        gradient = select(is_here, slopes, gradient);
+        left = left && !is_here;
     }
     Refraction refraction;
     refraction.square = (1 + excess) * (1 + excess);
@@ -79,7 +97,7 @@ LARGE_FUNCTION Refraction volume_refraction(int medium, Vec3 offset) {
     return refraction;
 }
 
-FUNCTION Refraction solid_refraction(int medium, Vec3 x) {
+FUNCTION Refraction solid_refraction(int medium, Vec3 x, Mask wanted) {
     Quad place = medium_quad(medium, medium_place);
     Quad law = medium_quad(medium, medium_law);
     Scalar per_radius = medium_quad(medium, medium_scale).z;
@@ -89,7 +107,7 @@ FUNCTION Refraction solid_refraction(int medium, Vec3 x) {
     refraction.square = 2 - dot(scaled, scaled);
     refraction.pull = scaled * -per_radius;
     if (is_kind(place, with_fisheye)) {
-        Real n = 2 / (1 + dot(scaled, scaled));
+        Real n = 2 * reciprocal(1 + dot(scaled, scaled));
         refraction.square = n * n;
         refraction.pull *= n * n * n;
     } else if (is_kind(place, with_rod)) {
@@ -103,7 +121,7 @@ FUNCTION Refraction solid_refraction(int medium, Vec3 x) {
         refraction.square = (law.x + change) * (law.x + change);
         refraction.pull *= -(law.x + change) * change * law.z / square;
     } else if (is_kind(place, with_volume)) {
-        refraction = volume_refraction(medium, offset);
+        refraction = volume_refraction(medium, offset, wanted);
     }
     return refraction;
 }
@@ -138,14 +156,14 @@ LARGE_FUNCTION Refraction refraction_at(Real solid, Real fields, IN(Vec3) x) {
     total.pull = Vec3(0);
     if (has(with_ellis)) {
         Vec3 scaled = (x - xyz(header.metric)) * header.per_mass;
-        Real excess = 1 / dot(scaled, scaled);
+        Real excess = reciprocal(dot(scaled, scaled));
         total.square = (1 + excess) * (1 + excess);
         total.pull = scaled * ((1 + excess) * excess * excess * (-2 * header.per_mass));
     }
     for (Mask left = solid >= 0; has(with_solid) && any_lane(left);) {
         int medium = first_of(left, solid);
         Mask is_in = solid == Real(medium);
-        Refraction own = solid_refraction(medium, x);
+        Refraction own = solid_refraction(medium, x, is_in);
         total.square = select(is_in, own.square, total.square);
         total.pull = select(is_in, own.pull, total.pull);
         left = left && !is_in;
@@ -204,7 +222,7 @@ FUNCTION Real jump_into(Real solid, Vec3 x, Mask wanted) {
         int medium = first_of(left, solid);
         Mask is_in = left && solid == Real(medium);
         if (!is_kind(medium_quad(medium, medium_place), with_luneburg | with_fisheye)) {
-            jump = select(is_in, solid_refraction(medium, x).square - 1, jump);
+            jump = select(is_in, solid_refraction(medium, x, is_in).square - 1, jump);
         }
         left = left && !is_in;
     }

@@ -2,7 +2,8 @@
 
 // The ray has been put somewhere new, or has passed a surface.
 FUNCTION void restart_steps(INOUT(Flight) flight, Mask wanted) {
-    flight.acceleration = select(wanted, acceleration_at(flight, flight.position, flight.velocity), flight.acceleration);
+    Vec3 acceleration = acceleration_at(law_of(flight), in_own_units(flight.position), flight.velocity);
+    flight.acceleration = select(wanted, acceleration, flight.acceleration);
     flight.pace = select(wanted, Real(first_pace), flight.pace);
 }
 

@@ -4,7 +4,7 @@
 struct Flight {
     Vec3 position;
     Vec3 velocity;
-    Vec3 acceleration;
+    Vec3 acceleration;  // In its law's own units.
     Real outcome;    // −1 while it flies.
     Real pace;       // The next step's length, over Gauge.stride.
     Real energy;     // Near a black hole.
@@ -34,10 +34,35 @@ FUNCTION Vec3 in_masses(Vec3 x) {
     return (x - xyz(header.metric)) * header.per_mass;
 }
 
-FUNCTION Vec3 acceleration_at(IN(Flight) flight, Vec3 x, Vec3 v) {
-    if (has(with_kerr)) return kerr_acceleration(in_masses(x), v, header.spin, flight.energy) * header.per_mass;
-    if (has(with_schwarzschild)) return schwarzschild_acceleration(in_masses(x), v) * header.per_mass;
-    return refraction_at(flight.solid, flight.fields, x).pull;
+// A black hole's law is written in units of its mass, about its centre. All others are in the world's.
+FUNCTION Vec3 in_own_units(Vec3 x) {
+    return has(with_black_hole) ? in_masses(x) : x;
+}
+
+FUNCTION Real own_units_a_unit() {
+    return has(with_black_hole) ? Real(header.per_mass) : Real(1);
+}
+
+// What a ray's acceleration depends on, besides its position and velocity.
+struct Law {
+    Real energy;
+    Real solid;
+    Real fields;
+};
+
+FUNCTION Law law_of(IN(Flight) flight) {
+    Law law;
+    law.energy = flight.energy;
+    law.solid = flight.solid;
+    law.fields = flight.fields;
+    return law;
+}
+
+// Both `x` and the result are in the law's own units.
+FUNCTION Vec3 acceleration_at(IN(Law) law, Vec3 x, Vec3 v) {
+    if (has(with_kerr)) return kerr_acceleration(x, v, header.spin, law.energy);
+    if (has(with_schwarzschild)) return schwarzschild_acceleration(x, v);
+    return refraction_at(law.solid, law.fields, x).pull;
 }
 
 // Lengths that suit the place where a ray is.
@@ -45,20 +70,20 @@ struct Gauge {
     Real stride;   // Steps of equal error are about equal shares of this.
     Real brake;    // Towards a centre, a step of nominal length s is cut to s / (1 + brake s).
     Real longest;  // A longer step could pass something that none of its stages sees.
-    Real scale;    // An error of position counts as its share of this, and one of direction as its angle.
+    Real per_scale;  // An error of position counts as its share of this scale, and one of direction as its angle.
 };
 
 // The factors were tuned for the fewest steps at a given accuracy. They affect only speed.
 FUNCTION Gauge metric_gauge(Vec3 x, Vec3 heading) {
     Vec3 scaled = in_masses(x);
-    Real r = length(scaled);
+    Root r = root_of(dot(scaled, scaled));
     Real outward = dot(scaled, heading);
     Real inward = min(outward, Real(0));
     Gauge gauge;
-    gauge.scale = header.metric.w * r;
-    gauge.stride = header.metric.w * (r + 0.5 * (outward - inward));
-    gauge.brake = -0.75 * header.per_mass * inward / (r * r);
-    gauge.longest = header.metric.w * (0.625 * r + 1.25 * (r + outward));
+    gauge.per_scale = header.per_mass * r.inverse;
+    gauge.stride = header.metric.w * (r.value + 0.5 * (outward - inward));
+    gauge.brake = -0.75 * gauge.per_scale * inward * r.inverse;
+    gauge.longest = header.metric.w * (1.875 * r.value + 1.25 * outward);
     return gauge;
 }
 
@@ -94,7 +119,7 @@ FUNCTION Gauge medium_gauge(IN(Flight) flight, Vec3 heading) {
     gauge.stride = 0.5 * scale;
     gauge.brake = 0;
     gauge.longest = longest;
-    gauge.scale = scale;
+    gauge.per_scale = reciprocal(scale);
     return gauge;
 }
 
@@ -104,6 +129,7 @@ struct Step {
     Vec3 velocity;
     Vec3 acceleration;
     Real pace;
+    Mask is_near;  // It may meet a surface. If no lane's does, the curve can be left straight.
 };
 
 FUNCTION Step straight_step(IN(Flight) flight, Real duration) {
@@ -119,88 +145,112 @@ FUNCTION Step straight_step(IN(Flight) flight, Real duration) {
     taken.velocity = flight.velocity;
     taken.acceleration = flight.acceleration;
     taken.pace = flight.pace;
+    taken.is_near = Mask(true);
     return taken;
 }
 
 // The explicit midpoint rule.
 FUNCTION void bend_by_midpoint(INOUT(Step) taken, IN(Flight) flight) {
-    Real h = taken.leg.duration;
+    Real h = taken.leg.duration * own_units_a_unit();
+    Vec3 start = in_own_units(flight.position);
     Vec3 half_way = flight.velocity + flight.acceleration * (0.5 * h);
-    taken.bend = flight.acceleration * (0.5 * h * h);
+    taken.bend = flight.acceleration * (0.5 * h * taken.leg.duration);
     taken.leg.curve.c[2] = taken.bend;
-    taken.velocity += acceleration_at(flight, flight.position + flight.velocity * (0.5 * h), half_way) * h;
-    taken.acceleration = acceleration_at(flight, flight.position + half_way * h, taken.velocity);
+    taken.velocity += acceleration_at(law_of(flight), start + flight.velocity * (0.5 * h), half_way) * h;
+    taken.acceleration = acceleration_at(law_of(flight), start + half_way * h, taken.velocity);
 }
 
-#define ADD_STAGES(sum, weights, first, count) \
-    UNROLLED for (int j = 0; j < (count); ++j) { \
-        if (weights[(first) + j] != 0) sum += stages[j] * weights[(first) + j]; \
-    }
+CONSTANT int stage_count = FIELDLOOM_F64 == 1 ? 16 : 7;
+CONSTANT int last_stage = FIELDLOOM_F64 == 1 ? 12 : 6;  // The end of the step, and the first stage of the next.
 
-// Gives the square of the relative error.
-FUNCTION Real bend_by_pair(INOUT(Step) taken, IN(Flight) flight, Real per_speed, Real per_scale) {
-    Real h = taken.leg.duration;
-    Vec3 stages[stage_count];  // Accelerations, times h.
-    stages[0] = flight.acceleration * h;
-    UNROLLED for (int stage = 1; stage < stage_count; ++stage) {
-        Vec3 drift = Vec3(-0.0);
-        Vec3 gain = Vec3(-0.0);
-        ADD_STAGES(drift, position_weights, stage * (stage - 1) / 2, stage)
-        ADD_STAGES(gain, velocity_weights, stage * (stage - 1) / 2, stage)
-        Vec3 x = flight.position + (flight.velocity * stage_times[stage] + drift) * h;
-        Vec3 acceleration = acceleration_at(flight, x, flight.velocity + gain);
-        stages[stage] = acceleration * h;
-        if (stage == last_stage) {
-            taken.bend = drift * h;
-            taken.velocity = flight.velocity + gain;
-            taken.acceleration = acceleration;
-        }
-    }
+// A Runge-Kutta step in the making, in its law's own units.
+struct Pair {
+    Law law;
+    Vec3 start;
+    Vec3 velocity;
+    Real h;
+    Real drift_weight;  // These two turn sums of stages into relative errors.
+    Real gain_weight;
+    Vec3 k[stage_count];
+    Vec3 drift;  // Times h², how far the step's end is from that of a straight one.
+    Vec3 gain;   // Times h, the change of velocity.
+};
 
-    taken.leg.curve.c[2] = stages[0] * (0.5 * h);
-    taken.leg.curve.c[curve_degree] = taken.bend - taken.leg.curve.c[2];
-    UNROLLED for (int k = 3; k < curve_degree; ++k) {
-        Vec3 sum = Vec3(-0.0);
-        ADD_STAGES(sum, curve_weights, (k - 3) * stage_count, stage_count)
-        taken.leg.curve.c[k] = sum * h;
-        taken.leg.curve.c[curve_degree] -= taken.leg.curve.c[k];
-    }
-
-    Real errors[1 + FIELDLOOM_F64];
-    UNROLLED for (int estimate = 0; estimate <= FIELDLOOM_F64; ++estimate) {
-        Vec3 of_velocity = Vec3(-0.0);
-        Vec3 of_position = Vec3(-0.0);
-        ADD_STAGES(of_velocity, error_weights, 2 * estimate * stage_count, stage_count)
-        ADD_STAGES(of_position, error_weights, (2 * estimate + 1) * stage_count, stage_count)
-        errors[estimate] = dot(of_velocity, of_velocity) * (per_speed * per_speed) +
-                           dot(of_position, of_position) * (h * per_scale * h * per_scale);
-    }
-#if FIELDLOOM_F64
-    // Hairer's blend of the two vanishes where the fifth-order one happens to, so the third-order one sets a floor.
-    return errors[0] * errors[0] / (errors[0] + 0.01 * errors[1] + tiny) + 0.004 * errors[1] * errors[1];
-#else
-    return errors[0];
-#endif
+FUNCTION Vec3 stage_at(IN(Pair) pair, Scalar time, Vec3 drift, Vec3 gain) {
+    Vec3 x = pair.start + pair.velocity * (pair.h * time) + drift * (pair.h * pair.h);
+    return acceleration_at(pair.law, x, pair.velocity + gain * pair.h);
 }
+
+FUNCTION Real squared_size(IN(Pair) pair, Vec3 drift, Vec3 gain) {
+    Vec3 of_position = drift * pair.drift_weight;
+    Vec3 of_velocity = gain * pair.gain_weight;
+    return dot(of_position, of_position) + dot(of_velocity, of_velocity);
+}
+
+#include "tableau.glsl"
 
 // The factor for the next step, from the square of this one's error over the tolerance.
 FUNCTION Real growth_after(Real excess) {
-    Real eighth_root = inversesqrt(sqrt(sqrt(excess + 1e-12)));
+    Real eighth_root = rough_root(rough_root(rough_root(excess + 1e-12)));
 #if FIELDLOOM_F64
-    return clamp(0.8 * sqrt(eighth_root), Real(0.2), Real(3));
+    return clamp(0.8 * reciprocal(rough_root(eighth_root)), Real(0.2), Real(3));
 #else
     // This is within a few percent of the tenth root wherever the bounds leave it alone.
-    return clamp(0.8 * eighth_root * inversesqrt(sqrt(sqrt(eighth_root))), Real(0.2), Real(4));
+    return clamp(0.8 * rough_root(rough_root(rough_root(eighth_root))) / eighth_root, Real(0.2), Real(4));
 #endif
 }
 
+// Whether a path that stays within `sag` of its chord can reach the escape sphere, or the box round all else.
+FUNCTION Mask may_meet_surface(Vec3 start, Vec3 chord, Vec3 sag) {
+    Vec3 end = start + chord;
+    Real blur = 16 * rounding * header.escape_radius;
+    Real room = header.escape_radius - (sag.x + sag.y + sag.z + blur);
+    Mask may_escape = room < 0 || dot(start, start) >= room * room || dot(end, end) >= room * room;
+    Vec3 apart = abs(start + chord * 0.5 - xyz(quad_at(header_middle)));
+    Vec3 reach = abs(chord) * 0.5 + sag + xyz(quad_at(header_reach)) + Vec3(8 * blur_of(start));
+    return may_escape || (apart.x <= reach.x && apart.y <= reach.y && apart.z <= reach.z);
+}
+
+// Gives the square of the error over the tolerance.
+FUNCTION Real bend_by_pair(INOUT(Step) taken, INOUT(Pair) pair, IN(Flight) flight, Real per_speed, Real per_scale) {
+    pair.law = law_of(flight);
+    pair.start = in_own_units(flight.position);
+    pair.velocity = flight.velocity;
+    pair.h = taken.leg.duration * own_units_a_unit();
+    Real area = pair.h * taken.leg.duration;
+    pair.drift_weight = area * per_scale;
+    pair.gain_weight = pair.h * per_speed;
+    pair.k[0] = flight.acceleration;
+    take_stages(pair);
+    taken.bend = pair.drift * area;
+    taken.velocity += pair.gain * pair.h;
+    taken.acceleration = pair.k[last_stage];
+    // Hermite's quintic stays within 0.2 of the first two terms and 0.02 of the others.
+    Vec3 sag = (abs(pair.drift) + abs(pair.gain - pair.drift) + (abs(pair.k[0]) + abs(taken.acceleration)) * 0.25);
+    taken.is_near = may_meet_surface(flight.position, taken.leg.curve.c[1] + taken.bend, sag * (0.25 * area));
+    // Errors add up along a rod or round a lens, while a ray passes a black hole once.
+    return squared_error(pair) * (header.per_tolerance * header.per_tolerance * (has(with_metric) ? 1.0 : 16.0));
+}
+
+FUNCTION void bend_curve(INOUT(Step) taken, INOUT(Pair) pair) {
+    Real area = pair.h * taken.leg.duration;
+    fill_curve(taken.leg.curve, pair);
+    taken.leg.curve.c[2] = pair.k[0] * (0.5 * area);
+    taken.leg.curve.c[curve_degree] = taken.bend - taken.leg.curve.c[2];
+    UNROLLED for (int k = 3; k < curve_degree; ++k) {
+        taken.leg.curve.c[k] *= area;
+        taken.leg.curve.c[curve_degree] -= taken.leg.curve.c[k];
+    }
+}
+
 // Outside all media one straight step goes past the escape sphere.
-FUNCTION Step take_step(IN(Flight) flight, Mask flying) {
-    Real per_speed = inversesqrt(dot(flight.velocity, flight.velocity));
+FUNCTION Step take_step(IN(Flight) flight, Mask flying, bool needs_curve) {
+    Real per_speed = root_of(dot(flight.velocity, flight.velocity)).inverse;
     Vec3 heading = flight.velocity * per_speed;
     Gauge gauge = has(with_metric) ? metric_gauge(flight.position, heading) : medium_gauge(flight, heading);
     Real nominal = flight.pace * gauge.stride;
-    Real way = has(with_fixed_step) ? Real(header.fixed_step) : min(nominal / (1 + gauge.brake * nominal), gauge.longest);
+    Real way = min(nominal * reciprocal(1 + gauge.brake * nominal), gauge.longest);
+    if (has(with_fixed_step)) way = header.fixed_step;
     Mask is_curved = Mask(true);
     if (!has(with_metric)) {
         is_curved = flight.solid >= 0 || flight.fields > 0;
@@ -212,15 +262,16 @@ FUNCTION Step take_step(IN(Flight) flight, Mask flying) {
         bend_by_midpoint(taken, flight);
         return taken;
     }
-    // Errors add up along a rod or round a lens, while a ray passes a black hole once.
-    Real allowed = header.tolerance * (has(with_metric) ? 1.0 : 0.25);
-    Real excess = bend_by_pair(taken, flight, per_speed, 1 / gauge.scale) / (allowed * allowed);
+    Pair pair;
+    Real excess = bend_by_pair(taken, pair, flight, per_speed, gauge.per_scale);
     Mask is_finite = excess < 1e30;
     // A step that is hardly more than rounding is taken as it is, so that no kink in a medium can stop a ray.
     Real shortest = 4 * blur_of(flight.position);
     taken.leg.moved = excess <= 1 || (is_finite && way <= 2 * shortest);
+    taken.is_near = taken.is_near || !is_curved;
     Real growth = growth_after(select(is_finite, excess, Real(1e30)));
-    Real unbraked = way / max(1 - gauge.brake * way, Real(0.05));
-    taken.pace = select(is_curved, max(unbraked * growth, shortest) / gauge.stride, flight.pace);
+    Real slack = max(1 - gauge.brake * way, Real(0.05));
+    taken.pace = select(is_curved, max(way * growth, shortest) * reciprocal(slack * gauge.stride), flight.pace);
+    if (needs_curve || any_lane(flying && taken.leg.moved && taken.is_near)) bend_curve(taken, pair);
     return taken;
 }

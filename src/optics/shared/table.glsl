@@ -1,6 +1,6 @@
 // Reads a packed world. Each target supplies:
 //   Quad quad_at(int index)
-//   Real number_at(int first_quad, Real index)   One number for each lane, counted from the start of that quad.
+//   Quad numbers_from(int first_quad, int index)  Four in a row, counted in numbers from the start of that quad.
 //   Header header                                 From read_header().
 //   bool has(int features)                        Whether the world has any of them.
 
@@ -14,7 +14,7 @@ struct Header {
     int first_vertex;
     int first_sample;
     Scalar escape_radius;
-    Scalar tolerance;
+    Scalar per_tolerance;
     Scalar fixed_step;
     Scalar most_steps;
     Quad metric;
@@ -38,7 +38,7 @@ FUNCTION Header read_header() {
     read.first_vertex = read.first_primitive + primitive_quads * int(counts.w);
     read.first_sample = read.first_vertex + vertex_quads * int(sizes.x);
     read.escape_radius = sizes.z;
-    read.tolerance = stepping.x;
+    read.per_tolerance = 1 / stepping.x;
     read.fixed_step = stepping.y;
     read.most_steps = stepping.z;
     read.metric = quad_at(header_metric);

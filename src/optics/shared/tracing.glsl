@@ -3,7 +3,6 @@
 #include "prelude.glsl"
 #include "layout.glsl"
 #include "ending.glsl"
-#include "tableau.glsl"
 #include "curve.glsl"
 #include "black_hole.glsl"
 
@@ -17,20 +16,19 @@ Quad quad_at(int index) {
     uvec4 second = texelFetch(packed_world, 2 * index + 1);
     return Quad(packDouble2x32(first.xy), packDouble2x32(first.zw), packDouble2x32(second.xy), packDouble2x32(second.zw));
 }
-
-Real number_at(int first_quad, Real index) {
-    uvec4 pair = texelFetch(packed_world, 2 * first_quad + (int(index) >> 1));
-    return packDouble2x32((int(index) & 1) == 0 ? pair.xy : pair.zw);
-}
 #else
 Quad quad_at(int index) {
     return uintBitsToFloat(texelFetch(packed_world, index));
 }
-
-Real number_at(int first_quad, Real index) {
-    return quad_at(first_quad + (int(index) >> 2))[int(index) & 3];
-}
 #endif
+
+Quad numbers_from(int first_quad, int index) {
+    Quad first = quad_at(first_quad + (index >> 2));
+    Quad second = quad_at(first_quad + (index >> 2) + 1);
+    bool skips_two = (index & 2) != 0;
+    Quad even = skips_two ? Quad(first.zw, second.xy) : first;
+    return (index & 1) == 0 ? even : Quad(even.yzw, skips_two ? second.z : second.x);
+}
 
 #include "table.glsl"
 
@@ -48,6 +46,6 @@ bool has(int features) {
 
 Ending trace_ray(Vec3 origin, Vec3 direction, Mask is_bound) {
     Flight flight = launch(origin, direction, is_bound);
-    while (is_flying(flight)) advance(flight);
+    while (is_flying(flight)) advance_by_step(flight, false);
     return ending_of(flight);
 }

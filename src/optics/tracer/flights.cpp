@@ -15,7 +15,6 @@ namespace {
 // clang-format off
 #include "fieldloom/optics/shared/layout.glsl"
 #include "fieldloom/optics/shared/ending.glsl"
-#include "fieldloom/optics/shared/tableau.glsl"
 #include "fieldloom/optics/shared/curve.glsl"
 #include "fieldloom/optics/shared/black_hole.glsl"
 // clang-format on
@@ -24,22 +23,19 @@ namespace {
 struct Kernel {
     explicit Kernel(const FlightJob<Scalar>& job)
         : table(reinterpret_cast<const char*>(job.world)), header(read_header()) {
-        header.tolerance = static_cast<Scalar>(job.tolerance);
+        header.per_tolerance = 1 / static_cast<Scalar>(job.tolerance);
         header.fixed_step = static_cast<Scalar>(job.fixed_step);
         header.most_steps = static_cast<Scalar>(job.max_steps);
         header.features = job.fixed_step > 0 ? header.features | with_fixed_step : header.features & ~with_fixed_step;
     }
 
-    FUNCTION Quad quad_at(int index) const {
+    FUNCTION Quad numbers_from(int first_quad, int index) const {
         using Number [[gnu::may_alias]] = Scalar;
-        const auto* numbers = reinterpret_cast<const Number*>(table + sizeof(Quad) * index);
+        const Number* numbers = reinterpret_cast<const Number*>(table + sizeof(Quad) * first_quad) + index;
         return {numbers[0], numbers[1], numbers[2], numbers[3]};
     }
 
-    FUNCTION Real number_at(int first_quad, Real index) const {
-        const auto* numbers = reinterpret_cast<const Scalar*>(table + sizeof(Quad) * first_quad);
-        return hn::GatherIndex(Tag(), numbers, hn::ConvertTo(WholeTag(), index.lanes));
-    }
+    FUNCTION Quad quad_at(int index) const { return numbers_from(index, 0); }
 
     FUNCTION bool has(int features) const { return (header.features & features) != 0; }
 
@@ -129,7 +125,7 @@ private:
                 return;
             }
             const Real throats = packet.flight.throats;
-            const Kernel::Leg leg = kernel_.advance(packet.flight);
+            const Kernel::Leg leg = kernel_.advance_by_step(packet.flight, job_.measures != nullptr);
             if (job_.measures != nullptr) follow(packet, rays, Kernel::Leg(leg), throats);
             idle += lane_count - flying;
             flying = count_lanes(kernel_.is_flying(packet.flight));
