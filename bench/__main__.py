@@ -18,7 +18,7 @@ from pathlib import Path
 import soundfile as sf
 
 from bench import devices as device_rows
-from bench import fusion, inputs, live, planning, publishing, room, scheduling, sound, timing
+from bench import fusion, inputs, live, planning, publishing, room, scheduling, sound, timing, tracing
 from bench.measure import HEADING, Result, Target, Usage, measure, table_lines
 from tests.shoots.make_shoot import Plan, make_shoot
 from tests.sync.make_takes import FFMPEG
@@ -231,6 +231,26 @@ def schedule(bench: Bench) -> Result:
     return scheduling.measure_cost(PROGRAM, bench.scratch)
 
 
+def kerr(bench: Bench) -> Result:
+    """trace on the Kerr disk, PNG included, against Gyoto's rays a CPU second"""
+    return tracing.measure_disk(PROGRAM, bench.scratch)
+
+
+def media(bench: Bench) -> Result:
+    """trace at 1000x1000 through each medium, and on 100,000 triangles and 10,000 spheres"""
+    return tracing.measure_media(PROGRAM, bench.scratch)
+
+
+def gpu(bench: Bench) -> Result:
+    """the GPU's time for the Kerr disk, shading included"""
+    return tracing.measure_gpu(PROGRAM, bench.scratch)
+
+
+def rays(bench: Bench) -> Result:
+    """rays on a table of a million rows, against only reading it"""
+    return tracing.measure_table(PROGRAM, bench.scratch)
+
+
 ROWS = {
     row.__name__: row
     for row in (
@@ -242,6 +262,10 @@ ROWS = {
         reload,
         recover,
         aquarium,
+        kerr,
+        media,
+        gpu,
+        rays,
         obs,
         lock,
         calls,
