@@ -125,10 +125,22 @@ def measure_gpu(program: Path, scratch: Path) -> Result:
     scene = write_scenes(scratch)["disk"]
     targets = []
     for precision in ("f32", "f64"):
-        options = ["--size", "3840x2160", "--device", "gpu", "--precision", precision, "--out", str(scratch / "gpu.png")]
+        options = [
+            "--size",
+            "3840x2160",
+            "--device",
+            "gpu",
+            "--precision",
+            precision,
+            "--out",
+            str(scratch / "gpu.png"),
+        ]
         said = subprocess.run([str(program), "trace", str(scene), *options], capture_output=True, text=True, check=True)
         (ms,) = map(float, re.findall(r"([\d.]+) ms of it in the GPU", said.stderr))
-        targets += [Target(f"{precision}: 4K frame, ms", ms, math.inf), Target("  M rays/s", 3840 * 2.16 / ms, math.inf)]
+        targets += [
+            Target(f"{precision}: 4K frame, ms", ms, math.inf),
+            Target("  M rays/s", 3840 * 2.16 / ms, math.inf),
+        ]
     return Result({}, targets)
 
 

@@ -94,7 +94,7 @@ private:
         kernel_ = device_.create_kernel(
             {precision_ == Precision::f64 ? std::span<const std::uint32_t>(paint_f64_spirv) : paint_f32_spirv,
              {texel_buffer, texel_buffer, uniform_buffer, texel_buffer, storage_buffer, storage_buffer},
-             {64, 1},
+             {256, 1},
              constants_for(note, look_features_)});
     }
 

@@ -108,7 +108,8 @@ FUNCTION Search start_search(INOUT(Polynomial) distance, int degree, Real from, 
 // Moves the search to the next crossing up to `to`. Each move is to the root of a parabola that lies wholly nearer to
 // the surface than the polynomial does, so none can be passed, and they close in on it quadratically. A ray that is
 // within `blur` at `to` and still closing crosses there, because the next step will take it to be leaving.
-FUNCTION void find_crossing(INOUT(Search) search, IN(Polynomial) distance, int degree, Real to, Real blur, Mask wanted) {
+FUNCTION void find_crossing(INOUT(Search) search, IN(Polynomial) distance, int degree, Real to, Real blur,
+                            Mask wanted) {
     Real spread = 0;
     UNROLLED for (int k = 3; k <= degree; ++k) spread += abs(distance.c[k]) * Real(k * (k - 1));
     Real least_bend = 2 * search.side * distance.c[2] - spread;

@@ -1,9 +1,11 @@
 // What shading gets of a ray. Counts and indices are whole numbers.
 
+#ifndef Ending  // As narrowing.glsl defines it, for a second reading.
 CONSTANT int outcome_hit = 0;
 CONSTANT int outcome_escaped = 1;
 CONSTANT int outcome_absorbed = 2;
 CONSTANT int outcome_exhausted = 3;
+#endif
 
 struct Ending {
     Real outcome;

@@ -45,18 +45,14 @@ LARGE_FUNCTION Flight launch(IN(Vec3) origin, IN(Vec3) direction, Mask is_bound)
         Mask cannot_be = is_dragged && (square < -16 * rounding || dot(flight.velocity, point.l) > 0);
         flight.outcome = select(cannot_be || is_within_horizon(origin), Real(outcome_absorbed), flight.outcome);
     } else {
-        if (has(with_ellis)) {
-            Vec3 offset = origin - xyz(header.metric);
-            Real inside = header.metric.w - length(offset);
-            Real blur = 2 * (blur_of(origin) + blur_of(xyz(header.metric)) + rounding * header.metric.w);
-            pass_throat(flight, inside > blur || (inside >= -blur && dot(offset, direction) < 0));
-        }
+        if (has(with_ellis)) pass_throat(flight, is_past_throat(flight));
         settle(flight, Mask(true));
     }
     restart_steps(flight, Mask(true));
     flight.outcome = select(is_flying(flight) && has_escaped(flight), Real(outcome_escaped), flight.outcome);
     // Only NaN fails this.
-    Mask is_sound = largest(abs(flight.position + flight.velocity)) >= 0 && dot(flight.velocity, flight.acceleration) < 1e38;
+    Mask is_sound =
+        largest(abs(flight.position + flight.velocity)) >= 0 && dot(flight.velocity, flight.acceleration) < 1e38;
     flight.outcome = select(is_sound, flight.outcome, Real(outcome_absorbed));
     return flight;
 }
@@ -99,13 +95,22 @@ FUNCTION Leg advance_by_step(INOUT(Flight) flight, bool needs_curve) {
     flight.primitive = select(is_cut && !is_passing, event.primitive, flight.primitive);
     if (any_lane(is_passing)) taken.leg.jumped = pass_surface(flight, event, is_passing);
     Mask is_changed = is_passing;
+    if (has(with_ellis)) {
+        // A ray that slips under the throat at a tangent is on the other side all the same.
+        Mask has_slipped = moved && !is_cut && is_past_throat(flight);
+        if (any_lane(has_slipped)) pass_throat(flight, has_slipped);
+        taken.leg.jumped = taken.leg.jumped || has_slipped;
+        is_changed = is_changed || has_slipped;
+    }
     if (has(with_solid | with_eigenmode)) {
-        is_changed = follow_media(flight, moved && (is_passing || !is_cut) && !taken.leg.jumped, is_passing) || is_passing;
+        is_changed =
+            follow_media(flight, moved && (is_passing || !is_cut) && !taken.leg.jumped, is_passing) || is_passing;
     }
     if (any_lane(is_changed)) restart_steps(flight, is_changed);
 
     if (has(with_black_hole)) is_lost = is_lost || (moved && is_within_horizon(flight.position));
-    flight.outcome = select(is_flying(flight) && flight.steps >= header.most_steps, Real(outcome_exhausted), flight.outcome);
+    flight.outcome =
+        select(is_flying(flight) && flight.steps >= header.most_steps, Real(outcome_exhausted), flight.outcome);
     flight.outcome = select(is_out || (moved && has_escaped(flight)), Real(outcome_escaped), flight.outcome);
     flight.outcome = select(is_lost, Real(outcome_absorbed), flight.outcome);
     flight.outcome = select(is_hit, Real(outcome_hit), flight.outcome);
@@ -134,7 +139,9 @@ FUNCTION void describe_hit(INOUT(Ending) ending, int primitive, Contact contact,
         u = 0;
         v = 0;
         UNROLLED for (int corner = 0; corner < 3; ++corner) {
-            int vertex = header.first_vertex + vertex_quads * int(corner == 0 ? corners.x : corner == 1 ? corners.y : corners.z);
+            int vertex = header.first_vertex + vertex_quads * int(corner == 0   ? corners.x
+                                                                  : corner == 1 ? corners.y
+                                                                                : corners.z);
             Real share = corner == 0 ? 1 - share_1 - share_2 : corner == 1 ? share_1 : share_2;
             Quad facing = quad_at(vertex + vertex_normal);
             Quad paint = quad_at(vertex + vertex_color);
@@ -166,7 +173,8 @@ LARGE_FUNCTION Ending ending_of(IN(Flight) flight) {
         Mask is_here = flight.primitive == Real(primitive);
         Contact contact = contact_with(primitive, flight.position);
         ending.position = select(is_here, contact.position, ending.position);
-        if (int(primitive_quad(primitive, primitive_axis).w) == role_object) describe_hit(ending, primitive, contact, is_here);
+        if (int(primitive_quad(primitive, primitive_axis).w) == role_object)
+            describe_hit(ending, primitive, contact, is_here);
         left = left && !is_here;
     }
     // Adding 0 turns −0 into 0, since the sign of a zero can depend on what other lanes needed.

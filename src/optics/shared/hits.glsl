@@ -145,7 +145,8 @@ FUNCTION void cross_flat(INOUT(Event) event, IN(Curve) curve, int primitive, Spa
         find_crossing(search, distance, curve_degree, span.to, end_blur, wanted);
         if (!any_lane(search.found)) break;
         Real blur = blur_of(curve.c[0]) + blur_of(xyz(anchor));
-        Mask counts = search.found && is_on_patch(primitive, int(anchor.w), point_at(curve, search.t) - xyz(anchor), blur);
+        Mask counts =
+            search.found && is_on_patch(primitive, int(anchor.w), point_at(curve, search.t) - xyz(anchor), blur);
         note_crossing(event, counts, search.t, primitive, normal.w);
         wanted = search.found && !counts && search.t < span.to;
     }

@@ -49,7 +49,8 @@ const int node_quads = 2;
 // A primitive is round, |y| = 1 for y = (d + stretch (d·axis) axis) / radius, or flat; d is the offset from its anchor.
 const int primitive_anchor = 0;  // Anchor, form.
 const int primitive_axis = 1;    // Axis or normal, role.
-const int primitive_first = 2;   // round: 1 / radius, stretch, half the length, radius. flat: u = d·xyz, the least u² + v².
+// round: 1 / radius, stretch, half the length, radius. flat: u = d·xyz, the least u² + v².
+const int primitive_first = 2;
 const int primitive_second = 3;  // flat: v = d·xyz. In w, the object, or a portal's other mouth.
 const int primitive_more = 4;    // A triangle's vertices; the side of a wormhole from which it is absent, or −1.
 const int primitive_quads = 5;

@@ -24,7 +24,8 @@ FUNCTION void note_approach(INOUT(Measures) measures, Vec3 point, Vec3 target, M
 
 // Newton's method, from the nearest point of the chord.
 FUNCTION Vec3 nearest_point(IN(Leg) leg, Vec3 chord, Vec3 target) {
-    Real t = leg.end * clamp(dot(target - leg.curve.c[0], chord) / max(dot(chord, chord), Real(tiny)), Real(0), Real(1));
+    Real t =
+        leg.end * clamp(dot(target - leg.curve.c[0], chord) / max(dot(chord, chord), Real(tiny)), Real(0), Real(1));
     for (int move = 0; move < 3 + FIELDLOOM_F64; ++move) {
         Vec3 away = point_at(leg.curve, t) - target;
         Vec3 tangent = tangent_at(leg.curve, t);
@@ -56,15 +57,32 @@ FUNCTION Measures start_measures(IN(Flight) flight, Vec3 direction, Vec3 target,
     return measures;
 }
 
+// Time has a pole at a black hole's centre, and for a ray on its way out at the horizon. A leg is summed in parts that
+// are short beside their distance from it.
+FUNCTION Real parts_for(IN(Leg) leg, Vec3 last) {
+    if (!has(with_black_hole)) return Real(1);
+    Real from = length(in_masses(leg.curve.c[0]));
+    Real to = length(in_masses(last));
+    Real room = select(to > from, from - header.horizon, to);
+    Real shares = abs(to - from) / max(room, Real(1e-3)) * (FIELDLOOM_F64 == 1 ? 1.5 : 0.25);
+    return select(leg.moved, min(floor(shares) + 1, Real(64)), Real(1));
+}
+
 // `flight` is as the leg left it.
 LARGE_FUNCTION void measure(INOUT(Measures) measures, IN(Leg) leg, IN(Flight) flight) {
     Real per_duration = 1 / leg.duration;
     Real way = 0;
     Real time = 0;
     Real turn = 0;
-    for (int node = 0; node < 6; ++node) {
-        Scalar weight = gauss_weights[node / 2];
-        Real t = leg.end * (0.5 + (node % 2 == 0 ? gauss_offsets[node / 2] : -gauss_offsets[node / 2]));
+    Vec3 last = point_at(leg.curve, leg.end);
+    Real parts = parts_for(leg, last);
+    Real share = 1 / parts;
+    for (int node = 0; any_lane(Real(node) < 6 * parts); ++node) {
+        int whole_parts = node / 6;
+        int pair = node % 6 / 2;
+        Real weight = select(Real(node) < 6 * parts, share * gauss_weights[pair], Real(0));
+        Real part = min(Real(whole_parts), parts - 1);
+        Real t = leg.end * share * (part + 0.5 + (node % 2 == 0 ? gauss_offsets[pair] : -gauss_offsets[pair]));
         Vec3 v = tangent_at(leg.curve, t) * per_duration;
         Real rate = dot(v, v);
         way += weight * sqrt(rate);
@@ -85,7 +103,6 @@ LARGE_FUNCTION void measure(INOUT(Measures) measures, IN(Leg) leg, IN(Flight) fl
     measures.travel_time += select(leg.moved, time * leg.end * leg.duration, Real(0));
     measures.bending += select(leg.moved, turn, Real(0));
 
-    Vec3 last = point_at(leg.curve, leg.end);
     Vec3 chord = last - leg.curve.c[0];
     for (int medium = 0; medium == 0 || medium < header.media; ++medium) {
         Vec3 target = target_of(measures, medium);

@@ -1,6 +1,6 @@
 // Refractive media. With H = (|p|² − n²) / 2, a ray's velocity has the length n and its acceleration is ∇n² / 2.
-// A ray is in at most one solid, and in any number of eigenmodes, whose indices multiply. Each law goes on smoothly past
-// its boundary, so a step may overshoot and then be cut there.
+// A ray is in at most one solid, and in any number of eigenmodes, whose indices multiply. Each law goes on smoothly
+// past its boundary, so a step may overshoot and then be cut there.
 
 struct Refraction {
     Real square;  // n².
@@ -82,7 +82,8 @@ LARGE_FUNCTION Refraction volume_refraction(int medium, IN(Vec3) offset, Mask wa
                 in_page += Vec3(in_row.slope * along_y.taps[j].value, in_row.value * along_y.taps[j].slope,
                                 in_row.value * along_y.taps[j].value);
             }
-            Height tap = k < 2 ? (k == 0 ? along_z.taps[0] : along_z.taps[1]) : (k == 2 ? along_z.taps[2] : along_z.taps[3]);
+            Height tap =
+                k < 2 ? (k == 0 ? along_z.taps[0] : along_z.taps[1]) : (k == 2 ? along_z.taps[2] : along_z.taps[3]);
             sum += in_page.z * tap.value;
             slopes += in_page * Vec3(tap.value, tap.value, tap.slope);
         }
@@ -215,7 +216,8 @@ FUNCTION Standing standing_in(int medium, Vec3 x, Vec3 v) {
     return standing;
 }
 
-// n² − 1 just inside a solid's boundary. Two of the lenses end at exactly 1, which rounding must not turn into a mirror.
+// n² − 1 just inside a solid's boundary. Two of the lenses end at exactly 1, which rounding must not turn into a
+// mirror.
 FUNCTION Real jump_into(Real solid, Vec3 x, Mask wanted) {
     Real jump = 0;
     for (Mask left = wanted && solid >= 0; has(with_rod | with_power_law | with_volume) && any_lane(left);) {

@@ -68,12 +68,21 @@ FUNCTION void settle(INOUT(Flight) flight, Mask wanted) {
     flight.velocity = select(wanted, normalize(flight.velocity) * index, flight.velocity);
 }
 
+// Inside it, or on it and heading in.
+FUNCTION Mask is_past_throat(IN(Flight) flight) {
+    Vec3 scaled = in_masses(flight.position);
+    Real inside = 1 - dot(scaled, scaled);
+    Real blur = 8 * (blur_of(xyz(header.metric)) * header.per_mass + rounding);
+    return inside > blur || (inside >= -blur && dot(scaled, flight.velocity) < 0);
+}
+
 // The two sides' charts are each other's inversion in the throat.
 FUNCTION void pass_throat(INOUT(Flight) flight, Mask wanted) {
     Vec3 offset = flight.position - xyz(header.metric);
     Real per_square = 1 / dot(offset, offset);
-    Vec3 inverted = xyz(header.metric) + offset * (header.metric.w * header.metric.w * per_square);
-    Vec3 mirrored = flight.velocity - offset * (2 * dot(flight.velocity, offset) * per_square);
+    Real growth = header.metric.w * header.metric.w * per_square;
+    Vec3 inverted = xyz(header.metric) + offset * growth;
+    Vec3 mirrored = (flight.velocity - offset * (2 * dot(flight.velocity, offset) * per_square)) / growth;
     flight.position = select(wanted, inverted, flight.position);
     flight.velocity = select(wanted, mirrored, flight.velocity);
     flight.throats += select(wanted, Real(1), Real(0));
@@ -82,8 +91,9 @@ FUNCTION void pass_throat(INOUT(Flight) flight, Mask wanted) {
 // A half turn about the mouth's up, and then into the frame of the other mouth.
 FUNCTION Vec3 through_portal(int mouth, int other, Vec3 v) {
     Vec3 right = xyz(primitive_quad(mouth, primitive_first));
-    Vec3 in_plane = xyz(primitive_quad(other, primitive_second)) * dot(v, xyz(primitive_quad(mouth, primitive_second))) -
-                    xyz(primitive_quad(other, primitive_first)) * dot(v, right);
+    Vec3 in_plane =
+        xyz(primitive_quad(other, primitive_second)) * dot(v, xyz(primitive_quad(mouth, primitive_second))) -
+        xyz(primitive_quad(other, primitive_first)) * dot(v, right);
     return in_plane / dot(right, right) -
            xyz(primitive_quad(other, primitive_axis)) * dot(v, xyz(primitive_quad(mouth, primitive_axis)));
 }

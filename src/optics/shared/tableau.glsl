@@ -1,6 +1,6 @@
 // Runge-Kutta pairs in Nyström's form, for x'' = a(x, x'), so that only accelerations k are kept. A stage's two sums
-// are its rows of the pair's matrix A squared and of A. They are written out, because shader compilers take many seconds
-// over loops through tables. fill_curve() gives the coefficients of t³ up to the last but one, over h².
+// are its rows of the pair's matrix A squared and of A. They are written out, because shader compilers take many
+// seconds over loops through tables. fill_curve() gives the coefficients of t³ up to the last but one, over h².
 #define K(stage, weight) (pair.k[stage] * EXACT(weight))
 
 #if FIELDLOOM_F64

@@ -14,7 +14,8 @@ layout(binding = FIELDLOOM_WORLD_BINDING) uniform usamplerBuffer packed_world;
 Quad quad_at(int index) {
     uvec4 first = texelFetch(packed_world, 2 * index);
     uvec4 second = texelFetch(packed_world, 2 * index + 1);
-    return Quad(packDouble2x32(first.xy), packDouble2x32(first.zw), packDouble2x32(second.xy), packDouble2x32(second.zw));
+    return Quad(packDouble2x32(first.xy), packDouble2x32(first.zw), packDouble2x32(second.xy),
+                packDouble2x32(second.zw));
 }
 #else
 Quad quad_at(int index) {

@@ -167,18 +167,13 @@ TEST_P(Tracing, AFibreGuidesLightByTotalReflectionAlsoAcrossAJoint) {
     world.media = {half, half};
     world.media[0].center = 2.5 * axis;
     world.media[1].center = 7.5 * axis;
-    // It starts on the end face, which counts as outside.
-    const double sine = 0.9;
-    const RayEnd end = trace(dvec3(0), turn * dvec3(sine, 0, std::sqrt(1 - sine * sine)));
-    const double across = 10 * std::tan(std::asin(sine / 1.5)) - 0.001;
-    const auto reflections = static_cast<std::uint32_t>(across + 0.5);
-    world.media[1].length = 4.8;
-    world.media[1].center = 7.4 * axis;
-    const RayEnd shorter = trace(dvec3(0), turn * dvec3(sine, 0, std::sqrt(1 - sine * sine)));
-    EXPECT_EQ(shorter.boundaries, reflections + 3);
-    expect_at(shorter.direction, turn * dvec3(reflections % 2 == 0 ? sine : -sine, 0, std::sqrt(1 - sine * sine)));
-    // The longer fibre's ray leaves exactly at its edge, where either answer is right, but it must leave.
-    EXPECT_EQ(end.outcome, Outcome::escaped);
+    // It starts on the end face, which counts as outside, and crosses 6.3 diameters.
+    const double sine = 0.8;
+    const RayEnd end = trace(dvec3(0), turn * dvec3(sine, 0, 0.6));
+    const dvec3 exit(10 * std::tan(std::asin(sine / 1.5)) - 6, 0, 10);
+    EXPECT_EQ(end.boundaries, 6U + 3);
+    expect_at(end.direction, turn * dvec3(sine, 0, 0.6));
+    expect_at(cross(end.position - turn * exit, end.direction), dvec3(0), 10);
 }
 
 TEST_P(Tracing, ABubbleReflectsFromOutsidePastTheCriticalAngle) {
@@ -345,6 +340,13 @@ TEST_P(Tracing, AWormholeHasTwoSides) {
     EXPECT_EQ(trace(center + 5.0 * out, out).object, 1);
     EXPECT_EQ(trace(center + out, -out).object, 0);
     EXPECT_EQ(trace(center + out, out).object, 1);
+    // Rays at the critical impact parameter skim the throat for many turns, and may end on either side.
+    std::vector<Ray> rays;
+    for (int i = 0; i < 500; ++i) {
+        const double sine = 2 / 5.2 * (1 + uniform(-1, 1) * std::pow(10, uniform(-16, -5)));
+        rays.push_back({center + 5.0 * out, sine * any_across(out) - std::sqrt(1 - sine * sine) * out});
+    }
+    for (const RayEnd& end : trace_all(rays)) ASSERT_EQ(end.object, end.throats % 2 == 1 ? 0 : 1);
 }
 
 TEST_P(Tracing, APortalCarriesARayRigidlyEvenFromWallToWall) {
@@ -460,10 +462,10 @@ TEST_P(Tracing, TheTreeFindsTheNearestOfTenThousandSpheres) {
 }
 
 TEST_P(Tracing, FixedStepsConvergeAtSecondOrder) {
-    world = {.media = {{}}, .objects = {{.shape = Shape::plane, .center = 2.0 * x_axis, .normal = x_axis}}};
+    world.media = {{.kind = MediumKind::fisheye}};
     const auto error = [&](double step) {
         world.stepping.fixed_step = step;
-        return distance(trace({-2, 0.6, 0}, x_axis).position, dvec3(2, -0.75, 0));
+        return distance(trace({-2, 0.6, 0}, x_axis).direction, dvec3(0.28, -0.96, 0));
     };
     EXPECT_NEAR(std::log2(error(0.1) / error(0.0125)) / 3, 2, 0.25);
 }

@@ -4,7 +4,7 @@
 #define FIELDLOOM_LOOK_BINDING 1
 #include "seeing.glsl"
 
-layout(local_size_x = 64) in;
+layout(local_size_x = 256) in;
 layout(binding = 2) uniform LensBlock { Lens lens_block; };
 layout(binding = 3) uniform usamplerBuffer pixels;
 layout(binding = 4) buffer Sums { vec4 sums[]; };  // Radiance, and how many samples ran out of steps.
