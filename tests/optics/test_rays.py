@@ -149,7 +149,7 @@ def test_no_input_is_overwritten(rays, tmp_path):
 
 
 def test_an_overlap_is_refused_with_both_names(rays):
-    said = rays(BEAM, LENS + 'id = "first"', LENS + 'id = "second"\ncenter = [1, 1, 0]', expect=2).stderr
+    said = rays(BEAM, LENS + 'id = "first"\n', LENS + 'id = "second"\ncenter = [1, 1, 0]', expect=2).stderr
     assert "'second' overlaps 'first'" in said
 
 

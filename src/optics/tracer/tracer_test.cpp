@@ -465,7 +465,13 @@ TEST_P(Tracing, FixedStepsConvergeAtSecondOrder) {
     world.media = {{.kind = MediumKind::fisheye}};
     const auto error = [&](double step) {
         world.stepping.fixed_step = step;
-        return distance(trace({-2, 0.6, 0}, x_axis).direction, dvec3(0.28, -0.96, 0));
+        // A sum, since each ray's error depends on where in a step it leaves.
+        double sum = 0;
+        for (int i = 1; i <= 80; ++i) {
+            const double turn = 2 * std::asin(i / 100.0);
+            sum += distance(trace({-2, i / 100.0, 0}, x_axis).direction, dvec3(std::cos(turn), -std::sin(turn), 0));
+        }
+        return sum;
     };
     EXPECT_NEAR(std::log2(error(0.1) / error(0.0125)) / 3, 2, 0.25);
 }
