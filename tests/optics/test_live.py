@@ -67,17 +67,45 @@ def test_each_diagnostic_view_shows_what_it_says(fieldloom, traced, tmp_path):
     assert np.mean(red - blue > 25) > 0.02, "the amber lines of rays that hit the wall"
 
 
-def test_flying_goes_through_portals_and_stops_at_a_horizon(start, tmp_path):
-    gate = portal([0, -20, 0], [0, -1, 0], [30, 0, 0], [-1, 0, 0])
+def fly(start, folder, *tables):
     camera = table("[camera]", position=[0, -21, 0], look_at=[0, -11, 0])
-    scene = write_scene(tmp_path, camera, gate, table("[[medium]]", kind="schwarzschild"), UNLIT)
-    peer = start("run", scene, "--headless", "--size", "16x16", "--validate").observe()
+    return start(
+        "run", write_scene(folder, camera, UNLIT, *tables), "--headless", "--size", "16x16", "--validate"
+    ).observe()
+
+
+def test_flying_goes_through_a_portal(start, tmp_path):
+    peer = fly(start, tmp_path, portal([0, -20, 0], [0, -1, 0], [30, 0, 0], [-1, 0, 0]))
     peer.ask("put", key="flight", fields={"position": [0.5, -19, 0], "look_at": [0.5, -9, 0]})
     peer.until(lambda: peer.documents["flight"]["position"] == pytest.approx([29, 0.5, 0]))
     assert peer.documents["flight"]["look_at"] == pytest.approx([19, 0.5, 0])
+
+
+def test_flying_stops_at_a_horizon(start, tmp_path):
+    peer = fly(start, tmp_path, table("[[medium]]", kind="schwarzschild"))
     peer.ask("put", key="flight", fields={"position": [1, 0, 0]})
     peer.until(lambda: "horizon" in peer.telemetry["problem"])
-    assert peer.documents["flight"]["position"] == pytest.approx([29, 0.5, 0])
+    assert peer.documents["flight"]["position"] == [0, -21, 0]
+
+
+def test_a_scene_looks_the_same_at_any_scale_and_beside_a_claim(fieldloom, tmp_path):
+    np.save(tmp_path / "page.npy", np.ones((2, 2), np.float32))
+    pictures = []
+    for scale in 1, 1e5:
+        scene = write_scene(
+            tmp_path,
+            table("[camera]", position=[0, -5 * scale, 2 * scale], look_at=[0, 0, 0]),
+            table("[[medium]]", kind="luneburg", radius=scale),
+            table("[[object]]", shape="plane", point=[0, 0, -scale], pattern="checker", pattern_size=scale, emission=1),
+            UNLIT,
+            table("[[resource]]", key="page", kind="texture2d", file="page.npy"),
+            table("[[claim]]", id="mat", resource="page", encoding="material", color=[1, 0, 0], size=scale),
+            f"center = [0, {-3 * scale}, {scale / 2}]\n",
+        )
+        fieldloom("run", scene, "--headless", "--size", "48x48", "--frames", 8, "--screenshot", tmp_path / "run.png")
+        pictures.append(read_png(tmp_path / "run.png"))
+    assert psnr(*pictures) > 35
+    assert 0.03 < np.mean(pictures[0][..., 0] - pictures[0][..., 1] > 80) < 0.3
 
 
 def test_the_mouse_and_the_keys_fly_and_choose_views(desktop, start, tmp_path):

@@ -32,6 +32,9 @@ TEST(CurvedLowering, SaysWhereTheLastFrameSawTheSamePoint) {
                             .resource = "world",
                             .encoding = evidence::Encoding::lensed,
                             .distance = {.values = {1}, .texture = "look"}});
+    frame.claims.push_back(frame.claims.front());
+    frame.claims.back().id = "lens";
+    frame.claims.back().encoding = evidence::Encoding::medium;
 
     TestRig rig;
     rig.renderer.add("curved-rays", make_curved_lowering(rig.device));
@@ -41,6 +44,7 @@ TEST(CurvedLowering, SaysWhereTheLastFrameSawTheSamePoint) {
     view.set_camera({.position = {0.12F, 0.05F, 4}, .look_at = {0.03F, 0, 0}});
     view.set_jitter(jitter);
     rig.draw(frame, view);
+    ASSERT_EQ(view.layers(), 1);
     const std::vector<Candidate> candidates = rig.candidates(view);
 
     const optics::Eye before = eye_of({.position = {0, -4, 0}}, spacetime_of(world));

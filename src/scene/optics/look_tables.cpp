@@ -14,7 +14,7 @@ using optics::SkyKind;
 
 constexpr core::NumberRange share{0, 1};
 constexpr core::NumberRange any_strength{0, 10000};
-constexpr float disk_emission = 2;
+constexpr float disk_emission = 6;
 
 float read_float(const TomlTable& table, std::string_view key, float fallback, core::NumberRange range) {
     return static_cast<float>(table.number(key, fallback, range));
@@ -63,8 +63,8 @@ optics::Sky usual_sky(SkyKind kind) {
         sky.horizon_color = {1.0F, 1.2F, 1.5F};
     }
     if (kind == SkyKind::stars) {
-        sky.color = {0.1F, 0.12F, 0.32F};
-        sky.horizon_color = {0.6F, 0.45F, 0.34F};
+        sky.color = {0.05F, 0.08F, 0.3F};
+        sky.horizon_color = {0.16F, 0.12F, 0.14F};
         sky.clouds = 0.5F;
         sky.ambient = {0.05F, 0.06F, 0.09F};
     }
