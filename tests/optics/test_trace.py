@@ -1,7 +1,6 @@
 """The `trace` command: looks, channels, sequences and refusals."""
 
 import json
-import signal
 import subprocess
 
 import numpy as np
@@ -198,10 +197,10 @@ def test_numbered_pictures_follow_the_path_and_a_later_run_makes_only_what_is_mi
 def test_a_film_that_was_interrupted_goes_on_and_shows_the_same_pictures(program, fieldloom, tmp_path):
     scene = write_scene(tmp_path, FRONT, PASSING, BALL, "color = [0.8, 0.2, 0.1]\n")
     film, folder = tmp_path / "film.mp4", tmp_path / "film.mp4.frames"
-    arguments = ["trace", scene, "--size", "96x64", "--samples", 80, "--frames", 24, "--fps", 24, "--out", film]
+    arguments = ["trace", scene, "--size", "96x64", "--samples", 250, "--frames", 24, "--fps", 24, "--out", film]
     with subprocess.Popen([program, *map(str, arguments), "--threads", "1"], stderr=subprocess.DEVNULL) as first:
         until((folder / "frame-0000.png").exists, "the first frame")
-        first.send_signal(signal.SIGINT)
+        first.terminate()
     assert not film.exists()
     assert "frames are there from an earlier run" in fieldloom(*arguments).stderr
     assert sorted(path.name for path in tmp_path.iterdir()) == ["film.mp4", "scene.toml"]
@@ -210,7 +209,7 @@ def test_a_film_that_was_interrupted_goes_on_and_shows_the_same_pictures(program
     ]
     assert (stream["nb_frames"], stream["avg_frame_rate"]) == ("24", "24/1")
     raw = subprocess.check_output(["ffmpeg", "-v", "error", "-i", film, "-f", "rawvideo", "-pix_fmt", "rgb24", "-"])
-    fieldloom("trace", scene, "--size", "96x64", "--samples", 80, "--time", 1, "--out", tmp_path / "last.png")
+    fieldloom("trace", scene, "--size", "96x64", "--samples", 250, "--time", 1, "--out", tmp_path / "last.png")
     assert psnr(np.frombuffer(raw, np.uint8).reshape(24, 64, 96, 3)[-1], read_png(tmp_path / "last.png")) > 32
 
 

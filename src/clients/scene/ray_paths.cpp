@@ -80,6 +80,7 @@ std::vector<evidence::Splat> dot_ray_paths(const fieldloom::scene::Optics& optic
     const optics::World& world = optics.world;
     const optics::Eye eye = optics.eye_at(optics.path.time_at(0));
     std::vector<optics::Ray> rays;
+    rays.reserve(rays_in_a_column + rays_in_a_row);
     for (int ray = 0; ray < rays_in_a_column; ++ray)
         rays.push_back(camera_ray(eye, {1, 1}, {0.5, (ray + 0.5) / rays_in_a_column}).ray);
     for (int ray = 0; ray < rays_in_a_row; ++ray)

@@ -81,7 +81,7 @@ void dither_row(const float* signals, int width, int y, std::uint8_t* bytes) {
         std::fill_n(&dither[3 * x], 3, turns - static_cast<float>(static_cast<int>(turns)));
     }
     for (std::size_t at = 0, count = dither.size(); at < count; ++at) {
-        bytes[at] = static_cast<std::uint8_t>(255 * (signals[at] + (dither[at] - 0.5F) / 256) + 0.5F);
+        bytes[at] = static_cast<std::uint8_t>(255 * (signals[at] + dither[at] / 256));
     }
 }
 

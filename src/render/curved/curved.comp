@@ -50,22 +50,29 @@ void main() {
     ivec2 pixel = ivec2(gl_GlobalInvocationID.xy) * (curved.traces == traces_coarse_pass ? tile_side : 1);
     int first_column = int(curved.columns & 0xffffu);
     if (pixel.x < first_column || pixel.x >= int(curved.columns >> 16) || pixel.y >= view.padded_size.y) return;
-    if (curved.traces == traces_chosen_tiles && texelFetch(tile_states, tile_number(pixel / tile_side)).x != tile_chosen) return;
+    if (curved.traces == traces_chosen_tiles &&
+        texelFetch(tile_states, tile_number(pixel / tile_side)).x != tile_chosen) {
+        return;
+    }
     vec2 place = (vec2(pixel) + 0.5 - principal_point()) / view.size.y;
-    Sight sight = see(curved.lens, place.x, place.y, view.jitter, curved.first_throats, curved.first_portals, curved.bends);
+    Sight sight =
+        see(curved.lens, place.x, place.y, view.jitter, curved.first_throats, curved.first_portals, curved.bends);
     Ending ending = sight.ending;
     bool is_hit = ending.outcome == outcome_hit;
 
     vec3 direction = normalize(ray_through(vec2(pixel) + 0.5));
     vec3 normal = sight.shade.normal;
     Candidate candidate = Candidate(is_hit ? min(ending.path_length * curved.scale, sky_path_length) : sky_path_length,
-                                    is_hit ? vec3(normal.x, normal.z, -normal.y) : vec3(0, 1, 0), 1,
-                                    curved.diagnostic == 0 ? sight.radiance : diagnose(curved.diagnostic, sight, curved.distance), 0);
-    if (curved.diagnostic == diagnostic_straight && curved.bends && pixel.x == first_column) candidate.radiance = vec3(2);
+                                    is_hit ? vec3(normal.x, normal.z, -normal.y) : vec3(0, 1, 0), 1, sight.radiance, 0);
+    if (curved.diagnostic != 0) candidate.radiance = diagnose(curved.diagnostic, sight, curved.distance);
+    if (curved.diagnostic == diagnostic_straight && curved.bends && pixel.x == first_column) {
+        candidate.radiance = vec3(2);
+    }
 
     uint field = field_of(ending);
+    uint kind = field + 0x1f3u * uint(ending.throats + ending.portals) + 0x2b67u * uint(ending.outcome);
     End end = End(is_hit ? ending.position : ending.outcome == outcome_escaped ? ending.direction : direction,
-                  field + 0x1f3u * uint(ending.throats + ending.portals) + uint(ending.outcome) * 0x2b67u & 0xffffu, view.jitter);
+                  kind & 0xffffu, view.jitter);
     vec3 was_at = project(view.previous_eye, view.eye.position + candidate.path_length * direction);
     vec2 motion = was_at.z > 0 ? was_at.xy - (vec2(pixel) + 0.5) : vec2(fastest_px);
     if (view.eye == view.previous_eye) {

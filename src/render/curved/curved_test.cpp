@@ -57,7 +57,7 @@ TEST(CurvedLowering, SaysWhereTheLastFrameSawTheSamePoint) {
     for (std::uint32_t y = 4; y < side - 4; y += 2) {
         for (std::uint32_t x = 4; x < side - 4; x += 2) {
             const glm::vec2 place = glm::vec2(x, y) + 0.5F + jitter;
-            const float from_middle = glm::distance(place, glm::vec2(side / 2));
+            const float from_middle = glm::distance(place, glm::vec2(side) / 2.0F);
             if (from_middle > 14 && from_middle < 25) continue;  // The rim, where things come into view.
             const Candidate& candidate = candidates[y * side + x];
             const optics::RayEnd end = end_of(now, place);

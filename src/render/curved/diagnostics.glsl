@@ -39,7 +39,11 @@ vec3 diagnose(int diagnostic, Sight sight, float distance) {
     if (diagnostic == diagnostic_steps) return as_light(heat(log2(max(ending.steps, 1)) / 7));
     if (ending.outcome == outcome_exhausted || ending.outcome == outcome_absorbed) return sight.radiance;
     if (diagnostic == diagnostic_normals) return is_hit ? as_light(0.5 + 0.5 * sight.shade.normal) : vec3(0);
-    if (diagnostic == diagnostic_depth) return is_hit ? as_light(heat(0.5 - log2(ending.path_length / distance) / 4)) : vec3(0);
-    if (diagnostic == diagnostic_media) return as_light(media_signal(ending, -dot(sight.shade.normal, ending.direction)));
+    if (diagnostic == diagnostic_depth) {
+        return is_hit ? as_light(heat(0.5 - log2(ending.path_length / distance) / 4)) : vec3(0);
+    }
+    if (diagnostic == diagnostic_media) {
+        return as_light(media_signal(ending, -dot(sight.shade.normal, ending.direction)));
+    }
     return sight.radiance;
 }

@@ -68,7 +68,9 @@ LARGE_FUNCTION Vec3 textured_color(int finish, IN(Ending) ending) {
     }
     Vec3 color = mix(xyz(look_quad(finish + finish_color)), xyz(pattern), share);
     bool has_own_places = int(settings.x) == finish_on_mesh;
-    if (look_uses(uses_images) && image.y > 0) color *= image_at(image, has_own_places ? ending.u : place.z, has_own_places ? ending.v : rise);
+    if (look_uses(uses_images) && image.y > 0) {
+        color *= image_at(image, has_own_places ? ending.u : place.z, has_own_places ? ending.v : rise);
+    }
     return color;
 }
 
@@ -114,7 +116,8 @@ FUNCTION void light_up(int sky, Mask here, IN(Ending) ending, IN(Paint) paint, I
     bool is_day = is_sky_of_kind(sky, sky_is_day);
     Real slant = 1 + dot(shade.normal, ending.direction);
     Vec3 mirrored = ending.direction + shade.normal * (2 - 2 * slant);
-    Vec3 surroundings = is_day ? clear_sky(sky, mirrored) * (settings.y * (0.3 + 0.7 * ease(-0.1, 0, mirrored.z))) : ambient;
+    Real above_ground = 0.3 + 0.7 * ease(-0.1, 0, mirrored.z);
+    Vec3 surroundings = is_day ? clear_sky(sky, mirrored) * (settings.y * above_ground) : ambient;
     light += surroundings * (gloss * (0.04 + 0.96 * slant * slant * slant * slant * slant));
 
     Scalar haze = look_quad(sky + sky_color).w;
@@ -146,7 +149,8 @@ FUNCTION Mask paint_objects(Mask is_hit, IN(Ending) ending, Real frequency, INOU
             Quad color = look_quad(finish + finish_color);
             bool is_plain = !look_uses(uses_patterns | uses_images) ||
                             (look_quad(finish + finish_pattern).w == 0 && look_quad(finish + finish_image).y == 0);
-            paint.color = select(here, (is_plain ? xyz(color) : textured_color(finish, ending)) * ending.color, paint.color);
+            paint.color =
+                select(here, (is_plain ? xyz(color) : textured_color(finish, ending)) * ending.color, paint.color);
             paint.emission = select(here, color.w, paint.emission);
             paint.roughness = select(here, look_quad(finish + finish_settings).z, paint.roughness);
         }
@@ -173,7 +177,8 @@ FUNCTION Shade shade_of(IN(Ending) ending, Real frequency, Scalar first_throats,
     shade.light = Vec3(0);
     shade.sunlight = Vec3(0);
     shade.to_sun = Vec3(0, 0, 1);
-    shade.normal = select(is_hit, select(dot(ending.normal, ending.direction) > 0, -ending.normal, ending.normal), Vec3(0));
+    shade.normal =
+        select(is_hit, select(dot(ending.normal, ending.direction) > 0, -ending.normal, ending.normal), Vec3(0));
     shade.shift = select(is_sky || is_hit, frequency / ending.energy, Real(1));
     shade.pixel_class = class_of(ending, first_throats);
 
@@ -183,7 +188,8 @@ FUNCTION Shade shade_of(IN(Ending) ending, Real frequency, Scalar first_throats,
     paint.roughness = 1;
     Mask is_lit = is_hit && !paint_objects(is_hit, ending, frequency, paint, shade);
     if (mass > 0 && any_lane(is_lit)) {
-        Real sent = hovering_frequency(from_hole(ending.position), settings.x, ending.energy, ending.angular_momentum / mass);
+        Real sent =
+            hovering_frequency(from_hole(ending.position), settings.x, ending.energy, ending.angular_momentum / mass);
         shade.shift = select(is_lit, frequency / sent, shade.shift);
     }
     Real side = is_odd(ending.throats + ending.portals + first_portals) * settings.z;
@@ -192,14 +198,18 @@ FUNCTION Shade shade_of(IN(Ending) ending, Real frequency, Scalar first_throats,
         Mask here = waiting && side == beyond;
         waiting = waiting && !here;
         int sky = look_skies + sky_quads * beyond;
-        if (any_lane(here && is_sky)) shade.light = select(here && is_sky, sky_light(sky, ending.direction), shade.light);
+        if (any_lane(here && is_sky)) {
+            shade.light = select(here && is_sky, sky_light(sky, ending.direction), shade.light);
+        }
         if (any_lane(here && is_lit)) light_up(sky, here && is_lit, ending, paint, shade);
     }
 
     // Colours have no spectrum, so each shifts as if it were a white blackbody behind a filter.
     Mask is_shifted = (is_lit || is_sky) && abs(shade.shift - 1) > 1e-5;
     Vec3 gain = Vec3(settings.y);
-    if (any_lane(is_shifted)) gain = select(is_shifted, gain * blackbody(white_k * shade.shift) * xyz(look_quad(look_white)), gain);
+    if (any_lane(is_shifted)) {
+        gain = select(is_shifted, gain * blackbody(white_k * shade.shift) * xyz(look_quad(look_white)), gain);
+    }
     shade.light = select(ending.outcome == outcome_exhausted, Vec3(2, 0, 2), shade.light * gain);
     shade.sunlight *= gain;
     return shade;

@@ -33,13 +33,15 @@ LARGE_FUNCTION Vec3 starry_sky(int sky, IN(Vec3) direction) {
     Real thin = 1 - dust;
     Real nebula = ease(0.42, 0.8, wisps);
     Vec3 light = xyz(band_color) * (band * band * 1.6 * thin * thin * thin) +
-                 xyz(look_quad(sky + sky_color)) * (0.012 + 0.07 * band + settings.w * nebula * nebula * 10 * dust * dust * dust);
+                 xyz(look_quad(sky + sky_color)) *
+                     (0.012 + 0.07 * band + settings.w * nebula * nebula * 10 * dust * dust * dust);
 
     Vec3 size = abs(direction);
     Real greatest = max(size.x, max(size.y, size.z));
     Mask is_x = size.x >= greatest;
     Mask is_y = !is_x && size.y >= greatest;
-    Vec3 on_face = Vec3(select(is_x, Real(0), Real(1)), select(is_y, Real(0), Real(1)), select(is_x || is_y, Real(1), Real(0)));
+    Vec3 on_face =
+        Vec3(select(is_x, Real(0), Real(1)), select(is_y, Real(0), Real(1)), select(is_x || is_y, Real(1), Real(0)));
     Vec3 face = direction / greatest;
     face = face * on_face + floor(face + Vec3(0.5)) * (Vec3(1) - on_face);
     light += stars_in_cells(face, on_face, 12, settings.z, band_color.w * 1.7, 0.6) * 9;
@@ -65,6 +67,7 @@ LARGE_FUNCTION Vec3 day_sky(int sky, IN(Vec3) direction) {
     Vec3 to_sun = xyz(look_quad(sky + sky_sun));
     Vec3 off_sun = direction - to_sun;
     Vec3 light = clear_sky(sky, direction) + sun_color * (12 * ease(1.3e-4, 1.1e-4, dot(off_sun, off_sun)));
+    light *= 1 - 0.92 * ease(0, -0.45, direction.z);  // Where there is no floor, pale things still stand out.
     if (look_uses(uses_clouds) && settings.w > 0) {
         Vec3 point = Vec3(direction.x, direction.y, 0) * (1.6 / (abs(direction.z) + 0.1)) + Vec3(settings.z);
         Real thickness = cloud(point, 6);
@@ -80,7 +83,8 @@ LARGE_FUNCTION Vec3 day_sky(int sky, IN(Vec3) direction) {
 FUNCTION Vec3 grid_sky(Vec3 direction) {
     Vec3 east = select(direction.y > 0, Vec3(0.9, 0.12, 0.08), Vec3(0.95, 0.7, 0.08));
     Vec3 west = select(direction.y > 0, Vec3(0.08, 0.55, 0.2), Vec3(0.08, 0.25, 0.9));
-    Real from_line = min(abs(fract(longitude(direction) * 36 + 0.5) - 0.5), abs(fract(latitude(direction) * 18 + 0.5) - 0.5));
+    Real from_line =
+        min(abs(fract(longitude(direction) * 36 + 0.5) - 0.5), abs(fract(latitude(direction) * 18 + 0.5) - 0.5));
     Vec3 quarter = select(direction.x > 0, east, west) * select(direction.z > 0, Real(1), Real(0.35));
     return select(from_line < 0.025, Vec3(1.5), quarter);
 }
@@ -92,6 +96,8 @@ FUNCTION Vec3 sky_light(int sky, Vec3 direction) {
     if (is_sky_of_kind(sky, sky_is_day)) light = day_sky(sky, direction);
     if (is_sky_of_kind(sky, sky_is_stars)) light = starry_sky(sky, turned);
     if (is_sky_of_kind(sky, sky_is_grid)) light *= grid_sky(turned);
-    if (is_sky_of_kind(sky, sky_is_image)) light *= image_at(look_quad(sky + sky_image), 1 - longitude(turned), latitude(turned));
+    if (is_sky_of_kind(sky, sky_is_image)) {
+        light *= image_at(look_quad(sky + sky_image), 1 - longitude(turned), latitude(turned));
+    }
     return light * settings.y;
 }
