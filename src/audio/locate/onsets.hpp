@@ -24,7 +24,7 @@ public:
 
     /// Of the frame's middle, from the first sample.
     double time_s() const;
-    double hop_s() const { return static_cast<double>(size_ / 4) / sample_rate_; }
+    double hop_s() const { return static_cast<double>(size_) / 4 / sample_rate_; }
     std::size_t frame_size() const { return size_; }
     double bin_hz() const { return sample_rate_ / static_cast<double>(size_); }
     std::size_t bins() const { return bins_; }
