@@ -223,11 +223,9 @@ def test_the_gpu_gives_one_picture_in_every_order(trace):
 
 @pytest.mark.slow
 def test_the_live_view_draws_edges_first_under_a_budget_and_then_all(fieldloom, trace, tmp_path):
-    def shown(setting, frames, *options):
+    def shown(setting, frames, size=SIZE):
         scene = changed(CAUSAL, tmp_path, "glow = 0", f"glow = 0\n{setting}")
-        fieldloom(
-            "run", scene, "--headless", *SIZE, "--frames", frames, "--screenshot", tmp_path / "live.png", *options
-        )
+        fieldloom("run", scene, "--headless", *size, "--frames", frames, "--screenshot", tmp_path / "live.png")
         return pixels(tmp_path / "live.png")
 
     # No device keeps this budget, so the first frame has an eighth of the tiles and later ones as few as may be.
@@ -235,7 +233,7 @@ def test_the_live_view_draws_edges_first_under_a_budget_and_then_all(fieldloom, 
     coarse_error = np.mean((bilinear(finished) - finished) ** 2)
     assert 0.002 < np.mean((shown("budget_ms = 0.001", 1) - finished) ** 2) / coarse_error < 0.1
     small = ("--size", "160x90")
-    converged = shown("budget_ms = 0.001", 400, *small) - pixels(trace(CAUSAL, *small, "--samples", 64))
+    converged = shown("budget_ms = 0.001", 400, small) - pixels(trace(CAUSAL, *small, "--samples", 64))
     assert 10 * np.log10(255**2 / np.mean(converged**2)) > 40
     risk = shown('show = "risk"', 1)
     assert risk[2, 2].max() < 0.7 * finished[2, 2].max()

@@ -1,9 +1,9 @@
 #include "fieldloom/optics/schedule/orders.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <chrono>
 #include <cmath>
-#include <numeric>
 
 namespace fieldloom::optics::schedule {
 namespace {
@@ -40,7 +40,8 @@ public:
         }
         flush();
         walk_.painting_ms = std::chrono::duration<double, std::milli>(painting_).count();
-        walk_.scheduling_ms = std::chrono::duration<double, std::milli>(Clock::now() - start - painting_ - keeping_).count();
+        walk_.scheduling_ms =
+            std::chrono::duration<double, std::milli>(Clock::now() - start - painting_ - keeping_).count();
         return std::move(walk_);
     }
 
@@ -59,26 +60,27 @@ private:
             const bool is_last = wave == most_waves || walk_.seeded_tiles > canvas_.grid.tiles() / learning_divisor;
             const auto tiles = field.take_seeded(is_last ? SIZE_MAX : std::max(first_wave, walk_.seeded_tiles / 4));
             walk_.seeded_tiles += tiles.size();
-            for (const std::uint32_t tile : tiles) add_tile(tile);
+            add_wave(tiles);
             if (tiles.empty() || is_last) break;
             flush();
             if (walk_.untraced.empty()) field.learn(tiles);
         }
-        add_rest(field.take_rest());
+        add_wave(field.take_rest());
         walk_.risks = field.risks();
         walk_.tiles_raised_by_probes = field.raised_by_probes();
     }
 
-    /// If all will be traced, and nobody asks in what order, then the order of memory is the quickest.
-    void add_rest(const std::vector<std::uint32_t>& tiles) {
+    /// If all of a wave will be traced, and nobody asks in what order, then the order of memory is the quickest.
+    void add_wave(const std::vector<std::uint32_t>& tiles) {
         if (setup_.keeps_order || setup_.budget_percent < 100) {
             for (const std::uint32_t tile : tiles) add_tile(tile);
             return;
         }
-        std::vector<std::uint8_t> left(canvas_.grid.tiles());
-        for (const std::uint32_t tile : tiles) left[tile] = 1;
-        for (std::uint32_t tile = 0; tile < left.size(); ++tile) {
-            if (left[tile] != 0) add_tile(tile);
+        std::vector<std::uint64_t> words(canvas_.grid.tiles() / 64 + 1);
+        for (const std::uint32_t tile : tiles) words[tile / 64] |= std::uint64_t{1} << tile % 64;
+        for (std::uint32_t at = 0; at < words.size(); ++at) {
+            for (std::uint64_t word = words[at]; word != 0; word &= word - 1)
+                add_tile(64 * at + std::countr_zero(word));
         }
     }
 
