@@ -80,7 +80,7 @@ private:
         for (const std::uint32_t tile : tiles) words[tile / 64] |= std::uint64_t{1} << tile % 64;
         for (std::uint32_t at = 0; at < words.size(); ++at) {
             for (std::uint64_t word = words[at]; word != 0; word &= word - 1)
-                add_squares(64 * at + std::countr_zero(word));
+                add_tile(64 * at + std::countr_zero(word));
         }
     }
 
@@ -94,19 +94,7 @@ private:
         if (batch_.size() >= setup_.batch_pixels) flush();
     }
 
-    /// The square that lacks its coarse sample waits for the batch's end, or it would split every later one over two
-    /// groups of lanes.
-    void add_squares(std::uint32_t tile) {
-        canvas_.grid.append_tile(tile, batch_);
-        const auto short_square = batch_.end() - std::ssize(batch_) % 16;
-        short_squares_.insert(short_squares_.end(), short_square, batch_.end());
-        batch_.erase(short_square, batch_.end());
-        if (batch_.size() + short_squares_.size() >= setup_.batch_pixels) flush();
-    }
-
     void flush() {
-        batch_.insert(batch_.end(), short_squares_.begin(), short_squares_.end());
-        short_squares_.clear();
         const auto affordable = std::span(batch_).first(std::min(batch_.size(), allowed_ - walk_.traced));
         if (!affordable.empty()) timed_paint(affordable);
         walk_.traced += affordable.size();
@@ -134,7 +122,6 @@ private:
     const Paint& paint_;
     std::size_t allowed_;
     Pixels batch_;
-    Pixels short_squares_;
     Clock::duration painting_{};
     Clock::duration keeping_{};
     Walk walk_;

@@ -8,14 +8,14 @@
 namespace fieldloom::optics::schedule {
 namespace {
 
-/// A tile's pixels in squares of 4 by 4, whose rays stay together in a tracer's lanes. The coarse sample comes last.
+/// A tile's pixels in squares of 4 by 4, whose rays stay together in a tracer's lanes.
 constexpr auto places = [] {
     struct {
         std::array<std::uint32_t, tile_side * tile_side> across{}, down{};
     } table;
     for (std::uint32_t i = 0; i < table.across.size(); ++i) {
-        table.across[i] = 7 - (i / 16 % 2 * 4 + i % 4);
-        table.down[i] = 7 - (i / 32 * 4 + i / 4 % 4);
+        table.across[i] = i / 16 % 2 * 4 + i % 4;
+        table.down[i] = i / 32 * 4 + i / 4 % 4;
     }
     return table;
 }();
@@ -43,10 +43,10 @@ void TileGrid::append_tile(std::uint32_t tile, Pixels& pixels) const {
     std::array<std::uint32_t, tile_side * tile_side> all;
     for (std::size_t i = 0; i < all.size(); ++i) all[i] = first + places.down[i] * width + places.across[i];
     if (across == tile_side && down == tile_side) {
-        pixels.insert(pixels.end(), all.begin(), all.end() - 1);
+        pixels.insert(pixels.end(), all.begin() + 1, all.end());
         return;
     }
-    for (std::size_t i = 0; i + 1 < all.size(); ++i) {
+    for (std::size_t i = 1; i < all.size(); ++i) {
         if (places.across[i] < across && places.down[i] < down) pixels.push_back(all[i]);
     }
 }
