@@ -212,7 +212,8 @@ void Memory::profile(double epsilon) {
     if (!exact_tracer_) exact_tracer_.emplace(*world_, Precision::f64);
     const double fine_step = fine_step_of(*world_, stepping_.value_or(Stepping()));
     tbb::parallel_for(std::size_t{0}, std::min(lacking.size(), most_profiles), [&](std::size_t i) {
-        lacking[i]->precision = std::make_unique<PrecisionProfile>(profile_of(lacking[i]->subject, lacking[i]->probes, *exact_tracer_, fine_step, epsilon));
+        lacking[i]->precision = std::make_unique<PrecisionProfile>(
+            profile_of(lacking[i]->subject, lacking[i]->probes, *exact_tracer_, fine_step, epsilon));
     });
 }
 
