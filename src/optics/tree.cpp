@@ -35,13 +35,19 @@ struct Leaf {
     glm::dvec3 center() const { return (box.low + box.high) / 2.0; }
 };
 
+template <class Test>
+std::size_t bring_forward(std::span<Leaf> leaves, const Test& test) {
+    return static_cast<std::size_t>(std::partition(leaves.begin(), leaves.end(), test) - leaves.begin());
+}
+
 /// Reorders the leaves, and gives the size of the first part.
 std::size_t split(std::span<Leaf> leaves, const Box& whole, int depth) {
     if (leaves.size() == 2) return 1;
     // Ground and walls would widen every box above them.
     const double large = whole.half_area() / 2;
-    const auto small = std::ranges::partition(leaves, [&](const Leaf& leaf) { return leaf.box.half_area() > large; });
-    if (!small.empty() && small.size() < leaves.size() && depth < deepest_by_area) return leaves.size() - small.size();
+    const std::size_t large_count =
+        bring_forward(leaves, [&](const Leaf& leaf) { return leaf.box.half_area() > large; });
+    if (large_count > 0 && large_count < leaves.size() && depth < deepest_by_area) return large_count;
 
     Box centers;
     for (const Leaf& leaf : leaves) centers.grow({leaf.center(), leaf.center()});
@@ -74,8 +80,7 @@ std::size_t split(std::span<Leaf> leaves, const Box& whole, int depth) {
         costs[bin_count - 2 - bin] += count_after * after.half_area();
     }
     const auto best = std::ranges::min_element(costs) - costs.begin();
-    return leaves.size() -
-           std::ranges::partition(leaves, [&](const Leaf& leaf) { return bin_of(leaf) <= best; }).size();
+    return bring_forward(leaves, [&](const Leaf& leaf) { return bin_of(leaf) <= best; });
 }
 
 void add_subtree(Quads& nodes, std::span<Leaf> leaves, int depth) {

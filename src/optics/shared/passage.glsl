@@ -1,8 +1,16 @@
 // What becomes of a ray at a surface that it goes through: Snell's law, a portal or a wormhole's throat.
 
-// The ray has been put somewhere new, or has passed a surface.
+// The ray has been put somewhere new, or has passed a surface. Its speed is set to n, so that no drift goes with it.
 FUNCTION void restart_steps(INOUT(Flight) flight, Mask wanted) {
-    Vec3 acceleration = acceleration_at(law_of(flight), in_own_units(flight.position), flight.velocity);
+    Vec3 acceleration;
+    if (has(with_black_hole)) {
+        acceleration = acceleration_at(law_of(flight), in_masses(flight.position), flight.velocity);
+    } else {
+        Refraction here = refraction_at(flight.solid, flight.fields, flight.position);
+        Real factor = sqrt(max(here.square, Real(tiny)) / dot(flight.velocity, flight.velocity));
+        flight.velocity = select(wanted, flight.velocity * factor, flight.velocity);
+        acceleration = here.pull;
+    }
     flight.acceleration = select(wanted, acceleration, flight.acceleration);
     flight.pace = select(wanted, Real(first_pace), flight.pace);
 }
@@ -53,7 +61,7 @@ LARGE_FUNCTION Mask update_solid(INOUT(Flight) flight, Mask wanted, Mask is_new)
     return meets;
 }
 
-// For a ray that has been put somewhere: finds its media, and gives its velocity the length n.
+// For a ray that has been put somewhere: finds its media, and refracts it if it stands on a boundary.
 FUNCTION void settle(INOUT(Flight) flight, Mask wanted) {
     update_fields(flight, wanted);
     flight.solid = select(wanted, Real(-1), flight.solid);
@@ -64,8 +72,6 @@ FUNCTION void settle(INOUT(Flight) flight, Mask wanted) {
         }
         flight.boundaries += select(update_solid(flight, wanted, wanted), Real(1), Real(0));
     }
-    Real index = sqrt(max(refraction_at(flight.solid, flight.fields, flight.position).square, Real(tiny)));
-    flight.velocity = select(wanted, normalize(flight.velocity) * index, flight.velocity);
 }
 
 // Inside it, or on it and heading in.
@@ -80,9 +86,8 @@ FUNCTION Mask is_past_throat(IN(Flight) flight) {
 FUNCTION void pass_throat(INOUT(Flight) flight, Mask wanted) {
     Vec3 offset = flight.position - xyz(header.metric);
     Real per_square = 1 / dot(offset, offset);
-    Real growth = header.metric.w * header.metric.w * per_square;
-    Vec3 inverted = xyz(header.metric) + offset * growth;
-    Vec3 mirrored = (flight.velocity - offset * (2 * dot(flight.velocity, offset) * per_square)) / growth;
+    Vec3 inverted = xyz(header.metric) + offset * (header.metric.w * header.metric.w * per_square);
+    Vec3 mirrored = flight.velocity - offset * (2 * dot(flight.velocity, offset) * per_square);
     flight.position = select(wanted, inverted, flight.position);
     flight.velocity = select(wanted, mirrored, flight.velocity);
     flight.throats += select(wanted, Real(1), Real(0));

@@ -229,8 +229,8 @@ TEST_P(Tracing, ASampledLensActsLikeItsLaw) {
         grid->values.push_back(static_cast<float>(2 / (1 + dot(point, point))));
     }
     world.objects = {{.radius = 0.8}};
-    std::vector<Ray> rays;
-    for (int i = 0; i < 50; ++i) rays.push_back({0.5 * any_direction(), any_direction()});
+    std::vector<Ray> rays(50);
+    for (Ray& ray : rays) ray = {0.5 * any_direction(), any_direction()};
     world.media = {{.kind = MediumKind::fisheye}};
     const std::vector<RayEnd> exact = trace_all(rays);
     world.media = {{.kind = MediumKind::volume, .size = dvec3(2), .grid = grid}};
@@ -446,8 +446,8 @@ TEST_P(Tracing, NoRayLeaksFromAMeshAndEachEndsOnItsEllipse) {
 TEST_P(Tracing, TheTreeFindsTheNearestOfTenThousandSpheres) {
     for (int i = 0; i < 10'000; ++i)
         world.objects.push_back({.center = uniform(2, 20) * any_direction(), .radius = 0.15});
-    std::vector<Ray> rays;
-    for (int i = 0; i < 300; ++i) rays.push_back({any_direction(), any_direction()});
+    std::vector<Ray> rays(300);
+    for (Ray& ray : rays) ray = {any_direction(), any_direction()};
     const std::vector<RayEnd> ends = trace_all(rays);
     for (std::size_t i = 0; i < rays.size(); ++i) {
         std::pair<double, int> nearest(INFINITY, -1);
