@@ -7,6 +7,7 @@
 #include "fieldloom/bus/setup.hpp"
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/message_pack.hpp"
+#include "fieldloom/core/module.hpp"
 #include "fieldloom/core/state_store.hpp"
 #include "fieldloom/develop/new_project.hpp"
 #include "fieldloom/develop/records.hpp"
@@ -133,7 +134,9 @@ core::ExitCode run_command(int argc, char** argv) {
         if (text != "gpu") throw core::BadInput("--device: 'run' has only gpu, which without a GPU is lavapipe");
     });
     line.add_flag("--watched", "", options.watched)->group("");
-    return line.parse() ? live::run(std::move(options)) : core::ExitCode::done;
+    if (!line.parse()) return core::ExitCode::done;
+    void* entry = core::load_entry("live", "fieldloom_run", "'run'");
+    return static_cast<core::ExitCode>(reinterpret_cast<decltype(&fieldloom_run)>(entry)(options));
 }
 
 core::ExitCode watch_command(int argc, char** argv) {

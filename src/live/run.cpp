@@ -93,8 +93,6 @@ bool play_out(Session& session, const RunOptions& options) {
     return is_done() || session.ended() || !(options.has_an_end() || options.watched);
 }
 
-}  // namespace
-
 core::ExitCode run(RunOptions options) {
     const std::string name = find_client(options);
     check_files(options);
@@ -115,4 +113,9 @@ core::ExitCode run(RunOptions options) {
     return code == core::ExitCode::done && !is_whole ? core::ExitCode::partial : code;
 }
 
+}  // namespace
 }  // namespace fieldloom::live
+
+int fieldloom_run(const fieldloom::live::RunOptions& options) noexcept {
+    return fieldloom::core::run_guarded([&] { return fieldloom::live::run(options); });
+}

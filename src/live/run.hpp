@@ -33,7 +33,9 @@ struct RunOptions {
     bool has_an_end() const { return frames || seconds; }
 };
 
-/// Hosts a client until the frames or seconds are done, the window is closed or a signal asks it to stop.
-core::ExitCode run(RunOptions options);
-
 }  // namespace fieldloom::live
+
+/// The entry point of the module that holds the window, the sound and the renderer. Hosts a client until the frames or
+/// seconds are done, the window is closed or a signal asks it to stop. It reports its own failures, and gives a
+/// core::ExitCode.
+extern "C" [[gnu::visibility("default")]] int fieldloom_run(const fieldloom::live::RunOptions& options) noexcept;

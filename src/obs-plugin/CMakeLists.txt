@@ -12,12 +12,9 @@ set(borrowed core/descriptor.hpp audio/resampler.hpp audio/resampler.cpp)
 if(PROJECT_NAME STREQUAL "Fieldloom")
     fieldloom_layer(obs_plugin USES bus audio PUBLIC PkgConfig::EGL PRIVATE PkgConfig::LIBOBS)
     fieldloom_module(obs-plugin obs_plugin)
-    # Of those layers it takes a few objects, and none of their libraries but Highway.
-    target_link_options(obs-plugin_module PRIVATE LINKER:--as-needed)
     foreach(part obs-plugin bus ${borrowed})
         fieldloom_ship(../${part} share/fieldloom/src/${part} WITH_SOURCES)
     endforeach()
-    add_subdirectory(${PROJECT_SOURCE_DIR}/tests/obs tests)
     return()
 endif()
 

@@ -2,16 +2,28 @@
 foreach(folder core evidence)
     fieldloom_ship(../${folder} include/fieldloom/${folder})
 endforeach()
-fieldloom_ship(client.hpp include/fieldloom/sdk/client.hpp)
-fieldloom_ship(flight.hpp include/fieldloom/sdk/flight.hpp)
+foreach(header
+        sdk/client sdk/flight
+        audio/aligner audio/fft audio/time_map
+        audio/sync/analysis_track audio/sync/outline audio/sync/signal audio/sync/synchronise
+        optics/packing optics/ray optics/world optics/lanes/instruction_set optics/tracer/batch optics/tracer/cpu_tracer)
+    fieldloom_ship(../${header}.hpp include/fieldloom/${header}.hpp)
+endforeach()
 fieldloom_ship(template share/fieldloom/template WITH_SOURCES)
 
+set(package ${PROJECT_BINARY_DIR}/lib/cmake/Fieldloom)
+file(MAKE_DIRECTORY ${package})
 foreach(file FieldloomConfig.cmake exports.map)
-    configure_file(${file} ${PROJECT_BINARY_DIR}/lib/cmake/Fieldloom/${file} COPYONLY)
-    install(FILES ${file} DESTINATION lib/cmake/Fieldloom)
+    configure_file(${file} ${package} COPYONLY)
 endforeach()
-set_target_properties(fieldloom_core PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
-install(TARGETS fieldloom_core DESTINATION lib/fieldloom)
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(${package}/FieldloomConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(DIRECTORY ${package} DESTINATION lib/cmake)
+
+set(libraries core audio optics optics_lanes optics_tracer)
+list(TRANSFORM libraries PREPEND fieldloom_)
+set_target_properties(${libraries} PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+install(TARGETS ${libraries} DESTINATION lib/fieldloom)
 
 # The contract alone, for the host's side of it.
 set(include_root ${PROJECT_BINARY_DIR}/include/sdk)

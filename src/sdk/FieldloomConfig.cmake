@@ -1,6 +1,23 @@
 include(CMakeFindDependencyMacro)
 find_dependency(glm)
 
+# Fieldloom::sync and Fieldloom::optics. Their system libraries are only named, so that a client needs none of them.
+function(_fieldloom_import name layers system_libraries)
+    if(TARGET Fieldloom::${name})
+        return()
+    endif()
+    get_filename_component(prefix "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../../.." ABSOLUTE)
+    add_library(Fieldloom::${name} INTERFACE IMPORTED)
+    target_compile_features(Fieldloom::${name} INTERFACE cxx_std_20)
+    target_include_directories(Fieldloom::${name} INTERFACE "${prefix}/include")
+    foreach(layer ${layers} core)
+        target_link_libraries(Fieldloom::${name} INTERFACE "${prefix}/lib/fieldloom/libfieldloom_${layer}.a")
+    endforeach()
+    target_link_libraries(Fieldloom::${name} INTERFACE ${system_libraries} -lhwy -ltbb -lfmt -pthread)
+endfunction()
+_fieldloom_import(sync audio -lfftw3f)
+_fieldloom_import(optics "optics_tracer;optics_lanes;optics" glm::glm)
+
 # fieldloom_add_client(NAME SOURCE...)
 #
 # Builds client.so, which `fieldloom run` and `fieldloom watch` load. Its shaders and assets are found from the

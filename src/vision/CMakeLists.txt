@@ -1,4 +1,3 @@
 pkg_check_modules(APRILTAG REQUIRED IMPORTED_TARGET apriltag)
 fieldloom_layer(vision USES core space PRIVATE PkgConfig::APRILTAG)
 target_compile_options(fieldloom_vision PRIVATE -O3)
-add_subdirectory(${PROJECT_SOURCE_DIR}/tests/fusion tests)

@@ -6,4 +6,3 @@ fieldloom_layer(rig_client
 set_source_files_properties(live/papers.cpp PROPERTIES COMPILE_DEFINITIONS FIELDLOOM_VERSION="${PROJECT_VERSION}")
 fieldloom_module(rig rig_client)
 fieldloom_ship(web share/fieldloom/web WITH_SOURCES)
-add_subdirectory(${PROJECT_SOURCE_DIR}/tests/devices tests)

@@ -4,8 +4,8 @@
 #include <string_view>
 
 #include "fieldloom/clients/rig/calibrate/command.hpp"
-#include "fieldloom/clients/rig/device_commands.hpp"
 #include "fieldloom/clients/rig/live/show.hpp"
+#include "fieldloom/clients/rig/node_command.hpp"
 #include "fieldloom/core/command.hpp"
 
 namespace fieldloom::clients::rig {
@@ -20,7 +20,6 @@ constexpr std::array commands{
     Command{"room", run_live_room},
     Command{"calibrate", run_calibrate},
     Command{"node", run_node},
-    Command{"devices", run_devices},
 };
 
 }  // namespace

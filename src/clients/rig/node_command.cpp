@@ -3,9 +3,9 @@
 #include <limits>
 #include <utility>
 
-#include "fieldloom/clients/rig/device_commands.hpp"
 #include "fieldloom/clients/rig/inputs/inputs.hpp"
 #include "fieldloom/clients/rig/inputs/keeper.hpp"
+#include "fieldloom/clients/rig/node_command.hpp"
 #include "fieldloom/clients/rig/remote/node.hpp"
 #include "fieldloom/core/command_line.hpp"
 #include "fieldloom/core/error.hpp"

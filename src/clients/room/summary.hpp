@@ -1,10 +1,9 @@
 #pragma once
 
-#include <string>
-#include <string_view>
 #include <vector>
 
 #include "fieldloom/clients/room/shoot.hpp"
+#include "fieldloom/core/columns.hpp"
 
 // What the commands say on the terminal.
 namespace fieldloom::clients::room {
@@ -15,15 +14,7 @@ void log_skipped(const std::vector<LeftOut>& skipped);
 /// On standard error: the clips' warnings, why any is unmatched, and the channels that are no microphones.
 void log_findings(const Shoot& shoot);
 
-struct Table {
-    using Row = std::vector<std::string>;
-
-    std::vector<Row> rows;       ///< The headings first. A row may stop short.
-    std::string_view alignment;  ///< '<' or '>' for each column.
-
-    /// In columns, for a terminal.
-    std::string text() const;
-};
+using core::Table;
 
 /// A row for each clip: status, offset, drift, dropouts, confidence and stem.
 Table sync_table(const Shoot& shoot);

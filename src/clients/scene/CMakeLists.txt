@@ -1,4 +1,3 @@
 fieldloom_layer(scene_client USES core evidence optics optics_tracer optics_look optics_schedule scene sdk)
 target_compile_definitions(fieldloom_scene_client PRIVATE FIELDLOOM_CLIENT_ROOT="")
 fieldloom_module(scene scene_client)
-add_subdirectory(${PROJECT_SOURCE_DIR}/tests/scenes tests)

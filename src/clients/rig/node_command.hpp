@@ -5,7 +5,6 @@
 // `argv` is the whole command line.
 namespace fieldloom::clients::rig {
 
-core::ExitCode run_devices(int argc, char** argv);
 core::ExitCode run_node(int argc, char** argv);
 
 }  // namespace fieldloom::clients::rig

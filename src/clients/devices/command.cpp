@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "fieldloom/clients/rig/device_commands.hpp"
-#include "fieldloom/clients/room/summary.hpp"
+#include "fieldloom/core/columns.hpp"
+#include "fieldloom/core/command.hpp"
 #include "fieldloom/core/command_line.hpp"
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/log.hpp"
@@ -14,7 +14,7 @@
 #include "fieldloom/room/live/rig.hpp"
 #include "fieldloom/sound/graph.hpp"
 
-namespace fieldloom::clients::rig {
+namespace fieldloom::clients::devices {
 namespace {
 
 constexpr std::size_t longest_name = 32;
@@ -39,7 +39,7 @@ void add_sound_devices(std::vector<Listed>& listed) {
 }
 
 std::string to_table(const std::vector<Listed>& listed) {
-    room::Table table{{{"Kind", "Name", "Channels", "Device"}}, "<<><"};
+    core::Table table{{{"Kind", "Name", "Channels", "Device"}}, "<<><"};
     for (const Listed& each : listed) {
         table.rows.push_back({each.kind, each.description + (each.is_default ? " (default)" : ""),
                               each.channels > 0 ? std::to_string(each.channels) : "", core::printable(each.id)});
@@ -121,8 +121,6 @@ std::string starter_rig(const std::vector<Listed>& listed) {
                        reference, sources, loudspeakers);
 }
 
-}  // namespace
-
 core::ExitCode run_devices(int argc, char** argv) {
     std::filesystem::path out;
     bool as_json = false;
@@ -158,4 +156,9 @@ core::ExitCode run_devices(int argc, char** argv) {
     return outcome;
 }
 
-}  // namespace fieldloom::clients::rig
+}  // namespace
+}  // namespace fieldloom::clients::devices
+
+int fieldloom_command(int argc, char** argv) noexcept {
+    return fieldloom::core::run_guarded([&] { return fieldloom::clients::devices::run_devices(argc, argv); });
+}
