@@ -18,7 +18,7 @@ from pathlib import Path
 import soundfile as sf
 
 from bench import devices as device_rows
-from bench import fusion, inputs, live, planning, publishing, room, scheduling, sound, timing, tracing
+from bench import fusion, inputs, live, planning, publishing, room, scheduling, sound, starting, timing, tracing
 from bench.measure import HEADING, Result, Target, Usage, measure, table_lines
 from tests.shoots.make_shoot import Plan, make_shoot
 from tests.sync.make_takes import FFMPEG
@@ -251,9 +251,15 @@ def rays(bench: Bench) -> Result:
     return tracing.measure_table(PROGRAM, bench.scratch)
 
 
+def start(_: Bench) -> Result:
+    """--version, and each command's --help, which loads that command's libraries"""
+    return starting.measure_starting(PROGRAM)
+
+
 ROWS = {
     row.__name__: row
     for row in (
+        start,
         long,
         spectrum,
         resolve,
