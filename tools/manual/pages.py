@@ -26,7 +26,8 @@ def markdown(manual: Manual) -> str:
 def man_page(manual: Manual) -> str:
     def roff(text: str) -> str:
         escaped = text.replace("\\", r"\e").replace("-", r"\-").replace("'", r"\(aq").replace('"', r"\(dq")
-        return re.sub(r"(?m)^\.", r"\\&.", escaped)
+        breakable = re.sub(r",(?=\S)", r",\\:", escaped)
+        return re.sub(r"(?m)^\.", r"\\&.", breakable)
 
     lines = [f'.TH FIELDLOOM 1 "" "Fieldloom {manual.version}"', ".nh", ".ad l"]
     lines += [".SH NAME", r"fieldloom \- sync, mix and film microphones and cameras; trace curved light"]
