@@ -12,9 +12,11 @@ namespace {
 
 constexpr double narrowest_m = 0.01;
 constexpr double wide_from_m = 0.3;
+constexpr double widest_triangle_m = 1;
 /// An array has no extent along an axis where it is this much thinner than along its longest.
 constexpr double thin_share = 0.03;
 constexpr double reach_m = 2.5;
+constexpr double overhead_m = 2;
 constexpr std::size_t most_pairs = 66;
 
 }  // namespace
@@ -59,11 +61,17 @@ void Array::measure_shape() {
             "the microphones stand in one line, which cannot tell the directions around that line apart; "
             "move one off the line, or add one");
     }
+    if (size() == 3 && aperture_m_ > widest_triangle_m) {
+        throw core::BadInput(fmt::format(
+            "three microphones {:.1f} m apart can tell neither a place nor a direction; add a fourth, or bring them "
+            "within {} m",
+            aperture_m_, widest_triangle_m));
+    }
     is_flat_ = is_thin(2);
     axes_ = shape.directions;
-    const glm::dvec3 front = setup_.room ? setup_.room->centre() - centre_ : glm::dvec3(0);
     const bool is_upright = std::abs(axes_[2].z) < 0.5;
-    const glm::dvec3 side = is_upright ? front + glm::dvec3(1e-2, 1e-4, 0) : glm::dvec3(0, 0, 1);
+    glm::dvec3 side = is_upright ? glm::dvec3(1e-2, 1e-4, 0) : glm::dvec3(0, 0, centre_.z < overhead_m ? 1e-2 : -1e-2);
+    if (setup_.room) side += setup_.room->centre() - centre_;
     if (glm::dot(axes_[2], side) < 0) axes_ = {axes_[0], -axes_[1], -axes_[2]};
 }
 

@@ -52,7 +52,8 @@ public:
     bool is_wide() const;
     /// A flat array cannot tell its two sides apart.
     bool is_flat() const { return is_flat_; }
-    /// The third is normal to the array, on the side where sources are taken to be: up, or else +X, or else +Y.
+    /// The third is normal to the array, on the side where sources are taken to be: toward the room's middle. Without
+    /// a room that is up, or down from 2 m or higher, or for an upright array +X, or else +Y.
     const glm::dmat3& axes() const { return axes_; }
 
     double lag_s(Pair pair, glm::dvec3 source) const;

@@ -29,10 +29,10 @@ Sighting mean_of(const std::vector<Sighting>& sightings) {
         mean.place.mean += sighting.place.mean * weight;
         mean.place.covariance += sighting.place.covariance * weight;
         mean.confidence = std::max(mean.confidence, sighting.confidence);
-        mean.is_sure |= sighting.is_sure;
     }
     mean.direction /= glm::length(mean.direction) + 1e-300;
     mean.place = {mean.place.mean / sum, mean.place.covariance / sum};
+    mean.is_sure = sightings.back().is_sure;
     mean.has_range = with_range > sum / 2;
     return mean;
 }

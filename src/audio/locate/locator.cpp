@@ -8,7 +8,7 @@ namespace fieldloom::audio {
 namespace {
 
 constexpr double usual_range_m = 1.5;
-/// A place is stated only if its distance is known to this share.
+/// A place is stated only if it is known to this share of its distance, or of the array's width.
 constexpr double most_range_error = 0.1;
 
 double frame_s(const Array& array) {
@@ -44,7 +44,7 @@ Sighting Locator::describe(const SourceTracker::Heard& heard, double time_s) con
     const SourceTracker::Peak& peak = heard.peak;
     Sighting sighting{.time_s = time_s,
                       .source = heard.source,
-                      .confidence = (1 - std::exp(-peak.evidence)) * peak.contrast / (peak.contrast + 2),
+                      .confidence = peak.confidence(),
                       .weight = peak.fresh_weight,
                       .is_sure = heard.is_sure};
     if (array_.is_wide()) {
@@ -52,7 +52,7 @@ Sighting Locator::describe(const SourceTracker::Heard& heard, double time_s) con
         sighting.direction = way / (glm::length(way) + 1e-12);
         sighting.place = {peak.place, place_covariance(array_, peak.place)};
         const double worst_m = std::sqrt(core::principal_axes(sighting.place.covariance).variances.x);
-        sighting.has_range = worst_m < most_range_error * std::max(glm::length(way), 1.0);
+        sighting.has_range = worst_m < most_range_error * std::max({glm::length(way), array_.aperture_m(), 1.0});
         return sighting;
     }
     glm::dvec3 along = peak.place;

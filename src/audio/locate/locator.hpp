@@ -17,7 +17,7 @@ struct Sighting {
     bool has_range = false;
     double confidence = 0;  ///< From 0 to 1.
     double weight = 0;      ///< How much of the step's sound came from it, in no unit.
-    bool is_sure = false;   ///< False until it has stood out from echoes and noise.
+    bool is_sure = false;   ///< False until it has stood out from noise, and once it proves to be an echo.
 };
 
 /// Tells where sound comes from, as it arrives. Its memory is bounded. One thread at a time.

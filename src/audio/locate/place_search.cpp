@@ -17,6 +17,12 @@ constexpr double finest_cell_m = 0.04;
 constexpr int most_votes = 3;
 /// In standard deviations of a pair's correlation. The best of a million cells of noise reaches about 2.5.
 constexpr double least_typical_height = 3.2;
+/// Below this, a chance meeting of echoes may outdo a far talker, who stands out only over several blocks.
+constexpr double clear_height = 5.5;
+constexpr float lately_fade = 0.8F;
+constexpr double least_lasting_height = 4;
+/// At one place named beforehand, noise reaches about 1.5.
+constexpr double least_confirming_height = 2.2;
 /// Of the block's strongest peak. A floor's mirror image of a talker stays below this.
 constexpr double least_share = 0.5;
 constexpr double kernel_m = 0.08;
@@ -34,6 +40,7 @@ public:
           slack_s_((2.5 * array.position_error_m() + finest_cell_m / 2) / array.sound_m_s()),
           fft_(2 * static_cast<std::size_t>(std::round(1 / (2 * lag_step_s * onsets.bin_hz() * 64))) * 64),
           now_(array, 1 / (onsets.bin_hz() * static_cast<double>(fft_.samples().size())), 2 * slack_s_),
+          lately_(now_),
           recent_(now_),
           cross_(array.pairs().size() * onsets.bins()) {}
 
@@ -49,8 +56,7 @@ public:
         correlate(frame);
         double least = least_typical_height;
         for (int count = 0; count < most_votes; ++count) {
-            const glm::dvec3 place = refine(strongest_cell());
-            const double height = typical_height(place);
+            const auto [place, height] = count == 0 ? first_peak() : strongest_peak(now_);
             if (height < least) return;
             if (count == 0) remember(), least = std::max(least, least_share * height);
             votes.push_back(
@@ -70,6 +76,30 @@ private:
         glm::dvec3 centre;
         float power = 0;
     };
+    struct Peak {
+        glm::dvec3 place;
+        double height = 0;
+    };
+
+    Peak strongest_peak(const Correlations& heard) {
+        const glm::dvec3 place = refine(heard, strongest_cell(heard));
+        return {place, typical_height(heard, place)};
+    }
+
+    /// This block's own if it is clear, or else that of the last few, if this block bears it out.
+    Peak first_peak() {
+        const float share = std::sqrt(1 - lately_fade * lately_fade);
+        std::ranges::transform(lately_.values(), now_.values(), lately_.values().begin(),
+                               [&](float sum, float value) { return lately_fade * sum + share * value; });
+        const Peak own = strongest_peak(now_);
+        if (own.height >= clear_height || own.height < least_confirming_height) return own;
+        const Peak lasting = strongest_peak(lately_);
+        const double height = typical_height(now_, lasting.place);
+        if (lasting.height < least_lasting_height || height < std::max(least_confirming_height, 0.6 * own.height)) {
+            return own;
+        }
+        return {lasting.place, std::max(height, least_lasting_height)};
+    }
 
     /// Scales each correlation by its standard deviation over all lags, possible or not.
     void correlate(const Onsets& frame) {
@@ -99,8 +129,8 @@ private:
         cells_.push_back({centre, power_(centre, 0.7 * side_m + array_.position_error_m())});
     }
 
-    glm::dvec3 strongest_cell() {
-        power_.read(now_);
+    glm::dvec3 strongest_cell(const Correlations& heard) {
+        power_.read(heard);
         const glm::dvec3 size = array_.room().size();
         double side_m = std::cbrt(size.x * size.y * size.z / first_cells);
         const glm::ivec3 count = glm::ceil(size / side_m);
@@ -125,14 +155,14 @@ private:
     }
 
     /// Gauss-Newton on each pair's own peak.
-    glm::dvec3 refine(glm::dvec3 place) const {
+    glm::dvec3 refine(const Correlations& heard, glm::dvec3 place) const {
         for (int round = 0; round < 3; ++round) {
             glm::dmat3 normal(0.01);
             glm::dvec3 pull(0);
             std::size_t index = 0;
             for (const Array::Pair pair : array_.pairs()) {
                 const double lag_s = array_.lag_s(pair, place);
-                const Correlations::Peak peak = now_.peak_near(index++, lag_s, slack_s_);
+                const Correlations::Peak peak = heard.peak_near(index++, lag_s, slack_s_);
                 const glm::dvec3 slope = direction_from(array_, pair.a, place) - direction_from(array_, pair.b, place);
                 const double weight = std::clamp(peak.height - 2.0, 0.0, 3.0);
                 normal += glm::outerProduct(slope, slope) * weight;
@@ -145,10 +175,10 @@ private:
     }
 
     /// The median, since a ghost is high in only a few pairs.
-    double typical_height(glm::dvec3 place) const {
+    double typical_height(const Correlations& heard, glm::dvec3 place) const {
         std::vector<float> heights;
         for (const Array::Pair pair : array_.pairs()) {
-            heights.push_back(now_.peak_near(heights.size(), array_.lag_s(pair, place), slack_s_ / 2).height);
+            heights.push_back(heard.peak_near(heights.size(), array_.lag_s(pair, place), slack_s_ / 2).height);
         }
         return quantile(std::move(heights), 0.5);
     }
@@ -168,6 +198,7 @@ private:
     double slack_s_;
     RealFft fft_;
     Correlations now_;
+    Correlations lately_;  ///< The last second or so, scaled so that noise is as high as in one block.
     Correlations recent_;
     CellPower power_{array_};
     std::vector<Complex> cross_;
@@ -181,17 +212,24 @@ private:
 glm::dmat3 place_covariance(const Array& array, glm::dvec3 place) {
     // When the sound left is unknown, so only how the directions differ from their mean tells anything.
     glm::dvec3 mean(0);
+    double mean_bend = 0;
+    const auto bend = [&](std::size_t microphone) { return 1 / (glm::distance(place, array[microphone].position) + 0.1); };
     for (std::size_t microphone = 0; microphone < array.size(); ++microphone) {
         mean += direction_from(array, microphone, place) / static_cast<double>(array.size());
+        mean_bend += bend(microphone) / static_cast<double>(array.size());
     }
     constexpr double timing_error_m = 0.002;
     const double variance = std::pow(array.position_error_m(), 2) + timing_error_m * timing_error_m;
     const glm::dvec3 size = array.room().size();
     glm::dmat3 information(12 / glm::dot(size, size));
+    double bends = 0;
     for (std::size_t microphone = 0; microphone < array.size(); ++microphone) {
         const glm::dvec3 slope = direction_from(array, microphone, place) - mean;
         information += glm::outerProduct(slope, slope) / variance;
+        bends += std::pow(bend(microphone) - mean_bend, 2);
     }
+    // In the microphones' own plane no slope tells the height, but the ways still lengthen unequally with its square.
+    information += glm::outerProduct(array.axes()[2], array.axes()[2]) * std::sqrt(bends / variance) / 2.0;
     return glm::inverse(information);
 }
 

@@ -18,8 +18,18 @@ constexpr double first_evidence = 0.3;
 constexpr double least_contrast = 5.5;
 /// Of the strongest source's weight. A talker's echo off a table is as steady as the talker, but far weaker.
 constexpr double least_share = 0.03;
+constexpr double together_s = 0.15;
 
 }  // namespace
+
+double SourceTracker::Peak::confidence() const {
+    return (1 - std::exp(-evidence)) * contrast / (contrast + 2);
+}
+
+/// Given time, an echo stands out once by chance. But it stays faint, and hardly ever sounds without a stronger source.
+bool SourceTracker::Track::is_echo() const {
+    return steps >= 10 && steps_outdone >= 0.8 * steps && confidence_sum < 0.6 * steps;
+}
 
 /// The place that it gives is one step of mean shift further.
 SourceTracker::Peak SourceTracker::measure(glm::dvec3 place) const {
@@ -112,9 +122,15 @@ std::vector<SourceTracker::Heard> SourceTracker::step(double time_s, std::span<c
         if (track == nullptr) continue;
         track->place = peak.place;
         track->heard_s = time_s;
+        track->weight = peak.weight;
+        track->steps += 1;
+        track->steps_outdone += std::ranges::any_of(tracks_, [&](const Track& other) {
+            return other.heard_s > time_s - together_s && other.weight > peak.weight;
+        });
+        track->confidence_sum += peak.confidence();
         track->is_sure |=
             peak.evidence >= 1 && peak.contrast >= least_contrast && peak.weight >= least_share / 3 * all_weight;
-        heard.push_back({track->source, peak, track->is_sure});
+        heard.push_back({track->source, peak, track->is_sure && !track->is_echo()});
     }
     return heard;
 }

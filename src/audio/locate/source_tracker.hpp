@@ -18,11 +18,14 @@ public:
         double fresh_weight = 0;  ///< Of this step's votes alone.
         double evidence = 0;
         double contrast = 0;  ///< Its density over that around it.
+
+        /// From 0 to 1.
+        double confidence() const;
     };
     struct Heard {
         int source = 0;
         Peak peak;
-        bool is_sure = false;  ///< The source has at some time stood out beyond doubt.
+        bool is_sure = false;  ///< The source has at some time stood out beyond doubt, and is no other's echo.
     };
 
     /// Takes the votes since the last step, and gives the sources that they belong to, strongest first.
@@ -33,7 +36,14 @@ private:
         int source = 0;
         glm::dvec3 place{0};
         double heard_s = 0;
+        double weight = 0;
         bool is_sure = false;
+        // Over all the steps in which it was heard.
+        double steps = 0;
+        double steps_outdone = 0;
+        double confidence_sum = 0;
+
+        bool is_echo() const;
     };
     struct Kept {
         Vote vote;

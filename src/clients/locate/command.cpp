@@ -76,7 +76,11 @@ void check_fit(const Options& options, const ArrayFile& file, const assets::WavR
     }
 }
 
-std::vector<audio::Sighting> listen(const ArrayFile& file, assets::WavReader& recording) {
+bool is_sound(float sample) {
+    return std::abs(sample) > 0;
+}
+
+std::vector<audio::Sighting> listen(const Options& options, const ArrayFile& file, assets::WavReader& recording) {
     constexpr std::int64_t block = 8192;
     const auto stride = static_cast<std::size_t>(recording.channels());
     audio::Locator locator(file.array, recording.sample_rate());
@@ -84,16 +88,28 @@ std::vector<audio::Sighting> listen(const ArrayFile& file, assets::WavReader& re
     std::vector<float> interleaved(block * stride);
     std::vector<std::vector<float>> channels(file.channels.size());
     std::vector<audio::Sighting> sightings;
+    std::vector<bool> has_sound(channels.size());
+    bool are_copies = true;
     for (std::int64_t first = 0; first < recording.frames(); first += block) {
         recording.read(first, interleaved);
         for (std::size_t microphone = 0; microphone < channels.size(); ++microphone) {
             channels[microphone].resize(std::min(block, recording.frames() - first));
             std::size_t at = file.channels[microphone];
             for (float& sample : channels[microphone]) sample = interleaved[std::exchange(at, at + stride)];
+            has_sound[microphone] = has_sound[microphone] || std::ranges::any_of(channels[microphone], is_sound);
+            are_copies = are_copies && channels[microphone] == channels.front();
         }
         const std::vector<std::span<const float>> views(channels.begin(), channels.end());
         std::ranges::copy(locator.hear(views), std::back_inserter(sightings));
         progress.advance(block);
+    }
+    if (are_copies && has_sound.front()) {
+        throw core::BadInput(fmt::format("{} has the same sound in every channel; record each microphone into its own",
+                                         options.recording.string()));
+    }
+    for (std::size_t microphone = 0; !are_copies && microphone < channels.size(); ++microphone) {
+        if (has_sound[microphone]) continue;
+        core::log(core::Severity::warning, fmt::format("channel {} is silent", file.channels[microphone]));
     }
     return sightings;
 }
@@ -119,9 +135,10 @@ core::ExitCode run(int argc, char** argv) {
     const ArrayFile file = read_array(options->array);
     assets::WavReader recording(options->recording);
     check_fit(*options, file, recording);
-    const audio::Census census = audio::take_census(listen(file, recording), options->sources);
+    const audio::Census census = audio::take_census(listen(*options, file, recording), options->sources);
     if (census.sources.empty()) {
-        core::log(core::Severity::note, "no source was heard");
+        core::log(core::Severity::note, "no source was heard; if there was one, check the positions and the channels' order, and that no "
+"channel is inverted");
     } else if (census.sources.size() < options->sources.value_or(0)) {
         core::log(core::Severity::warning, fmt::format("only {} of the sources were heard", census.sources.size()));
     }
