@@ -32,6 +32,16 @@ double usable_octaves(const PathCalibration& path) {
     return octaves;
 }
 
+bool is_orthonormal(const std::array<double, 9>& axes) {
+    for (std::size_t a = 0; a < 9; a += 3) {
+        for (std::size_t b = 0; b <= a; b += 3) {
+            const double product = axes[a] * axes[b] + axes[a + 1] * axes[b + 1] + axes[a + 2] * axes[b + 2];
+            if (!(std::abs(product - (a == b ? 1 : 0)) < 1e-3)) return false;
+        }
+    }
+    return true;
+}
+
 void check(const RigCalibration& calibration, const fs::path& file) {
     const auto require = [&](bool holds, std::string_view source, std::string_view what) {
         if (!holds) throw core::BadInput(fmt::format("{}: for \"{}\", {}", file.string(), source, what));
@@ -52,6 +62,13 @@ void check(const RigCalibration& calibration, const fs::path& file) {
         const auto is_side = [](int pixels) { return pixels >= 16 && pixels <= 8192 && pixels % 2 == 0; };
         require(is_side(pose.width) && is_side(pose.height), pose.source, "the size must be even, from 16 to 8192");
         require(pose.lens[0] >= 1, pose.source, "the focal length must be at least a pixel");
+        const auto is_ordinary = [](double value) { return std::abs(value) <= 1e6; };
+        require(std::ranges::all_of(pose.lens, is_ordinary) && std::ranges::all_of(pose.position, is_ordinary) &&
+                    is_ordinary(pose.error_px),
+                pose.source, "a number of its lens, position or error is over a million");
+        require(is_orthonormal(pose.axes), pose.source, "the axes must be unit vectors at right angles");
+        require(std::ranges::count(calibration.poses, pose.source, &CameraPose::source) == 1, pose.source,
+                "there are two poses");
     }
     for (const CameraCalibration& camera : calibration.cameras) {
         require(std::abs(camera.latency_s) <= longest_delay_s, camera.source, "latency_s must be within 10 s");

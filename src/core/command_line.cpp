@@ -89,7 +89,8 @@ std::optional<std::vector<std::string>> parse_command_line(const CommandLine& li
     for (int code = 0; (code = getopt_long(argc - 1, argv + 1, letters.c_str(), table.data(), nullptr)) != -1;) {
         if (code == 'h') return print_help(line, command), std::nullopt;
         // Within a cluster of letters, getopt has not yet moved past the word.
-        if (code == '?' && optopt > 0 && optopt < first_code && letters.find(static_cast<char>(optopt), 2) == std::string::npos) {
+        if (code == '?' && optopt > 0 && optopt < first_code &&
+            letters.find(static_cast<char>(optopt), 2) == std::string::npos) {
             refuse(fmt::format("there is no option -{}", static_cast<char>(optopt)));
         }
         if (code == '?') refuse(fmt::format("there is no option {}", argv[optind]));

@@ -2,8 +2,12 @@
 
 namespace fieldloom::fusion {
 
-Ear::Ear(ListeningSetup setup)
-    : locator_(std::move(setup.array), setup.sample_rate), sample_rate_(setup.sample_rate), start_s_(setup.start_s) {
+Ear::Ear(ListeningSetup setup, int first_voice)
+    : locator_(std::move(setup.array), setup.sample_rate),
+      sample_rate_(setup.sample_rate),
+      start_s_(setup.start_s),
+      first_voice_(first_voice),
+      next_voice_(first_voice) {
     for (std::string& name : setup.names)
         recorded_.push_back({Cue::sound, std::move(name), setup.calibration, {-1e9, -1e9}});
 }
@@ -19,8 +23,10 @@ void Ear::hear(std::span<const std::span<const float>> channels,
         recorded_[microphone].provenance = *blocks[microphone];
     }
     std::erase_if(voices_, [&](const auto& entry) { return entry.second.sighting.time_s + evidence_lasts_s < to_s; });
-    for (const audio::Sighting& sighting : locator_.hear(channels)) {
+    for (audio::Sighting& sighting : locator_.hear(channels)) {
         if (!sighting.is_sure) continue;
+        sighting.source += first_voice_;
+        next_voice_ = std::max(next_voice_, sighting.source + 1);
         Voice& voice = voices_[sighting.source] = {sighting};
         voice.sighting.time_s += start_s_;
         for (const Support& support : recorded_) {

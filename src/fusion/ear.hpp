@@ -23,7 +23,8 @@ public:
         std::vector<Support> support;
     };
 
-    explicit Ear(ListeningSetup setup);
+    /// Voices are numbered from `first_voice`.
+    Ear(ListeningSetup setup, int first_voice);
 
     /// Takes the next aligned samples of each microphone, and the numbers of the blocks that they came in. A microphone
     /// with no provenance has a gap, and must be given zeros.
@@ -33,6 +34,8 @@ public:
     const audio::Locator& locator() const { return locator_; }
     /// Each source that is sure, as it was last heard.
     const std::map<int, Voice>& voices() const { return voices_; }
+    /// Above every number that it has given.
+    int next_voice() const { return next_voice_; }
     /// For each microphone, the last stretch that it recorded.
     const std::vector<Support>& recorded() const { return recorded_; }
 
@@ -40,6 +43,8 @@ private:
     audio::Locator locator_;
     double sample_rate_;
     double start_s_;
+    int first_voice_;
+    int next_voice_;
     std::int64_t frames_ = 0;
     std::vector<Support> recorded_;
     std::map<int, Voice> voices_;

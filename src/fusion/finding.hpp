@@ -56,6 +56,7 @@ struct Finding {
     /// A camera's to its features, 1 m long; or those that meet in a marker.
     std::vector<Ray> rays;
     std::optional<Material> material;
+    bool is_disputed = false;  ///< The cameras' rays to a marker do not all meet.
 
     /// What a talker's place was merged from: the marker, the mouth as the marker suggests it, and the voice.
     std::optional<core::Estimate> marker;

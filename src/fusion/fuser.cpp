@@ -37,7 +37,13 @@ Fuser::Fuser(std::vector<CameraSetup> cameras, double marker_m) : placer_(marker
 }
 
 Ear& Fuser::listen(ListeningSetup setup) {
-    return *(ear_ = std::make_unique<Ear>(std::move(setup)));
+    stop_listening();
+    return *(ear_ = std::make_unique<Ear>(std::move(setup), next_voice_));
+}
+
+void Fuser::stop_listening() {
+    if (ear_) next_voice_ = ear_->next_voice();
+    ear_.reset();
 }
 
 void Fuser::add_sensors(Field& field) const {

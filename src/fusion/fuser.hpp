@@ -14,9 +14,9 @@ public:
 
     /// Each camera's frames in order.
     void see(std::size_t camera, const Shot& shot) { eyes_[camera].see(shot, *finder_); }
-    /// Starts to listen anew, and forgets the voices.
+    /// Starts to listen anew, and forgets the voices. Their ids are not given again.
     Ear& listen(ListeningSetup setup);
-    void stop_listening() { ear_.reset(); }
+    void stop_listening();
     /// Null while it does not listen.
     Ear* ear() { return ear_.get(); }
 
@@ -32,6 +32,7 @@ private:
     std::unique_ptr<vision::MarkerFinder> finder_;
     MarkerPlacer placer_;
     std::unique_ptr<Ear> ear_;
+    int next_voice_ = 0;
     std::map<std::string, Finding> surfaces_;  ///< By marker.
     Volume volume_;
     std::size_t steps_ = 0;

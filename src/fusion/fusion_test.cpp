@@ -163,6 +163,79 @@ TEST(Fusion, PlacesMarkersWithinTheirEnvelopes) {
     EXPECT_LE(held, 0.99 * placed);
 }
 
+/// Shows a marker to the first few of `cameras`, whatever the fuser believes of them.
+Finding show_marker(Fuser& fuser, std::span<const CameraSetup> cameras, const studio::Sheet& sheet, double time_s) {
+    std::mt19937 random(static_cast<unsigned>(time_s));
+    for (std::size_t camera = 0; camera < cameras.size(); ++camera) {
+        studio::Picture picture(cameras[camera].camera);
+        picture.draw(sheet, 3);
+        for (const double later_s : {0.01, 0.04}) fuser.see(camera, {time_s + later_s, 0, picture.expose(random)});
+    }
+    return fuser.conclude(time_s + 0.1).findings.at(0);
+}
+
+TEST(Fusion, ACameraThatWasMovedIsOutvotedOrWidensTheEnvelope) {
+    const studio::Sheet sheet = studio::marker_sheet(3, badge, studio::facing({0.1, -1, 0.1}));
+    for (const glm::dvec3 aside : {glm::dvec3(0, 0, 0.15), glm::dvec3(0.15, 0, 0), glm::dvec3(-0.1, 0, -0.1)}) {
+        std::vector<CameraSetup> moved = three_cameras();
+        moved[0].camera = studio::camera_at(moved[0].camera.position, glm::dvec3(0, 1.2, 1.3) + aside);
+        for (const std::size_t cameras : {2, 3}) {
+            Fuser fuser(three_cameras(), vision::printed_marker_m);
+            const Finding marker = show_marker(fuser, std::span(moved).first(cameras), sheet, 0);
+            EXPECT_TRUE(marker.is_disputed);
+            EXPECT_TRUE(core::envelope_holds(marker.place, badge));
+            if (cameras == 3 && aside.x == 0) {
+                EXPECT_LT(glm::distance(marker.place.mean, badge), 0.005);
+            }
+        }
+    }
+}
+
+TEST(Fusion, OneCameraPlacesAMarkerByTheSizeThatSeveralMeasured) {
+    const std::vector<CameraSetup> cameras = three_cameras();
+    const studio::Sheet large = studio::marker_sheet(3, badge, studio::facing({0.1, -1, 0.1}), 0.2);
+    Fuser fuser(cameras, vision::printed_marker_m);
+    EXPECT_FALSE(show_marker(fuser, cameras, large, 0).is_disputed);
+    const Finding alone = show_marker(fuser, std::span(cameras).first(1), large, 2);
+    EXPECT_EQ(alone.support.size(), 1);
+    EXPECT_TRUE(core::envelope_holds(alone.place, badge));
+}
+
+TEST(Fusion, AVoicesIdIsNotGivenAgainWhenTheMicrophonesChange) {
+    Fuser fuser({}, vision::printed_marker_m);
+    Ledger ledger;
+    std::mt19937 random(2);
+    for (const std::size_t used : {6, 5}) {
+        const std::span listeners = std::span(microphones).first(used);
+        audio::ArraySetup array;
+        for (const glm::dvec3 position : listeners) array.microphones.push_back({position});
+        const double start_s = used == 6 ? 0 : 2;
+        Ear& ear = fuser.listen({audio::Array(array), std::vector<std::string>(used, "m"), "clocks", rate, start_s});
+        Voice voice;
+        for (int step = 0; step < 20; ++step) {
+            const auto heard = voice.sound(true, mouth - glm::dvec3(start_s / 2, 0, 0), 0, listeners, random);
+            ear.hear(std::vector<std::span<const float>>(heard.begin(), heard.end()),
+                     std::vector(used, std::optional(evidence::Provenance{})));
+        }
+        ledger.note(fuser.conclude(start_s + 2));
+    }
+    const auto is_talker = [](const core::Value& claim) { return claim["kind"].text() == "talker"; };
+    const core::Value document = ledger.document();
+    EXPECT_EQ(std::ranges::count_if(document["claims"].list(), is_talker), 2);
+}
+
+TEST(Fusion, TheLedgerFollowsATalkerWhoLeavesInSilence) {
+    Ledger ledger;
+    const auto kind_after = [&](const Finding& finding) {
+        ledger.note(Field{0, {finding}});
+        const core::Value document = ledger.document();
+        return std::string(document["claims"].item(0)["kind"].text());
+    };
+    kind_after({.id = "tag-3", .kind = Kind::talker, .place = {mouth}, .marker = core::Estimate{badge}});
+    EXPECT_EQ(kind_after({.id = "tag-3", .place = {badge}}), "talker");
+    EXPECT_EQ(kind_after({.id = "tag-3", .place = {badge + 1.0}}), "marker");
+}
+
 TEST(Fusion, PlacesVoicesWithinTheirEnvelopesWhenTheTapeErrs) {
     std::mt19937 random(8);
     std::normal_distribution<double> normal;

@@ -12,6 +12,8 @@ namespace {
 
 using core::Value;
 
+constexpr double same_seat_m = 0.3;
+
 std::string_view name_of(Kind kind) {
     constexpr std::array<std::string_view, 6> names{"camera", "microphone", "marker", "talker", "surface", "volume"};
     return names.at(static_cast<std::size_t>(kind));
@@ -84,8 +86,10 @@ Value value_of(const Finding& finding) {
 
 void Ledger::note(const Finding& finding, double time_s) {
     Entry& entry = entries_.try_emplace(finding.id, Entry{finding, time_s}).first->second;
-    // A tagged talker who has fallen silent is only a marker again, but what was heard is still worth asking about.
-    if (entry.finding.kind == Kind::talker && finding.kind == Kind::marker) return;
+    // A tagged talker who has fallen silent is only a marker again, but what was heard is still worth asking about
+    // until they leave that place.
+    const std::optional<core::Estimate>& worn = entry.finding.marker;
+    if (worn && finding.kind == Kind::marker && glm::distance(worn->mean, finding.place.mean) < same_seat_m) return;
     entry.finding = finding;
     if (entries_.size() <= most_claims) return;
     entries_.erase(

@@ -32,55 +32,83 @@ void MarkerPlacer::Error::add(double more_squares, double more_freedom) {
 }
 
 /// However a small square is turned, its longest extent in the picture tells how far away it is.
-core::Estimate MarkerPlacer::place_alone(const View& view) const {
+core::Estimate MarkerPlacer::place_alone(const View& view, double side_m) const {
     const vision::Camera& camera = view.eye->camera();
     const auto ray = [&](std::size_t corner) { return camera.ray(view.corners[corner]); };
     const glm::dvec3 right = (ray(1) - ray(0) + ray(2) - ray(3)) / 2.0;
     const glm::dvec3 top = (ray(3) - ray(0) + ray(2) - ray(1)) / 2.0;
     const double angle =
         std::sqrt(core::principal_axes(glm::outerProduct(right, right) + glm::outerProduct(top, top)).variances.x);
-    const double range_m = marker_m_ / angle;
+    const double range_m = side_m / angle;
     const double aim = std::hypot(error_.pixels(), camera.error_px) / camera.lens.terms[vision::Lens::focal_px];
     const glm::dvec3 direction = camera.ray(view.centre);
     return {camera.position + direction * range_m,
             core::spindle(direction, range_m * std::hypot(size_error, 2 * aim / angle), range_m * aim)};
 }
 
-Finding MarkerPlacer::place(std::span<const View> views) {
-    const auto meet = [&](const auto& pixel_of) {
-        std::vector<vision::Sight> sights;
-        for (const View& view : views) {
-            const vision::Camera& camera = view.eye->camera();
-            sights.push_back({&camera, pixel_of(view), std::hypot(error_.pixels(), camera.error_px)});
-        }
-        return vision::triangulate(sights);
-    };
-    Finding finding{.id = fmt::format("tag-{}", views.front().seen->marker.id), .size = glm::dvec2(marker_m_)};
-    const auto centre = meet([](const View& view) { return view.centre; });
+std::optional<vision::Triangulation> MarkerPlacer::meet(std::span<const View> views,
+                                                        std::optional<std::size_t> corner) const {
+    std::vector<vision::Sight> sights;
+    for (const View& view : views) {
+        const vision::Camera& camera = view.eye->camera();
+        sights.push_back(
+            {&camera, corner ? view.corners[*corner] : view.centre, std::hypot(error_.pixels(), camera.error_px)});
+    }
+    return vision::triangulate(sights);
+}
+
+std::optional<MarkerPlacer::Agreement> MarkerPlacer::agree(std::vector<View> views) const {
+    const auto centre = meet(views, std::nullopt);
+    if (!centre) return std::nullopt;
     double squares = 0;
     for (const View& view : views) {
-        const auto pixel = centre ? view.eye->camera().project(centre->place.mean) : std::nullopt;
+        const auto pixel = view.eye->camera().project(centre->place.mean);
         squares += pixel ? std::pow(glm::distance(*pixel, view.centre), 2) : INFINITY;
     }
-    if (squares > most_miss_px * most_miss_px) {
-        views = views.first(1);
-        finding.place = place_alone(views.front());
+    if (squares > most_miss_px * most_miss_px) return std::nullopt;
+    return Agreement{std::move(views), *centre, squares};
+}
+
+void MarkerPlacer::measure(const Agreement& agreement, Finding& finding) {
+    const auto& [views, centre, squares] = agreement;
+    const double freedom = 2 * static_cast<double>(views.size()) - 3;
+    error_.add(squares, freedom);
+    // Rays that miss by far more than is usual make this one envelope larger at once.
+    finding.place = {centre.place.mean, centre.place.covariance * std::max(1.0, centre.misfit / (4 * freedom))};
+    std::array<glm::dvec3, 4> at{};
+    for (std::size_t corner = 0; corner < 4; ++corner) at[corner] = meet(views, corner).value_or(centre).place.mean;
+    const glm::dvec3 right = at[1] - at[0] + at[2] - at[3];
+    const glm::dvec3 normal = glm::cross(at[2] - at[0], at[3] - at[1]);
+    if (glm::length(normal) == 0) return;
+    const glm::dvec3 top = glm::normalize(glm::cross(normal, right));
+    finding.axes = {glm::cross(top, glm::normalize(normal)), top, glm::normalize(normal)};
+    finding.size = glm::dvec2(std::sqrt(glm::length(normal) / 2));
+}
+
+Finding MarkerPlacer::place(int id, std::vector<View> views) {
+    double& side_m = sides_m_.try_emplace(id, marker_m_).first->second;
+    Finding finding{.id = fmt::format("tag-{}", id), .size = glm::dvec2(side_m)};
+    std::vector<Agreement> agreements;
+    if (auto all = agree(views)) agreements.push_back(*std::move(all));
+    finding.is_disputed = agreements.empty() && views.size() > 1;
+    for (auto moved = views.begin(); finding.is_disputed && moved != views.end(); ++moved) {
+        std::vector<View> others(views.begin(), moved);
+        others.insert(others.end(), moved + 1, views.end());
+        if (auto rest = agree(std::move(others))) agreements.push_back(*std::move(rest));
+    }
+    if (agreements.size() == 1) {
+        measure(agreements.front(), finding);
+        side_m = finding.size.x;
+        views = std::move(agreements.front().views);
     } else {
-        const double freedom = 2 * static_cast<double>(views.size()) - 3;
-        error_.add(squares, freedom);
-        // Rays that miss by far more than is usual make this one envelope larger at once.
-        finding.place = {centre->place.mean, centre->place.covariance * std::max(1.0, centre->misfit / (4 * freedom))};
-        std::array<glm::dvec3, 4> at{};
-        for (std::size_t corner = 0; corner < 4; ++corner) {
-            at[corner] = meet([&](const View& view) { return view.corners[corner]; }).value_or(*centre).place.mean;
+        // Nothing tells which camera to believe.
+        std::vector<core::Estimate> places;
+        places.reserve(views.size());
+        for (const Agreement& agreement : agreements) places.push_back(agreement.centre.place);
+        for (std::size_t view = 0; agreements.empty() && view < views.size(); ++view) {
+            places.push_back(place_alone(views[view], side_m));
         }
-        const glm::dvec3 right = at[1] - at[0] + at[2] - at[3];
-        const glm::dvec3 normal = glm::cross(at[2] - at[0], at[3] - at[1]);
-        if (glm::length(normal) > 0) {
-            const glm::dvec3 top = glm::normalize(glm::cross(normal, right));
-            finding.axes = {glm::cross(top, glm::normalize(normal)), top, glm::normalize(normal)};
-            finding.size = glm::dvec2(std::sqrt(glm::length(normal) / 2));
-        }
+        finding.place = core::either(places);
     }
     for (const View& view : views) {
         finding.support.push_back(view.eye->support(*view.seen));
@@ -110,7 +138,7 @@ std::vector<Finding> MarkerPlacer::place(std::span<const Eye> eyes, double time_
                 corner += view.seen->pixels_a_second * (newest_s - view.seen->time_s);
             view.centre = centre_of(view.eye->camera().lens, view.corners);
         }
-        findings.push_back(place(views));
+        findings.push_back(place(id, std::move(views)));
     }
     return findings;
 }

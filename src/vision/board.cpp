@@ -104,6 +104,7 @@ void BoardWatcher::watch(std::span<const std::vector<Marker>> by_camera) {
         views_.push_back(now);
     } else if (is_still && movement_px(views_.back(), now).value_or(still_px) < still_px) {
         // Whoever laid the board down may have hidden it from a camera at first.
+        views_.back().resize(now.size());
         for (std::size_t camera = 0; camera < now.size(); ++camera) {
             if (now[camera].size() > views_.back()[camera].size()) views_.back()[camera] = now[camera];
         }

@@ -213,7 +213,9 @@ glm::dmat3 place_covariance(const Array& array, glm::dvec3 place) {
     // When the sound left is unknown, so only how the directions differ from their mean tells anything.
     glm::dvec3 mean(0);
     double mean_bend = 0;
-    const auto bend = [&](std::size_t microphone) { return 1 / (glm::distance(place, array[microphone].position) + 0.1); };
+    const auto bend = [&](std::size_t microphone) {
+        return 1 / (glm::distance(place, array[microphone].position) + 0.1);
+    };
     for (std::size_t microphone = 0; microphone < array.size(); ++microphone) {
         mean += direction_from(array, microphone, place) / static_cast<double>(array.size());
         mean_bend += bend(microphone) / static_cast<double>(array.size());

@@ -137,8 +137,9 @@ core::ExitCode run(int argc, char** argv) {
     check_fit(*options, file, recording);
     const audio::Census census = audio::take_census(listen(*options, file, recording), options->sources);
     if (census.sources.empty()) {
-        core::log(core::Severity::note, "no source was heard; if there was one, check the positions and the channels' order, and that no "
-"channel is inverted");
+        core::log(core::Severity::note,
+                  "no source was heard; if there was one, check the positions and the channels' order, and that no "
+                  "channel is inverted");
     } else if (census.sources.size() < options->sources.value_or(0)) {
         core::log(core::Severity::warning, fmt::format("only {} of the sources were heard", census.sources.size()));
     }

@@ -45,4 +45,14 @@ Estimate merge(const Estimate& a, const Estimate& b) {
     return {a.mean + gain * (b.mean - a.mean), gain * b.covariance};
 }
 
+Estimate either(std::span<const Estimate> estimates) {
+    const double share = 1 / static_cast<double>(estimates.size());
+    Estimate all{glm::dvec3(0), glm::dmat3(0)};
+    for (const Estimate& one : estimates) all.mean += one.mean * share;
+    for (const Estimate& one : estimates) {
+        all.covariance += (one.covariance + glm::outerProduct(one.mean - all.mean, one.mean - all.mean)) * share;
+    }
+    return all;
+}
+
 }  // namespace fieldloom::core

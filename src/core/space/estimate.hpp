@@ -4,6 +4,7 @@
 #include <glm/mat3x3.hpp>
 #include <glm/matrix.hpp>
 #include <glm/vec3.hpp>
+#include <span>
 
 /// Places in a room, in metres with Z up, and how well they are known.
 namespace fieldloom::core {
@@ -49,5 +50,7 @@ bool envelope_holds(const Estimate& estimate, glm::dvec3 point);
 double disagreement(const Estimate& a, const Estimate& b);
 /// What two independent estimates of one place say together.
 Estimate merge(const Estimate& a, const Estimate& b);
+/// The spread of a place that any one of them may be right about. There must be at least one.
+Estimate either(std::span<const Estimate> estimates);
 
 }  // namespace fieldloom::core

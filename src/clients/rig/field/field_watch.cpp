@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::size_t most_frames_waiting = 8;  // For each camera.
 constexpr std::int64_t steps_between_choices = 5;
+constexpr int most_disputed_steps = 20;
 constexpr double patience_s = 10;
 constexpr double loudspeaker_reach_m = 0.3;
 
@@ -123,6 +124,17 @@ void FieldWatch::hear(const room::FinishedBlock& block) {
     fuser_.ear()->hear(std::vector<std::span<const float>>(channels_.begin(), channels_.end()), blocks);
 }
 
+void FieldWatch::tell_of_disputes(const fusion::Field& field) {
+    if (disputed_steps_ == most_disputed_steps) return;
+    const auto disputed = std::ranges::find(field.findings, true, &fusion::Finding::is_disputed);
+    disputed_steps_ = disputed == field.findings.end() ? 0 : disputed_steps_ + 1;
+    if (disputed_steps_ < most_disputed_steps) return;
+    core::log(
+        core::Severity::warning,
+        fmt::format("the cameras disagree on where {} is; if one was moved or zoomed, run `calibrate --only board`",
+                    disputed->id));
+}
+
 void FieldWatch::conclude(double time_s) {
     for (std::unique_lock lock(mutex_); !frames_.empty() && frames_.front().shot.time_s < time_s; lock.lock()) {
         const Frame frame = std::move(frames_.front());
@@ -131,6 +143,7 @@ void FieldWatch::conclude(double time_s) {
         fuser_.see(frame.camera, frame.shot);
     }
     const auto field = std::make_shared<const fusion::Field>(fuser_.conclude(time_s));
+    tell_of_disputes(*field);
     const auto is_talking = [&](const fusion::Finding& finding) { return is_heard_talking(rig_, finding); };
     if (std::ranges::count_if(field->findings, is_talking) == 1) {
         const glm::dvec3 at = std::ranges::find_if(field->findings, is_talking)->place.mean;

@@ -41,6 +41,7 @@ private:
     void choose_microphones(double start_s);
     void hear(const room::FinishedBlock& block);
     void conclude(double time_s);
+    void tell_of_disputes(const fusion::Field& field);
 
     const room::Rig& rig_;
     room::Engine& engine_;
@@ -53,6 +54,7 @@ private:
     TimedArray array_;
     std::string deafness_;  ///< Why the microphones can tell nothing.
     bool has_warned_ = false;
+    int disputed_steps_ = 0;  ///< In a row, until it has been told.
     std::int64_t next_frame_ = 0;
     std::int64_t steps_ = 0;
     std::vector<std::vector<float>> channels_;
