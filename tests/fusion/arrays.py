@@ -81,6 +81,16 @@ def small_array_take(folder: Path, seed: int, truth, shape=SQUARE, seconds: floa
     return write_take(folder, hear(room, dry, talkers, centre + shape, rng), shape, talkers, dry, rate)
 
 
+def walled_take(folder: Path, seed: int, dry) -> Take:
+    """Six microphones on the walls of a large and lively room, and one source far from them all."""
+    rng = np.random.default_rng(seed)
+    room = Room(np.array([8.0, 6.0, 3.0]), 0.6)
+    microphones = rng.uniform([0.3, 0.3, 0.6], room.size - 0.3, (6, 3))
+    microphones[range(6), [0, 0, 1, 1, 1, 1]] = [0.05, 7.95, 0.05, 5.95, 0.05, 5.95]
+    seats = rng.uniform([2.5, 2, 1.1], [5.5, 4, 1.7], (1, 3))
+    return write_take(folder, hear(room, dry, seats, microphones, rng), microphones, seats, dry, 16000)
+
+
 def spread_take(folder: Path, seed: int, talkers: int = 2, seconds: float = 24, tape_error_m: float = 0) -> Take:
     """Six microphones around a room whose reverberation time is 0.4 s, and talkers who take turns."""
     rng = np.random.default_rng(seed)

@@ -85,6 +85,40 @@ def test_located_talkers_steer_the_bed_and_the_cuts(folder):
         assert [cut["camera"] for cut in cuts if cut["start_s"] <= at_s < cut["end_s"]] == [camera]
 
 
+def with_left_pose(folder, tmp_path, change):
+    """The stage's rig, with a calibration of its own."""
+    (stored,) = folder.glob("rig.calibrations/*/calibration.json")
+    calibration = json.loads(stored.read_text())
+    change(next(pose for pose in calibration["poses"] if pose["source"] == "left"))
+    changed = tmp_path / stored.relative_to(folder)
+    changed.parent.mkdir(parents=True)
+    changed.write_text(json.dumps(calibration))
+    (tmp_path / "rig.toml").write_text(stage.rig_text(f"{folder}/show", sound=False))
+    return tmp_path / "rig.toml"
+
+
+@pytest.mark.slow
+def test_a_moved_camera_is_told_of_and_left_out(folder, fieldloom, tmp_path):
+    rig = with_left_pose(folder, tmp_path, lambda pose: pose.update(position=[1.3, 0.7, 1.85]))
+    done = fieldloom("room", rig, "--headless", "--fps", 10, "--seconds", 3.5, "--inspect", "tag-0")
+    assert done.stderr.count("the cameras disagree") == 1
+    assert miss(claims_of(done.stdout)["tag-0"], stage.BADGE) < 0.005
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("damage", [{"axes": [0] * 9}, {"position": [1e300, 0, 0]}, {"source": "middle"}])
+def test_a_damaged_pose_is_refused(damage, folder, fieldloom, tmp_path):
+    rig = with_left_pose(folder, tmp_path, lambda pose: pose.update(damage))
+    assert "calibration.json: for" in fieldloom("room", rig, "--headless", "--seconds", 1, expect=2).stderr
+
+
+@pytest.mark.slow
+def test_a_board_that_was_never_laid_down_is_told_of(folder, fieldloom, tmp_path):
+    (tmp_path / "rig.toml").write_text(stage.rig_text(f"{folder}/board", sound=False))
+    done = fieldloom("calibrate", tmp_path / "rig.toml", "--only", "board", "--headless", "--seconds", 6)
+    assert "did not lie level" in done.stderr
+
+
 def separate_clocks(head):
     places = stage.MICROPHONES - [2.5, 2, 0]
     sources = (

@@ -9,12 +9,16 @@ from tests.fusion.arrays import (
     SQUARE,
     array_text,
     direction_errors,
+    hear,
     read_rows,
     small_array_take,
+    speech,
     spread_take,
     toward,
+    walled_take,
+    write_take,
 )
-from tests.sync.make_takes import RATE
+from tests.sync.make_takes import RATE, Room
 
 TETRAHEDRON = 0.04 * np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]])
 RING = np.array([0.1 * toward(azimuth, 0) for azimuth in range(0, 360, 45)])
@@ -101,6 +105,53 @@ def test_spread_microphones_place_talkers(seed, locate, tmp_path):
     assert np.linalg.norm(found[:, None] - take.talkers, axis=2).min(axis=0).max() < 0.05
 
 
+@pytest.mark.slow
+def test_a_steady_noise_far_from_every_microphone_is_placed(locate, tmp_path):
+    take = walled_take(tmp_path, 1, [np.random.default_rng(0).normal(size=4 * RATE)])
+    (found,) = places(locate(take.recording, take.array, "--summary"))
+    assert np.linalg.norm(found - take.talkers[0]) < 0.05
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("height", "head", "seat_height"),
+    [(2.4, "", 1.2), (1.9, "room = [[0, 0, 0], [6, 5, 2]]", 1.2), (0.8, "", 1.2), (1.1, "", 1.2)],
+    ids=["overhead", "toward-the-room", "on-tables", "near-their-plane"],
+)
+def test_level_microphones_look_to_the_talkers_side(height, head, seat_height, locate, tmp_path):
+    rng = np.random.default_rng(6)
+    microphones = np.array([2 * toward(azimuth, 0) for azimuth in (5, 70, 115, 190, 230, 310)]) + [3, 2.5, height]
+    seats, dry = [np.array([3.6, 2.9, seat_height])], speech(3, 1, rng)
+    heard = hear(Room(np.array([6.0, 5.0, 3.0]), 0.4), dry, seats, microphones, rng)
+    take = write_take(tmp_path, heard, microphones, seats, dry, 16000)
+    take.array.write_text(array_text(microphones, head))
+    (found,) = places(locate(take.recording, take.array, "--summary"))
+    assert np.linalg.norm(found - seats[0]) < 0.05
+
+
+@pytest.mark.slow
+def test_an_echo_is_no_source_however_long_it_is_heard(locate, tmp_path):
+    rng = np.random.default_rng(0)
+    triangle, centre = np.array([0.04 * toward(azimuth, 0) for azimuth in (0, 120, 240)]), np.array([2.8, 2.3, 1.2])
+    seats, dry = [centre + 2.3 * toward(30, 12)], speech(60, 1, rng)
+    heard = hear(Room(np.array([6.0, 5.0, 3.0]), 0.4), dry, seats, centre + triangle, rng)
+    take = write_take(tmp_path, heard, triangle, seats, dry, 16000)
+    (row,) = locate(take.recording, take.array, "--summary")
+    assert row["azimuth_deg"] == pytest.approx(30, abs=6)
+
+
+def test_faulty_channels_are_named(three, fieldloom, tmp_path):
+    sound, rate = sf.read(three[0].recording)
+    sf.write(tmp_path / "dead.wav", sound * [1, 1, 0, 1], rate)
+    assert "channel 2 is silent" in fieldloom("locate", tmp_path / "dead.wav", "--array", three[0].array).stderr
+    sf.write(tmp_path / "mono.wav", sound[:, [0] * 4], rate)
+    assert "same sound" in fieldloom("locate", tmp_path / "mono.wav", "--array", three[0].array, expect=2).stderr
+
+
+def test_an_unknown_letter_is_named(fieldloom):
+    assert "there is no option -x;" in fieldloom("locate", "-xy", expect=2).stderr
+
+
 def test_a_steady_noise_that_walks_keeps_its_number(locate, tmp_path):
     rng = np.random.default_rng(4)
     azimuths = np.linspace(-40, 40, 8 * 16000)
@@ -135,6 +186,7 @@ def test_an_array_file_as_windows_saves_it_gives_the_same(three, locate, tmp_pat
         (RING, "has 4 channels"),
         ([[0.05 * n, 0, 0] for n in range(4)], "move one off the line"),
         (SQUARE[:2], "needs 3 to"),
+        (SQUARE[:3] * 50, "add a fourth"),
         (SQUARE[[0, 1, 2, 0]], "same position"),
         (SQUARE * 1000, "in metres"),
     ],

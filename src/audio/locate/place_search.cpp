@@ -11,6 +11,8 @@ namespace {
 constexpr double block_s = 0.25;
 constexpr double lowest_hz = 200;
 constexpr double lag_step_s = 1 / 32000.0;
+/// Steady sound has no onsets, so every bin counts a little.
+constexpr float plain_share = 0.02F;
 constexpr double first_cells = 3000;
 constexpr std::size_t cells_kept = 160;
 constexpr double finest_cell_m = 0.04;
@@ -49,7 +51,10 @@ public:
         for (const Array::Pair pair : array_.pairs()) {
             const std::span<const Complex> a = frame.phases(pair.a);
             const std::span<const Complex> b = frame.phases(pair.b);
-            for (std::size_t bin = 0; bin < a.size(); ++bin) *sum++ += times_conjugate(a[bin], b[bin]);
+            for (std::size_t bin = 0; bin < a.size(); ++bin) {
+                const Complex plain = times_conjugate(frame.plain_phase(pair.a, bin), frame.plain_phase(pair.b, bin));
+                *sum++ += times_conjugate(a[bin], b[bin]) + plain * plain_share;
+            }
         }
         if ((gathered_s_ += frame.hop_s()) < block_s) return;
         gathered_s_ = 0;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <glm/trigonometric.hpp>
 
 #include "fieldloom/clients/rig/field/field_watch.hpp"
 #include "fieldloom/clients/rig/live/show.hpp"
@@ -15,6 +16,7 @@ namespace fieldloom::clients::rig {
 namespace {
 
 constexpr double look_interval_s = 0.25;
+constexpr double most_tip_degrees = 10;
 constexpr std::size_t most_views = 200;
 
 class BoardSession {
@@ -70,6 +72,10 @@ public:
         std::vector<audio::CameraPose> poses;
         for (vision::Camera camera : vision::survey_cameras(cameras, views)) {
             camera.position += board_position;
+            if (const double tipped = glm::degrees(std::asin(std::abs(camera.axes[0].z))); tipped > most_tip_degrees) {
+                core::log(core::Severity::warning,
+                          fmt::format("camera '{}' seems to be tipped sideways by {:.0f} degrees; if it is not, the board did not lie level at the end", cameras[poses.size()].name, tipped));
+            }
             poses.push_back(to_pose(cameras[poses.size()].name, camera));
         }
         return poses;
@@ -101,7 +107,7 @@ std::vector<audio::CameraPose> measure_poses(LiveOptions options) {
     core::log(
         core::Severity::note,
         "hold the board still for a second at a dozen places and tilts, near each camera and where several see it. "
-        "Last, lay it flat at the room's origin, and press Ctrl-C");
+        "Last, lay it level at the rig's board_position, and press Ctrl-C");
     run_show(options);
     return session.finish(to_vector(options.rig.field.board_position));
 }
