@@ -109,7 +109,7 @@ def test_spread_microphones_place_talkers(seed, locate, tmp_path):
 def test_a_steady_noise_far_from_every_microphone_is_placed(locate, tmp_path):
     take = walled_take(tmp_path, 1, [np.random.default_rng(0).normal(size=4 * RATE)])
     (found,) = places(locate(take.recording, take.array, "--summary"))
-    assert np.linalg.norm(found - take.talkers[0]) < 0.05
+    assert np.linalg.norm(found - take.talkers[0]) < 0.1  # Each microphone has its image in the wall that far off.
 
 
 @pytest.mark.slow
@@ -120,13 +120,22 @@ def test_a_steady_noise_far_from_every_microphone_is_placed(locate, tmp_path):
 )
 def test_level_microphones_look_to_the_talkers_side(height, head, seat_height, locate, tmp_path):
     rng = np.random.default_rng(6)
-    microphones = np.array([2 * toward(azimuth, 0) for azimuth in (5, 70, 115, 190, 230, 310)]) + [3, 2.5, height]
+    microphones = np.c_[[0.6, 5.3, 5.1, 0.8, 2.7, 4.1], [0.7, 0.9, 4.3, 4.1, 2.6, 2.1], np.full(6, height)]
     seats, dry = [np.array([3.6, 2.9, seat_height])], speech(3, 1, rng)
     heard = hear(Room(np.array([6.0, 5.0, 3.0]), 0.4), dry, seats, microphones, rng)
     take = write_take(tmp_path, heard, microphones, seats, dry, 16000)
     take.array.write_text(array_text(microphones, head))
     (found,) = places(locate(take.recording, take.array, "--summary"))
     assert np.linalg.norm(found - seats[0]) < 0.05
+
+
+@pytest.mark.slow
+def test_a_level_ring_states_no_place_whose_height_it_cannot_tell(locate, tmp_path):
+    rng = np.random.default_rng(6)
+    ring = np.array([2 * toward(azimuth, 0) for azimuth in (5, 70, 115, 190, 230, 310)]) + [3, 2.5, 1.1]
+    seats, dry = [np.array([3.6, 2.9, 1.2])], speech(3, 1, rng)
+    take = write_take(tmp_path, hear(Room(np.array([6.0, 5.0, 3.0]), 0.4), dry, seats, ring, rng), ring, seats, dry)
+    assert np.isnan(places(locate(take.recording, take.array, "--summary"))).tolist() == [[True] * 3]
 
 
 @pytest.mark.slow

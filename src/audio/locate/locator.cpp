@@ -8,7 +8,7 @@ namespace fieldloom::audio {
 namespace {
 
 constexpr double usual_range_m = 1.5;
-/// A place is stated only if it is known to this share of its distance, or of the array's width.
+/// A place is stated only if it is known to this share of its distance, or of the array's radius.
 constexpr double most_range_error = 0.1;
 
 double frame_s(const Array& array) {
@@ -52,7 +52,7 @@ Sighting Locator::describe(const SourceTracker::Heard& heard, double time_s) con
         sighting.direction = way / (glm::length(way) + 1e-12);
         sighting.place = {peak.place, place_covariance(array_, peak.place)};
         const double worst_m = std::sqrt(core::principal_axes(sighting.place.covariance).variances.x);
-        sighting.has_range = worst_m < most_range_error * std::max({glm::length(way), array_.aperture_m(), 1.0});
+        sighting.has_range = worst_m < most_range_error * std::max({glm::length(way), array_.aperture_m() / 2, 1.0});
         return sighting;
     }
     glm::dvec3 along = peak.place;

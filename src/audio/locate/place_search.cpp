@@ -230,13 +230,18 @@ glm::dmat3 place_covariance(const Array& array, glm::dvec3 place) {
     const glm::dvec3 size = array.room().size();
     glm::dmat3 information(12 / glm::dot(size, size));
     double bends = 0;
+    glm::dvec3 bent_slopes(0);
     for (std::size_t microphone = 0; microphone < array.size(); ++microphone) {
         const glm::dvec3 slope = direction_from(array, microphone, place) - mean;
         information += glm::outerProduct(slope, slope) / variance;
-        bends += std::pow(bend(microphone) - mean_bend, 2);
+        bends += std::pow(bend(microphone) - mean_bend, 2) / variance;
+        bent_slopes += slope * (bend(microphone) - mean_bend) / variance;
     }
     // In the microphones' own plane no slope tells the height, but the ways still lengthen unequally with its square.
-    information += glm::outerProduct(array.axes()[2], array.axes()[2]) * std::sqrt(bends / variance) / 2.0;
+    // What a step along the plane would explain as well does not count, and for a ring that is nearly all.
+    const glm::dmat3 across = glm::outerProduct(array.axes()[2], array.axes()[2]);
+    bends -= core::quadratic_form(glm::inverse(information + across * 1e9), bent_slopes);
+    information += across * std::sqrt(std::max(bends, 0.0)) / 2.0;
     return glm::inverse(information);
 }
 

@@ -74,7 +74,9 @@ public:
             camera.position += board_position;
             if (const double tipped = glm::degrees(std::asin(std::abs(camera.axes[0].z))); tipped > most_tip_degrees) {
                 core::log(core::Severity::warning,
-                          fmt::format("camera '{}' seems to be tipped sideways by {:.0f} degrees; if it is not, the board did not lie level at the end", cameras[poses.size()].name, tipped));
+                          fmt::format("camera '{}' seems to be tipped sideways by {:.0f} degrees; if it is not, the "
+                                      "board did not lie level at the end",
+                                      cameras[poses.size()].name, tipped));
             }
             poses.push_back(to_pose(cameras[poses.size()].name, camera));
         }
