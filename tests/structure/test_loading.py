@@ -6,7 +6,7 @@ import pytest
 
 from tests.conftest import ROOT
 from tests.files.recordings import heard, save
-from tests.fusion.arrays import SQUARE, array_text
+from tests.fusion.arrays import small_array_take
 
 LIBRARIES = {
     "ffmpeg": "libavcodec",
@@ -25,7 +25,7 @@ CASES = [
     ("state missing.msgpack", "", 2),
     ("watch missing", "", 2),
     ("plan examples/scenes/terrain.toml", "", 0),
-    ("locate array.wav --array array.toml", "", 0),
+    ("locate take.wav --array array.toml", "", 0),
     (f"rays examples/optics/kerr.toml --camera {SMALL}", "", 0),
     (f"trace examples/optics/kerr.toml {SMALL} --out a.png", "", 0),
     (f"trace examples/optics/kerr.toml {SMALL} --frames 2 --out a.mp4", "ffmpeg", 0),
@@ -48,8 +48,7 @@ def folder(tmp_path_factory):
     (folder / "examples").symlink_to(ROOT / "examples")
     save(folder / "a.wav", heard(0, 5))
     save(folder / "b.wav", heard(1, 5))
-    save(folder / "array.wav", heard(0, 1)[:, None].repeat(len(SQUARE), axis=1))
-    (folder / "array.toml").write_text(array_text(SQUARE))
+    small_array_take(folder, 1, [(40, 10)], seconds=3)
     return folder
 
 
