@@ -170,6 +170,10 @@ def rows_of(folder):
         return list(csv.DictReader(file))
 
 
+def untimed(row):
+    return {column: value for column, value in row.items() if not column.endswith("_ms")}
+
+
 SMALL_STUDY = ("--size", "160x90", "--frames", 2, "--steps", "0,0.5")
 
 
@@ -190,6 +194,19 @@ def test_doe_measures_what_trace_draws(fieldloom, trace, tmp_path):
     page = (tmp_path / "study/report.html").read_text()
     assert "blade" in page
     assert "<b>" not in page
+
+
+def test_doe_finds_the_same_whether_it_traces_a_picture_again_or_not(fieldloom, tmp_path):
+    fieldloom("doe", STRESS, "--out", tmp_path / "some", *SMALL_STUDY)
+    fieldloom("doe", STRESS, "--out", tmp_path / "all", *SMALL_STUDY, "--retrace", 100)
+    shares = []
+    for some, whole in zip(rows_of(tmp_path / "some"), rows_of(tmp_path / "all"), strict=True):
+        share = int(some.pop("pixels_traced_anew")) / int(whole.pop("pixels_traced_anew"))
+        assert (some["painting_ms"] == "") == (share < 1)
+        assert untimed(some) == untimed(whole)
+        shares.append(share)
+    assert shares.count(1) == 2 * (1 + 2), "at each step, the still camera's picture and the moving one's two"
+    assert [share for share in shares if share < 1] == pytest.approx([0.05] * 34, abs=0.01)
 
 
 def test_doe_says_when_there_is_no_gain(fieldloom, tmp_path):
@@ -261,10 +278,7 @@ def test_ranks_share_tiles_frames_and_cells(fieldloom, mpirun, trace, tmp_path):
 
     fieldloom("doe", STRESS, "--out", tmp_path / "one", *SMALL_STUDY)
     shared(3, "doe", STRESS, "--out", tmp_path / "three", *SMALL_STUDY)
-    one, three = (
-        [[value for column, value in row.items() if not column.endswith("_ms")] for row in rows_of(tmp_path / name)]
-        for name in ("one", "three")
-    )
+    one, three = (list(map(untimed, rows_of(tmp_path / name))) for name in ("one", "three"))
     assert three == one
 
 

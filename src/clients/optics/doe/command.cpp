@@ -20,8 +20,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t most_steps = 8;
-/// A cell's pictures are held until they have been compared.
-constexpr std::size_t most_pixels_a_cell = 100'000'000;
 
 struct DoeOptions {
     fs::path scene;
@@ -58,6 +56,8 @@ std::optional<DoeOptions> parse(int argc, char** argv) {
          [&](auto& value) { experiment.steps = steps_of(value); }},
         {"budget", "PERCENT", "Of the previews on which bands are measured (default: 25)",
          [&](auto& value) { experiment.budget_percent = value.number(0, 100); }},
+        {"retrace", "PERCENT", "Of a picture that each further order traces anew, to check it (default: 5)",
+         [&](auto& value) { experiment.retraced_percent = value.number(0, 100); }},
         {"seed", "N", "For shuffling and for ties (default: 0)",
          [&](auto& value) { experiment.seed = value.whole_number(0, UINT32_MAX); }}};
     std::ranges::move(probes.probe_options(), std::back_inserter(known));
@@ -69,9 +69,6 @@ std::optional<DoeOptions> parse(int argc, char** argv) {
     experiment.probe_budget = probes.probe_budget;
     experiment.epsilon = probes.epsilon;
     if (options.out.empty()) throw core::BadInput("doe needs --out, with a folder");
-    if (experiment.grid.pixels() * experiment.frames > most_pixels_a_cell) {
-        throw core::BadInput(fmt::format("--size times --frames may be {} pixels at most", most_pixels_a_cell));
-    }
     return options;
 }
 
@@ -93,6 +90,29 @@ void prepare_folder(const fs::path& folder, std::span<const fs::path> inputs) {
     }
 }
 
+/// Cells are dealt round the ranks. Only the leader gets the results.
+doe::Results run_cells(const doe::Experiment& experiment, light::Painter& painter, ranks::Ranks* ranks) {
+    const std::size_t count = ranks != nullptr ? ranks->count() : 1;
+    const std::size_t own = ranks != nullptr ? ranks->own() : 0;
+    const std::vector<doe::Cell> cells = cells_of(experiment);
+    std::vector<core::Value> found(cells.size());
+    core::Progress progress("frames", static_cast<double>(cells.size() * experiment.frames));
+    for (std::size_t i = own; i < cells.size(); i += count) {
+        found[i] = run_cell(experiment, cells[i], painter, [&] { progress.advance(static_cast<double>(count)); });
+    }
+    doe::Results results;
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+        const std::size_t rank = i % count;
+        if (own == 0) {
+            results.add(cells[i],
+                        rank == 0 ? found[i] : core::from_message_pack(ranks->receive(static_cast<int>(rank))));
+        } else if (rank == own) {
+            ranks->send(0, core::to_message_pack(found[i]));
+        }
+    }
+    return results;
+}
+
 }  // namespace
 
 core::ExitCode doe_command(int argc, char** argv) {
@@ -109,33 +129,17 @@ core::ExitCode doe_command(int argc, char** argv) {
     check_cameras(experiment);
 
     const std::unique_ptr<ranks::Ranks> ranks = ranks::join();
-    const std::size_t count = ranks ? ranks->count() : 1;
-    const std::size_t own = ranks ? ranks->own() : 0;
-    if (own == 0) prepare_folder(options->out, loaded.files);
-    if (own == 0 && std::ranges::max(experiment.steps) > 0 &&
+    const bool leads = !ranks || ranks->own() == 0;
+    if (leads) prepare_folder(options->out, loaded.files);
+    if (leads && std::ranges::max(experiment.steps) > 0 &&
         std::ranges::any_of(scene.world.media, light::is_metric, &light::Medium::kind)) {
         core::log(core::Severity::note,
                   "a metric fills all space, so fixed steps take long; '--steps 0' is far quicker");
     }
     const std::unique_ptr<light::Painter> painter = options->machine.make_painter(scene);
-    const std::vector<doe::Cell> cells = cells_of(experiment);
-    doe::Results results;
-    {
-        core::Progress progress("cells", static_cast<double>(cells.size() * experiment.frames));
-        for (std::size_t i = 0; i < cells.size(); ++i) {
-            const auto rank = static_cast<int>(i % count);
-            if (i % count == own) {
-                auto found =
-                    run_cell(experiment, cells[i], *painter, [&] { progress.advance(static_cast<double>(count)); });
-                own == 0 ? results.add(cells[i], std::move(found))
-                         : ranks->send(0, core::to_message_pack(std::move(found)));
-            } else if (own == 0) {
-                results.add(cells[i], core::from_message_pack(ranks->receive(rank)).map());
-            }
-        }
-    }
+    const doe::Results results = run_cells(experiment, *painter, ranks.get());
     if (ranks) ranks->finish();
-    if (own != 0) return core::ExitCode::done;
+    if (!leads) return core::ExitCode::done;
 
     write_report(options->out, experiment, results);
     core::write_file(options->out / "results.csv", results.as_csv());

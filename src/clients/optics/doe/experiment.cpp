@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
 #include <glm/gtc/quaternion.hpp>
 
+#include "fieldloom/clients/optics/doe/replay.hpp"
 #include "fieldloom/optics/look/light.hpp"
 #include "fieldloom/optics/schedule/preview.hpp"
 #include "fieldloom/optics/schedule/report.hpp"
@@ -16,15 +18,34 @@ using core::Value;
 using namespace fieldloom::optics;
 
 /// After the cell's own, and before those for each reason and each row of the stride.
-constexpr std::array measured_columns{"hash",           "pixels_changed",     "poisoned_pixels_changed",
-                                      "coarse_error",   "rays_to_90_percent", "probe_rays",
-                                      "budget_percent", "error_left_percent", "band_pixels",
-                                      "band_percent",   "band_score",         "rows_with_bands",
-                                      "widest_band",    "seeded_tiles",       "fallback_tiles",
-                                      "stale_tiles",    "observer_count",     "anchor_count",
-                                      "probe_count",    "reused_probes",      "cache_hits",
-                                      "cache_misses",   "highest_risk",       "highest_confidence",
-                                      "probe_phase_ms", "scheduling_ms",      "painting_ms"};
+constexpr std::array measured_columns{"hash",
+                                      "pixels_changed",
+                                      "poisoned_pixels_changed",
+                                      "coarse_error",
+                                      "rays_to_90_percent",
+                                      "probe_rays",
+                                      "budget_percent",
+                                      "error_left_percent",
+                                      "band_pixels",
+                                      "band_percent",
+                                      "band_score",
+                                      "rows_with_bands",
+                                      "widest_band",
+                                      "seeded_tiles",
+                                      "fallback_tiles",
+                                      "stale_tiles",
+                                      "observer_count",
+                                      "anchor_count",
+                                      "probe_count",
+                                      "reused_probes",
+                                      "cache_hits",
+                                      "cache_misses",
+                                      "highest_risk",
+                                      "highest_confidence",
+                                      "probe_phase_ms",
+                                      "scheduling_ms",
+                                      "painting_ms",
+                                      "pixels_traced_anew"};
 
 Stepping stepping_of(const World& world, double step) {
     if (step == 0) return world.stepping;
@@ -48,6 +69,111 @@ std::string csv_field(const Value& value) {
     return value.kind() == Value::Kind::number ? fmt::format("{:.6g}", value.number()) : std::string(value.text());
 }
 
+/// A frame as scanline first traced it.
+struct Finished {
+    Picture picture;
+    Value::Bytes bytes;
+};
+
+/// One order's way through the frames of a cell.
+class Trial {
+public:
+    Trial(const Experiment& experiment, const Cell& cell, schedule::Order order, Painter& painter)
+        : experiment_(experiment),
+          cell_(cell),
+          replay_(painter, experiment.retraced_percent),
+          scheduler_(experiment.world, replay_,
+                     {.order = order, .probe_budget = experiment.probe_budget, .keeps_order = true}) {}
+
+    /// If `first` is empty, this frame is traced whole and becomes it.
+    void add_frame(int frame, std::optional<Finished>& first) {
+        const auto [walk, picture] = draw(frame, first ? &first->picture : nullptr);
+        Value::Bytes finished = develop(picture, experiment_.glow);
+        if (!first) first = {picture, finished};
+        Value::Map row = describe_frame(picture, experiment_.glow, walk, scheduler_.memory(), 1);
+        row["pixels_changed"] = schedule::changed_pixels(finished, first->bytes);
+        row["pixels_traced_anew"] = replay_.traced_pixels();
+        if (replay_.traced_pixels() < experiment_.grid.pixels()) row.erase("painting_ms");
+        note_previews(row, walk, picture, finished);
+        note_observers(row);
+        frames_.emplace_back(std::move(row));
+        if (frame + 1 < experiment_.frames) return;
+        found_["finished"] = finished;
+        if (!walk.risks.empty()) draw_risk(experiment_.grid, walk.risks, finished);
+        found_["risk"] = std::move(finished);
+    }
+
+    Value finish(const Finished& last) {
+        Value::List observers;
+        if (scheduler_.settings().order == schedule::Order::memory) {
+            if (!cell_.moves) scheduler_.memory().profile(experiment_.epsilon);
+            for (const schedule::SubjectObserver& observer : scheduler_.memory().observers()) {
+                if (observer.precision) observers.emplace_back(describe_observer(observer, *experiment_.world));
+            }
+            scheduler_.memory().poison(experiment_.seed);
+            const Value::Bytes poisoned = develop(draw(experiment_.frames - 1, &last.picture).second, experiment_.glow);
+            frames_.back().set("poisoned_pixels_changed", schedule::changed_pixels(poisoned, last.bytes));
+        }
+        found_["frames"] = std::move(frames_);
+        found_["curve"] = Value::List(curve_.begin(), curve_.end());
+        found_["risks"] = std::move(risks_);
+        found_["confidences"] = std::move(confidences_);
+        found_["observers"] = std::move(observers);
+        return std::move(found_);
+    }
+
+private:
+    std::pair<schedule::Walk, Picture> draw(int frame, const Picture* finished) {
+        const World& world = *experiment_.world;
+        const Camera camera = experiment_.camera_at(cell_.moves, frame);
+        const Shot shot{eye_of(camera, spacetime_of(world)), stepping_of(world, cell_.step), 1, experiment_.seed};
+        Picture picture(experiment_.grid.width, experiment_.grid.height, false);
+        replay_.begin_frame(finished);
+        schedule::Walk walk = scheduler_.draw(camera, shot, picture);
+        return {std::move(walk), std::move(picture)};
+    }
+
+    void note_previews(Value::Map& row, const schedule::Walk& walk, const Picture& picture,
+                       const Value::Bytes& finished) {
+        const schedule::TileGrid& grid = experiment_.grid;
+        const std::size_t remaining = grid.pixels() - grid.tiles();
+        const std::size_t probe_rays = scheduler_.memory().survey().rays;
+        Value::Bytes coarse = schedule::develop_preview(picture, experiment_.glow, walk.order);
+        const schedule::ErrorCurve error(coarse, finished, walk.order, probe_rays);
+        for (int i = 0; i <= curve_steps; ++i)
+            curve_[i] += error.left_after(remaining * i / curve_steps) / experiment_.frames;
+        const std::size_t traced =
+            schedule::WalkSetup{.budget_percent = experiment_.budget_percent}.pixels_allowed(grid, probe_rays);
+        Value::Bytes preview =
+            schedule::develop_preview(picture, experiment_.glow, std::span(walk.order).subspan(traced));
+        row["budget_percent"] = experiment_.budget_percent;
+        row["error_left_percent"] = 100 * error.left_after(probe_rays + traced);
+        note_bands(row, measure_bands(grid, preview, finished));
+        found_["coarse"] = std::move(coarse);
+        found_["preview"] = std::move(preview);
+    }
+
+    void note_observers(Value::Map& row) {
+        std::array<std::size_t, schedule::reason_names.size()> reasons{};
+        for (const schedule::SubjectObserver& observer : scheduler_.memory().observers()) {
+            ++reasons[static_cast<std::size_t>(observer.reason)];
+            risks_.emplace_back(observer.risk);
+            confidences_.emplace_back(observer.confidence);
+        }
+        for (std::size_t i = 0; i < reasons.size(); ++i) row[std::string(schedule::reason_names[i])] = reasons[i];
+    }
+
+    const Experiment& experiment_;
+    Cell cell_;
+    Replay replay_;
+    schedule::Scheduler scheduler_;
+    std::array<double, curve_steps + 1> curve_{};
+    Value::List frames_;
+    Value::List risks_;
+    Value::List confidences_;
+    Value::Map found_;
+};
+
 }  // namespace
 
 Camera Experiment::camera_at(bool moves, int frame) const {
@@ -61,89 +187,28 @@ Camera Experiment::camera_at(bool moves, int frame) const {
 std::vector<Cell> cells_of(const Experiment& experiment) {
     std::vector<Cell> cells;
     for (const bool moves : {false, true}) {
-        for (const double step : experiment.steps) {
-            for (std::size_t order = 0; order < schedule::order_names.size(); ++order) {
-                cells.push_back({moves, step, static_cast<schedule::Order>(order)});
-            }
-        }
+        for (const double step : experiment.steps) cells.push_back({moves, step});
     }
     return cells;
 }
 
-Value::Map run_cell(const Experiment& experiment, const Cell& cell, Painter& painter,
-                    const std::function<void()>& after_frame) {
-    const schedule::TileGrid& grid = experiment.grid;
-    const std::size_t remaining = grid.pixels() - grid.tiles();
-    const schedule::WalkSetup partial{.budget_percent = experiment.budget_percent};
-    schedule::Scheduler scheduler(experiment.world, painter,
-                                  {.order = cell.order, .probe_budget = experiment.probe_budget, .keeps_order = true});
-    const auto draw = [&](int frame) {
-        const Camera camera = experiment.camera_at(cell.moves, frame);
-        Picture picture(grid.width, grid.height, false);
-        const Shot shot{eye_of(camera, spacetime_of(*experiment.world)), stepping_of(*experiment.world, cell.step), 1,
-                        experiment.seed};
-        schedule::Walk walk = scheduler.draw(camera, shot, picture);
-        return std::pair(std::move(walk), std::move(picture));
-    };
-
-    Value::Map found;
-    Value::List frames, pictures, risks, confidences, observers;
-    std::vector<double> curve(curve_steps + 1);
+Value run_cell(const Experiment& experiment, const Cell& cell, Painter& painter,
+               const std::function<void()>& after_frame) {
+    std::deque<Trial> trials;
+    for (std::size_t order = 0; order < schedule::order_names.size(); ++order) {
+        trials.emplace_back(experiment, cell, static_cast<schedule::Order>(order), painter);
+    }
+    std::optional<Finished> finished;
+    Value::List found;
     for (int frame = 0; frame < experiment.frames; ++frame) {
-        const auto [walk, picture] = draw(frame);
-        Value::Bytes finished = develop(picture, experiment.glow);
-        Value::Bytes coarse = schedule::develop_preview(picture, experiment.glow, walk.order);
-        const schedule::Memory& memory = scheduler.memory();
-        const std::size_t probe_rays = memory.survey().rays;
-        Value::Map row = describe_frame(picture, experiment.glow, walk, memory, 1);
-        const schedule::ErrorCurve error(coarse, finished, walk.order, probe_rays);
-        for (int i = 0; i <= curve_steps; ++i)
-            curve[i] += error.left_after(remaining * i / curve_steps) / experiment.frames;
-        const std::size_t traced = partial.pixels_allowed(grid, probe_rays);
-        Value::Bytes preview =
-            schedule::develop_preview(picture, experiment.glow, std::span(walk.order).subspan(traced));
-        row["budget_percent"] = experiment.budget_percent;
-        row["error_left_percent"] = 100 * error.left_after(probe_rays + traced);
-        note_bands(row, measure_bands(grid, preview, finished));
-
-        std::array<std::size_t, schedule::reason_names.size()> reasons{};
-        for (const schedule::SubjectObserver& observer : memory.observers()) {
-            ++reasons[static_cast<std::size_t>(observer.reason)];
-            risks.emplace_back(observer.risk);
-            confidences.emplace_back(observer.confidence);
+        if (cell.moves) finished.reset();
+        for (Trial& trial : trials) {
+            trial.add_frame(frame, finished);
+            if (finished && frame + 1 == experiment.frames) found.push_back(trial.finish(*finished));
         }
-        for (std::size_t i = 0; i < reasons.size(); ++i) row[std::string(schedule::reason_names[i])] = reasons[i];
-
-        if (frame + 1 == experiment.frames) {
-            found["coarse"] = std::move(coarse);
-            found["preview"] = std::move(preview);
-            Value::Bytes tinted = finished;
-            if (!walk.risks.empty()) draw_risk(grid, walk.risks, tinted);
-            found["risk"] = std::move(tinted);
-        }
-        frames.emplace_back(std::move(row));
-        pictures.emplace_back(std::move(finished));
         after_frame();
     }
-    if (cell.order == schedule::Order::memory) {
-        if (!cell.moves) scheduler.memory().profile(experiment.epsilon);
-        for (const schedule::SubjectObserver& observer : scheduler.memory().observers()) {
-            if (observer.precision) observers.emplace_back(describe_observer(observer, *experiment.world));
-        }
-        scheduler.memory().poison(experiment.seed);
-        pictures.emplace_back(develop(draw(experiment.frames - 1).second, experiment.glow));
-    }
-    found["frames"] = std::move(frames);
-    found["pictures"] = std::move(pictures);
-    found["curve"] = Value::List(curve.begin(), curve.end());
-    found["risks"] = std::move(risks);
-    found["confidences"] = std::move(confidences);
-    found["observers"] = std::move(observers);
     return found;
-}
-
-const Value& Result::operator[](std::string_view key) const {
-    return found.find(key)->second;
 }
 
 double Result::sum(std::string_view column, std::size_t first) const {
@@ -156,20 +221,16 @@ double Result::mean(std::string_view column) const {
     return sum(column) / static_cast<double>((*this)["frames"].list().size());
 }
 
-void Results::add(const Cell& cell, Value::Map found) {
-    Value pictures = std::move(found.extract("pictures").mapped());
-    if (cell.order == schedule::Order::scanline) scanline_pictures_ = pictures;
-    Value::List frames = found["frames"].list();
-    for (std::size_t i = 0; i < pictures.list().size(); ++i) {
-        const std::size_t frame = std::min(i, frames.size() - 1);
-        const std::size_t changed =
-            schedule::changed_pixels(pictures.item(i).bytes(), scanline_pictures_.item(frame).bytes());
-        frames[frame].set(i == frame ? "pixels_changed" : "poisoned_pixels_changed", changed);
-        changed_pixels_ += changed;
+void Results::add(const Cell& cell, const Value& found) {
+    for (std::size_t order = 0; order < schedule::order_names.size(); ++order) {
+        results_.push_back({cell, static_cast<schedule::Order>(order), found.item(order)});
     }
-    found["finished"] = pictures.item(frames.size() - 1);
-    found["frames"] = std::move(frames);
-    results_.push_back({cell, std::move(found)});
+}
+
+double Results::sum(std::string_view column) const {
+    double total = 0;
+    for (const Result& result : results_) total += result.sum(column);
+    return total;
 }
 
 std::string Results::as_csv() const {
@@ -181,8 +242,8 @@ std::string Results::as_csv() const {
     for (const Result& result : results_) {
         int frame = 0;
         for (const Value& row : result["frames"].list()) {
-            csv += fmt::format("\n1,{},{},{},{}", result.cell.camera_name(), result.cell.step,
-                               name_of(result.cell.order), frame++);
+            csv += fmt::format("\n1,{},{},{},{}", result.cell.camera_name(), result.cell.step, name_of(result.order),
+                               frame++);
             for (const std::string& column : columns) csv += ',' + csv_field(row[column]);
         }
     }

@@ -23,6 +23,7 @@ struct Experiment {
     int frames = 5;
     std::vector<double> steps{0.015, 0.0125, 0.00625};  ///< 0 is the scene's own stepping.
     double budget_percent = 25;                         ///< Of the previews on which bands are measured.
+    double retraced_percent = 5;                        ///< Of a picture that has been traced before.
     std::optional<std::size_t> probe_budget;
     std::uint32_t seed = 0;
     double epsilon = schedule::default_epsilon;
@@ -30,51 +31,52 @@ struct Experiment {
     fieldloom::optics::Camera camera_at(bool moves, int frame) const;
 };
 
-/// One order, step and camera, for all the frames.
+/// One camera and step. Its five orders draw the same pictures.
 struct Cell {
     bool moves = false;
     double step = 0;
-    schedule::Order order = schedule::Order::scanline;
 
     std::string_view camera_name() const { return moves ? "moving" : "still"; }
 };
 
-/// By camera, then step, then order, so that each scanline cell comes just before those that are held against it.
+/// By camera, then step.
 std::vector<Cell> cells_of(const Experiment& experiment);
 
-/// Traces every frame of a cell whole. The result is a Value so that it can travel between ranks:
-/// - `frames`: for each, the columns of results.csv that one cell can know;
-/// - `pictures`: the bytes of each, and in the order `memory` of the last once more, from a poisoned cache;
+/// Draws every frame of a cell whole, in each order. What it finds is a Value so that it can travel between ranks.
+/// For each order it has:
+/// - `frames`: the rows of results.csv;
 /// - `curve`: the mean share of the coarse pass's error that is left;
 /// - `risks`, `confidences`: of every observer in every frame; `observers`: those with a profile, at the end;
-/// - `coarse`, `preview`, `risk`: pictures of the last frame.
-core::Value::Map run_cell(const Experiment& experiment, const Cell& cell, fieldloom::optics::Painter& painter,
-                          const std::function<void()>& after_frame);
+/// - `finished`, `coarse`, `preview`, `risk`: pictures of the last frame.
+core::Value run_cell(const Experiment& experiment, const Cell& cell, fieldloom::optics::Painter& painter,
+                     const std::function<void()>& after_frame);
 
+/// Of one order in one cell.
 struct Result {
     Cell cell;
-    core::Value::Map found;  ///< As run_cell() gave it, less `pictures`, and with `finished` for the last frame's.
+    schedule::Order order;
+    core::Value found;
 
-    const core::Value& operator[](std::string_view key) const;
+    const core::Value& operator[](std::string_view key) const { return found[key]; }
     /// Of a column, over the frames from `first` on.
     double sum(std::string_view column, std::size_t first = 0) const;
     double mean(std::string_view column) const;
 };
 
-/// Takes the cells in their order, and counts each frame's pixels that differ from scanline's.
 class Results {
 public:
-    void add(const Cell& cell, core::Value::Map found);
+    /// With what run_cell() gave, in the order of cells_of().
+    void add(const Cell& cell, const core::Value& found);
     const std::vector<Result>& all() const { return results_; }
-    /// Over all frames, the poisoned ones too.
-    std::size_t changed_pixels() const { return changed_pixels_; }
-    /// A row for each frame of each cell.
+    /// Of a column, over all rows.
+    double sum(std::string_view column) const;
+    /// Against scanline, in all frames, the poisoned ones too.
+    double changed_pixels() const { return sum("pixels_changed") + sum("poisoned_pixels_changed"); }
+    /// A row for each frame of each order in each cell.
     std::string as_csv() const;
 
 private:
     std::vector<Result> results_;
-    core::Value scanline_pictures_;
-    std::size_t changed_pixels_ = 0;
 };
 
 /// The shares of the first frame's coarse rays that meet an object, and an object, a medium or a portal.

@@ -90,7 +90,7 @@ std::string step_name(double step) {
 }
 
 std::string order_name(const Result& result) {
-    return std::string(name_of(result.cell.order));
+    return std::string(name_of(result.order));
 }
 
 const Result& of(Group group, Order order) {
@@ -160,14 +160,16 @@ private:
     std::string summary() const {
         const Result& seeded = of(shown_[0], Order::seeded);
         const Coverage coverage = coverage_of(experiment_);
-        const std::size_t changed = results_.changed_pixels();
+        const double changed = results_.changed_pixels();
         return fmt::format(
             "<section{}><h2>Result</h2>\n<p class=\"verdict\">{}</p>\n<p>{} Objects cover {} of the frame, and {} with "
             "media and portals.</p>\n{}</section>\n",
             changed > 0 ? " class=\"trouble\"" : "", escape_markup(verdict_of(results_)),
             changed > 0
-                ? fmt::format("{} pixels of finished pictures differ from scanline's, which is a fault.", changed)
-                : "Every finished picture is scanline's to the byte, also from a poisoned probe cache.",
+                ? fmt::format("{:.0f} pixels of finished pictures differ from scanline's, which is a fault.", changed)
+                : fmt::format("Every finished picture is scanline's to the byte, also from a poisoned probe cache; "
+                              "each order traced {}% of it anew.",
+                              experiment_.retraced_percent),
             percent(coverage.objects, 1), percent(coverage.anything, 1),
             across(3, picture("finished", seeded["finished"].bytes(), "Finished") +
                           picture("coarse", seeded["coarse"].bytes(), "The coarse pass: one pixel in 64") +
@@ -180,7 +182,7 @@ private:
         for (const Group group : shown_) {
             std::vector<Series> lines;
             for (const Result& result : group) {
-                const Order order = result.cell.order;
+                const Order order = result.order;
                 Series line{
                     order_name(result), static_cast<int>(order), {}, order == Order::memory || order == Order::tile};
                 for (int i = 0; i <= curve_steps; ++i)
@@ -218,7 +220,7 @@ private:
             previews += picture("preview-" + name, result["preview"].bytes(), name);
             errors += picture("error-" + name, error_picture(result["preview"].bytes(), result["finished"].bytes()),
                               "Its error");
-            by_row.push_back({name, static_cast<int>(result.cell.order)});
+            by_row.push_back({name, static_cast<int>(result.order)});
             scores.push_back(by_row.back());
             for (std::uint32_t i = 0; i < schedule::tile_side; ++i) {
                 by_row.back().points.emplace_back(i, result.mean(fmt::format("bands_row_{}", i)));
@@ -226,8 +228,7 @@ private:
         }
         for (std::size_t camera = 0; camera < shown_.size(); ++camera) {
             for (const Result& result : shown_[camera]) {
-                scores[static_cast<std::size_t>(result.cell.order)].points.emplace_back(camera,
-                                                                                        result.mean("band_score"));
+                scores[static_cast<std::size_t>(result.order)].points.emplace_back(camera, result.mean("band_score"));
                 rows.push_back({std::string(result.cell.camera_name()), order_name(result),
                                 fixed(result.mean("error_left_percent"), 1, "%"), fixed(result.mean("band_pixels")),
                                 fixed(result.mean("band_percent"), 2, "%"), fixed(result.mean("band_score"), 5),
@@ -332,20 +333,25 @@ private:
         for (const Group group : groups_) {
             Row row{std::string(group[0].cell.camera_name()), step_name(group[0].cell.step)};
             double changed = 0;
+            double traced = 0;
             for (const Result& result : group) {
                 row.emplace_back(result["frames"].list().back()["hash"].text().substr(0, 12));
                 changed += result.sum("pixels_changed");
+                if (result.order != Order::scanline) traced += result.sum("pixels_traced_anew");
             }
+            row.push_back(fixed(traced));
             row.push_back(fixed(changed));
             row.push_back(fixed(of(group, Order::memory).sum("poisoned_pixels_changed")));
             rows.push_back(std::move(row));
         }
         return section(
             "Finished pictures",
-            "Each order traces every frame itself. The hashes are of the last frame, and changed pixels are counted "
-            "against scanline over all frames.",
-            table({"Camera", "Step", "scanline", "shuffled", "tile", "seeded", "memory", "Pixels changed",
-                   "When poisoned"},
+            fmt::format("Scanline traces each picture whole. The other orders trace {}% of its pixels anew, and are "
+                        "handed any others as they ask for them, so a pixel that they miss or change would show; "
+                        "--retrace sets that share. The hashes are of the last frame, and the counts of all frames.",
+                        experiment_.retraced_percent),
+            table({"Camera", "Step", "scanline", "shuffled", "tile", "seeded", "memory", "Traced anew",
+                   "Pixels changed", "When poisoned"},
                   rows, 7));
     }
 
