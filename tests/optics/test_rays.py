@@ -90,6 +90,18 @@ def test_each_ray_gets_its_end_and_measures(rays):
     assert float(rows[2]["closest_approach"]) == 2.5
 
 
+@pytest.mark.parametrize("far", [1e4, 1e6, 1e9])
+def test_a_beam_from_far_away_is_as_exact_as_a_near_one(rays, tmp_path, far):
+    heading, side = np.array([0.6, 0.8, 0]), np.array([-0.8, 0.6, 0])
+    screen = f'[[object]]\nshape = "plane"\npoint = {heading.tolist()}\nnormal = {heading.tolist()}\n'
+    beam = table_of([[*(0.5 * side - far * heading), *heading], [*(3 * side + far * heading), *-heading]])
+    rows = rows_of(rays(beam, LENS, screen, options=["--paths", tmp_path / "paths.csv"]).stdout)
+    assert numbers(rows, "x", "y", "z") == pytest.approx(np.array([heading, heading + 3 * side]), abs=1e-4)
+    assert numbers(rows, "travel_time")[:, 0] == pytest.approx([far + math.pi / 2, far - 1], rel=2e-7)
+    path = numbers([row for row in rows_of((tmp_path / "paths.csv").read_text()) if row["ray"] == "0"], "y", "length")
+    assert path[[0, -1]] == pytest.approx(np.array([[0.3 - 0.8 * far, 0], [0.8, far + 1]]), rel=1e-4)
+
+
 def test_light_that_climbs_from_a_hole_is_redshifted(rays):
     hole = '[[medium]]\nkind = "schwarzschild"\nmass = 2\ncenter = [1, 2, 3]\n'
     star = '[[object]]\nshape = "sphere"\ncenter = [1, 2, 3]\nradius = 7\n'

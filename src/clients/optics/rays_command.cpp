@@ -5,7 +5,9 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
+#include <utility>
 
+#include "fieldloom/clients/optics/approach.hpp"
 #include "fieldloom/clients/optics/ray_tables.hpp"
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/log.hpp"
@@ -77,7 +79,8 @@ void check_outputs(const RaysOptions& options, std::vector<fs::path> inputs) {
 /// Traces and writes the rays a share at a time, so that memory does not grow with what is written.
 class RayJob {
 public:
-    RayJob(const RaysOptions& options, const scene::Optics& scene) : options_(options), scene_(scene) {
+    RayJob(const RaysOptions& options, const scene::Optics& scene)
+        : options_(options), scene_(scene), approach_(scene.world) {
         if (options.rays.empty()) {
             eye_ = scene.eye_at(checked_time(scene.path, options.time));
         } else {
@@ -127,10 +130,12 @@ private:
 
     void aim(std::size_t count) {
         rays_.resize(count);
+        head_starts_.resize(count);
         frequencies_.resize(count);
         tbb::parallel_for(std::size_t{0}, count, [&](std::size_t i) {
             if (table_) {
                 rays_[i] = (*table_)[first_ + i];
+                head_starts_[i] = approach_.bring_near(rays_[i]);
                 return;
             }
             const light::CameraRay aimed =
@@ -154,8 +159,8 @@ private:
         rows.add(end.position);
         rows.add(end.direction);
         for (const std::uint32_t count : {end.steps, end.throats, end.portals}) rows.add_count(count);
-        rows.add(end.length);
-        rows.add(end.travel_time);
+        rows.add(head_starts_[i] + end.length);
+        rows.add(head_starts_[i] + end.travel_time);
         const std::optional<double> shift = redshift(scene_.world, scene_.look, rays_[i].origin, end, frequencies_[i]);
         shift ? rows.add(*shift) : rows.add_cell("");
         rows.add(end.bending);
@@ -169,7 +174,13 @@ private:
     }
 
     void add_path(std::size_t i, CsvRows& rows) const {
-        for (const light::PathPoint& point : paths_[i]) {
+        bool is_first = true;
+        for (light::PathPoint point : paths_[i]) {
+            if (std::exchange(is_first, false) && table_ && head_starts_[i] > 0) {
+                point.position = (*table_)[first_ + i].origin;
+            } else {
+                point.length += head_starts_[i];
+            }
             rows.add_count(first_ + i);
             rows.add(point.position);
             rows.add(point.direction);
@@ -182,6 +193,7 @@ private:
 
     const RaysOptions& options_;
     const scene::Optics& scene_;
+    Approach approach_;
     std::optional<RayTable> table_;
     light::Eye eye_;
     std::optional<gpu::Device> device_;
@@ -193,6 +205,7 @@ private:
 
     std::size_t first_ = 0;  ///< Of the share in hand.
     std::vector<light::Ray> rays_;
+    std::vector<double> head_starts_;  ///< How far each was brought before it was traced.
     std::vector<std::optional<double>> frequencies_;
     std::vector<light::RayEnd> ends_;
     std::vector<std::vector<light::PathPoint>> paths_;
