@@ -1,5 +1,7 @@
 #include "fieldloom/optics/schedule/risk_field.hpp"
 
+#include <tbb/parallel_for.h>
+
 #include <algorithm>
 #include <cmath>
 #include <glm/common.hpp>
@@ -31,17 +33,18 @@ std::ptrdiff_t stride_of(const TileGrid& grid) {
 std::vector<vec3> samples_of(const Canvas& canvas) {
     const std::uint32_t columns = canvas.grid.columns();
     const std::uint32_t rows = canvas.grid.rows();
-    std::vector<vec3> samples;
-    samples.reserve(stride_of(canvas.grid) * (rows + 3));
-    for (std::uint32_t row = 0; row < rows + 3; ++row) {
+    const std::ptrdiff_t stride = stride_of(canvas.grid);
+    std::vector<vec3> samples(stride * (rows + 3));
+    tbb::parallel_for(0U, rows + 3, [&](std::uint32_t row) {
         const vec3* first =
             canvas.radiance + std::size_t{std::clamp(row, 1U, rows) - 1} * tile_side * canvas.grid.width;
-        for (std::uint32_t column = 0; column < columns + 3; ++column) {
-            samples.push_back(first[(std::clamp(column, 1U, columns) - 1) * tile_side]);
+        const std::span line(&samples[row * stride], stride);
+        for (std::uint32_t column = 0; column < line.size(); ++column) {
+            line[column] = first[(std::clamp(column, 1U, columns) - 1) * tile_side];
         }
-    }
-    // In a loop of its own, so that the reads above, each of which misses the cache, overlap.
-    for (vec3& sample : samples) sample = shown(sample);
+        // In a loop of its own, so that the reads above, each of which misses the cache, overlap.
+        for (vec3& sample : line) sample = shown(sample);
+    });
     return samples;
 }
 
@@ -104,27 +107,35 @@ void RiskField::plant(std::span<const Seed> seeds) {
     raised_by_probes_ += static_cast<std::size_t>(std::ranges::count(raised, 1));
 }
 
-void RiskField::learn(std::span<const std::uint32_t> traced) {
+std::array<Seed, 4> RiskField::lessons_of(std::uint32_t tile) const {
     const TileGrid& grid = canvas_.grid;
+    const glm::uvec2 corner = grid.corner_of(tile);
+    if (corner.x + tile_side > grid.width || corner.y + tile_side > grid.height) return {};
     const std::ptrdiff_t stride = stride_of(grid);
+    const vec3* sample = &samples_[(corner.y / tile_side + 1) * stride + corner.x / tile_side + 1];
+    const vec3* light = canvas_.radiance + std::size_t{corner.y} * grid.width + corner.x;
+    const auto pass_on = [&](bool exists, std::uint32_t beyond, bool is_column, std::uint32_t at) -> Seed {
+        if (!exists || taken_[beyond] != 0) return {};
+        const auto [along, across] = is_column ? std::pair<int, int>(stride, 1) : std::pair<int, int>(1, stride);
+        const float share = static_cast<float>(at) / tile_side;
+        return {beyond, carried_over * error_along(light + (is_column ? at : at * grid.width),
+                                                   is_column ? grid.width : 1, mix(sample[0], sample[across], share),
+                                                   mix(sample[along], sample[along + across], share))};
+    };
     constexpr std::uint32_t last = tile_side - 1;
-    for (const std::uint32_t tile : traced) {
-        const glm::uvec2 corner = grid.corner_of(tile);
-        if (corner.x + tile_side > grid.width || corner.y + tile_side > grid.height) continue;
-        const vec3* sample = &samples_[(corner.y / tile_side + 1) * stride + corner.x / tile_side + 1];
-        const vec3* light = canvas_.radiance + std::size_t{corner.y} * grid.width + corner.x;
-        const auto pass_on = [&](std::uint32_t beyond, bool is_column, std::uint32_t at) {
-            if (taken_[beyond] != 0) return;
-            const auto [along, across] = is_column ? std::pair<int, int>(stride, 1) : std::pair<int, int>(1, stride);
-            const float share = static_cast<float>(at) / tile_side;
-            raise(beyond, carried_over * error_along(light + (is_column ? at : at * grid.width),
-                                                     is_column ? grid.width : 1, mix(sample[0], sample[across], share),
-                                                     mix(sample[along], sample[along + across], share)));
-        };
-        if (corner.x > 0) pass_on(tile - 1, true, 0);
-        if (corner.y > 0) pass_on(tile - grid.columns(), false, 0);
-        if (corner.x + tile_side < grid.width) pass_on(tile + 1, true, last);
-        if (corner.y + tile_side < grid.height) pass_on(tile + grid.columns(), false, last);
+    return {pass_on(corner.x > 0, tile - 1, true, 0), pass_on(corner.y > 0, tile - grid.columns(), false, 0),
+            pass_on(corner.x + tile_side < grid.width, tile + 1, true, last),
+            pass_on(corner.y + tile_side < grid.height, tile + grid.columns(), false, last)};
+}
+
+void RiskField::learn(std::span<const std::uint32_t> traced) {
+    std::vector<std::array<Seed, 4>> lessons(traced.size());
+    tbb::parallel_for(tbb::blocked_range<std::size_t>(0, traced.size(), 128), [&](const auto& range) {
+        for (std::size_t i = range.begin(); i < range.end(); ++i) lessons[i] = lessons_of(traced[i]);
+    });
+    // In the order of the list, so that the queue does not depend on the threads.
+    for (const auto& sides : lessons) {
+        for (const Seed& seed : sides) raise(seed.tile, seed.risk);
     }
 }
 

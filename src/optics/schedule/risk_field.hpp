@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <glm/vec3.hpp>
 #include <span>
@@ -44,6 +45,8 @@ public:
 
 private:
     std::vector<std::uint32_t> take(std::size_t most, int lowest_level);
+    /// What a traced tile says of those beside it that still wait.
+    std::array<Seed, 4> lessons_of(std::uint32_t tile) const;
     bool raise(std::uint32_t tile, float risk);
 
     const Canvas& canvas_;
