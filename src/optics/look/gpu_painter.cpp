@@ -88,7 +88,7 @@ private:
         const PackedWorld packed = pack(world_, precision_);
         world_words_ = upload_words(packed.words);
         const WorldNote note = note_for(packed);
-        if (kernel_ && note == note_) return;
+        if (kernel_ && note.specialisation == note_.specialisation) return;
         note_ = note;
         using enum gpu::Slot;
         kernel_ = device_.create_kernel(

@@ -35,8 +35,6 @@ constexpr std::size_t most_live_seeds = 4096;
 
 struct WorldNote {
     std::array<std::uint32_t, 8> specialisation{};
-
-    auto operator<=>(const WorldNote&) const = default;
 };
 
 struct alignas(16) LookNote {

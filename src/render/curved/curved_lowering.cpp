@@ -156,19 +156,19 @@ private:
     }
 
     const gpu::Kernel& kernel_for(const Resource& world, std::uint32_t features) {
-        const auto note = optics::note_of<optics::WorldNote>(world.payload);
-        gpu::Kernel& kernel = kernels_[{note, features}];
+        const auto constants = constants_for(optics::note_of<optics::WorldNote>(world.payload), features);
+        gpu::Kernel& kernel = kernels_[constants];
         if (kernel) return kernel;
         using enum gpu::Slot;
         return kernel = device_.create_kernel({curved_spirv,
                                                {uniform_buffer, texel_buffer, texel_buffer, storage_image,
                                                 storage_image, storage_image, storage_image, texel_buffer},
                                                {8, 8},
-                                               constants_for(note, features)});
+                                               constants});
     }
 
     gpu::Device& device_;
-    std::map<std::pair<optics::WorldNote, std::uint32_t>, gpu::Kernel> kernels_;
+    std::map<std::vector<std::uint32_t>, gpu::Kernel> kernels_;  ///< By their specialisation constants.
     std::map<const View*, Ends> ends_;
     std::map<const View*, Budgeted> budgets_;
 };
