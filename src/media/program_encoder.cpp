@@ -79,8 +79,8 @@ Owned<AVCodecContext> make_picture_encoder(const ProgramEncoderSetup& setup) {
 class ProgramEncoder::Muxer {
 public:
     explicit Muxer(const ProgramEncoderSetup& setup) : destination_(setup.output), packet_(av_packet_alloc()) {
+        av_log_set_level(AV_LOG_QUIET);  // Its messages name no file; ours do.
         if (setup.live) {
-            av_log_set_level(AV_LOG_QUIET);  // Its messages name no file; ours do.
             const core::Descriptor created(open(destination_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
             check(created ? 0 : AVERROR(errno));
         } else {

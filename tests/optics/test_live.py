@@ -81,6 +81,28 @@ def test_flying_goes_through_a_portal(start, tmp_path):
     assert peer.documents["flight"]["look_at"] == pytest.approx([19, 0.5, 0])
 
 
+def test_flying_goes_through_a_throat_and_sees_the_far_side(start, traced, tmp_path):
+    hole = table("[[medium]]", kind="ellis", throat_radius=2)
+    peer = fly(start, tmp_path, hole)
+
+    def move(y):
+        before = peer.documents["flight"]["position"]
+        peer.ask("put", key="flight", fields={"position": [0, y, 0], "look_at": [0, y + 10, 0]})
+        peer.catch_up(3)
+        assert peer.documents["flight"]["position"] != before
+        return peer.documents["flight"]["position"]
+
+    assert move(-0.5) == pytest.approx([0, -0.5, 0])
+    # Beyond the throat, r stands for 1/r: a hundredth of a unit further out is a quarter of that inwards.
+    there = move(-0.49)
+    assert -1 / there[1] == pytest.approx(2.01, abs=1e-4)
+    assert not peer.telemetry["problem"]
+
+    skies = table("[sky]", kind="plain", color=[1, 0, 0]) + table("[sky.far]", kind="plain", color=[0, 1, 0])
+    ahead, back = (traced(hole, skies, table("[camera]", position=there, look_at=[0, y, 0]))["rgb"] for y in (9, -9))
+    assert (ahead[32, 32].argmax(), back[32, 32].argmax()) == (1, 0)
+
+
 def test_flying_stops_at_a_horizon(start, tmp_path):
     peer = fly(start, tmp_path, table("[[medium]]", kind="schwarzschild"))
     peer.ask("put", key="flight", fields={"position": [1, 0, 0]})

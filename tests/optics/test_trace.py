@@ -202,7 +202,9 @@ def test_a_film_that_was_interrupted_goes_on_and_shows_the_same_pictures(program
         until((folder / "frame-0000.png").exists, "the first frame")
         first.terminate()
     assert not film.exists()
-    assert "frames are there from an earlier run" in fieldloom(*arguments).stderr
+    said = fieldloom(*arguments).stderr
+    assert "frames are there from an earlier run" in said
+    assert all(line.startswith("note: ") for line in said.splitlines()), "FFmpeg has no say"
     assert sorted(path.name for path in tmp_path.iterdir()) == ["film.mp4", "scene.toml"]
     (stream,) = json.loads(subprocess.check_output(["ffprobe", "-v", "error", "-show_streams", "-of", "json", film]))[
         "streams"
@@ -220,6 +222,12 @@ def test_a_picture_on_the_cpu_loads_neither_ffmpeg_nor_vulkan(fieldloom, tmp_pat
     assert "optics.so" in loaded
     assert "libavcodec" not in loaded
     assert "libvulkan" not in loaded
+
+
+def test_a_camera_that_looks_straight_down_has_y_up(traced):
+    ball = table("[[object]]", shape="sphere", center=[1, 1, 0], radius=0.5)
+    rows, columns = np.nonzero(traced(table("[camera]", position=[0, 0, 6], look_at=[0, 0, 0]), ball)["object"])
+    assert rows.max() < 32 < columns.min()
 
 
 # The line that is to blame ends in a comment.
@@ -245,6 +253,7 @@ def test_a_picture_on_the_cpu_loads_neither_ffmpeg_nor_vulkan(fieldloom, tmp_pat
             "faster than light",
         ),
         ("[camera]\nvelocity = [0.8, 0.8, 0] #\n", "below light's"),
+        ("[camera]\nposition = [0, 0, 5]\nup = [0, 0, 1] #\n", "line of sight"),
         ("[camera]\nposition = [0, 0, 0] #\n", "must be apart"),
         ("[trace]\nescape_radius = 4\n[camera]\nposition = [5, 0, 0] #\n", "beyond 'escape_radius'"),
         ("[[camera.key]]\ntime = 2\n[[camera.key]]\ntime = 2 #\n", "must be later"),

@@ -177,16 +177,17 @@ core::ExitCode trace_command(int argc, char** argv) {
         const bool is_reported = options.schedule.writes_files() && frame + 1 == cameras.size();
         return !is_reported && outputs.has(frame);
     };
-    if (const std::size_t kept = std::erase_if(missing, is_kept)) {
+    const std::size_t kept = std::erase_if(missing, is_kept);
+
+    const std::unique_ptr<ranks::Ranks> ranks = ranks::join();
+    const bool leads = !ranks || ranks->own() == 0;
+    if (leads && kept > 0) {
         core::log(core::Severity::note,
                   fmt::format("{} of the {} frames are there from an earlier run", kept, cameras.size()));
     }
-
-    // Ranks take whole frames where there are enough and no report has to know them all, and otherwise tiles.
-    const std::unique_ptr<ranks::Ranks> ranks = ranks::join();
-    const bool leads = !ranks || ranks->own() == 0;
     const std::unique_ptr<light::Painter> painter = options.machine.make_painter(scene);
     const Job job{options, loaded.optics, cameras, outputs, shot};
+    // Ranks take whole frames where there are enough and no report has to know them all, and otherwise tiles.
     if (!ranks) {
         draw_frames(job, missing, *painter, 1);
     } else if (std::ssize(cameras) >= ranks->count() && !options.schedule.writes_files()) {

@@ -45,6 +45,10 @@ Camera read_pose(const TomlTable& table, Camera camera) {
     return camera;
 }
 
+bool looks_along_up(const Camera& camera) {
+    return find_fault(camera, {}).key == "up";
+}
+
 /// What the table leaves out is chosen so that everything is in view.
 Camera read_first_camera(const TomlTable& table, const Bounds& extent, std::optional<double> escape_radius) {
     table.allow_only({"position", "look_at", "up", "fov_degrees", "observer", "velocity", "key"});
@@ -54,6 +58,7 @@ Camera read_first_camera(const TomlTable& table, const Bounds& extent, std::opti
         camera.position = camera.look_at + away * glm::normalize(glm::dvec3(0.3, -1, 0.3));
         camera.position *= std::min(1.0, 0.95 * escape_radius.value_or(INFINITY) / glm::length(camera.position));
     }
+    if (!table.has("up") && looks_along_up(camera)) camera.up = {0, 1, 0};
     if (table.has("velocity")) camera.velocity = read_point(table, "velocity");
     camera.observer =
         static_cast<Observer>(table.choice("observer", {"zamo", "static", "moving"}, camera.velocity ? 2 : 0));
