@@ -1,4 +1,8 @@
 fieldloom_layer(optics_lanes USES core optics PUBLIC PkgConfig::HIGHWAY)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+    # Highway 1.0 inlines NEON only into code that may use AES. None does, so it still runs on processors without.
+    target_compile_options(fieldloom_optics_lanes PUBLIC -march=armv8-a+crypto)
+endif()
 
 # fieldloom_lanes(LAYER SOURCE PRECISION...)
 #
