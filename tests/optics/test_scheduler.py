@@ -221,6 +221,14 @@ def test_doe_says_when_there_is_no_gain(fieldloom, tmp_path):
     assert "shows no gain" in (tmp_path / "study/report.html").read_text()
 
 
+def test_doe_gives_no_verdict_on_rays_that_ran_out_of_steps(fieldloom, tmp_path):
+    scene = changed(CAUSAL, tmp_path, "[trace]", "[trace]\nmax_steps = 1")
+    done = fieldloom("doe", scene, "--out", tmp_path / "study", "--size", "32x16", "--frames", 1, "--steps", 0)
+    assert "No verdict" in done.stdout
+    assert "ran out of steps" in done.stderr
+    assert {row["unfinished_rays"] for row in rows_of(tmp_path / "study")} == {"512"}
+
+
 @pytest.mark.soak
 @pytest.mark.parametrize("scene", [STRESS, CAUSAL], ids=lambda scene: scene.stem)
 def test_ninety_frames_reuse_nine_tenths_of_their_probes(fieldloom, tmp_path, scene):

@@ -222,10 +222,7 @@ core::ExitCode rays_command(int argc, char** argv) {
     const auto [hit, escaped, absorbed, exhausted] = RayJob(*options, *loaded.optics).run();
     core::log(core::Severity::note, fmt::format("{} rays: {} hit, {} escaped, {} absorbed",
                                                 hit + escaped + absorbed + exhausted, hit, escaped, absorbed));
-    if (exhausted > 0) {
-        core::log(core::Severity::warning, fmt::format("{} of the rays ran out of steps; 'max_steps' in [trace] is {}",
-                                                       exhausted, loaded.optics->world.stepping.max_steps));
-    }
+    options->machine.warn_of_unfinished(exhausted, loaded.optics->world.stepping);
     return core::ExitCode::done;
 }
 

@@ -102,13 +102,9 @@ struct Tally {
     std::chrono::duration<double> tracing{0};
 };
 
-void report(const Tally& tally, double gpu_s, const light::Stepping& stepping) {
+void report(const Tally& tally, double gpu_s) {
     const std::string on_gpu = gpu_s > 0 ? fmt::format(", {:.3f} ms of it in the GPU's kernels", 1000 * gpu_s) : "";
     core::log(core::Severity::note, fmt::format("{} rays in {:.3f} s{}", tally.rays, tally.tracing.count(), on_gpu));
-    if (tally.unfinished == 0) return;
-    core::log(core::Severity::warning,
-              fmt::format("{} of the rays ran out of steps, and are magenta; 'max_steps' in [trace] is {}",
-                          tally.unfinished, stepping.max_steps));
 }
 
 struct Job {
@@ -149,7 +145,8 @@ void draw_frames(const Job& job, std::span<const std::uint32_t> frames, light::P
         }
     }
     if (scheduled) scheduled->finish(shot, picture);
-    report(tally, painter.gpu_seconds(), shot.stepping);
+    report(tally, painter.gpu_seconds());
+    options.machine.warn_of_unfinished(tally.unfinished, shot.stepping);
 }
 
 }  // namespace

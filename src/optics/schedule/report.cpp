@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <numeric>
+
 #include "fieldloom/optics/schedule/hash.hpp"
 
 namespace fieldloom::optics::schedule {
@@ -93,6 +95,7 @@ Value::Map describe_frame(const Picture& picture, float glow, const Walk& walk, 
     record("probe_phase_ms", survey.milliseconds)("scheduling_ms", walk.scheduling_ms)("painting_ms", walk.painting_ms);
     record("probe_rays", survey.rays)("coarse_pixels", grid.tiles());
     record("traced_pixels", grid.tiles() + walk.traced)("untraced_pixels", walk.untraced.size());
+    record("unfinished_rays", std::accumulate(picture.unfinished.begin(), picture.unfinished.end(), std::size_t{0}));
     if (walk.untraced.empty() && walk.order.size() == walk.traced) {
         const ErrorCurve curve(develop_preview(picture, glow, walk.order), shown, walk.order,
                                (survey.rays + rays_a_pixel - 1) / rays_a_pixel);

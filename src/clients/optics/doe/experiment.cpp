@@ -45,7 +45,8 @@ constexpr std::array measured_columns{"hash",
                                       "probe_phase_ms",
                                       "scheduling_ms",
                                       "painting_ms",
-                                      "pixels_traced_anew"};
+                                      "pixels_traced_anew",
+                                      "unfinished_rays"};
 
 Stepping stepping_of(const World& world, double step) {
     if (step == 0) return world.stepping;

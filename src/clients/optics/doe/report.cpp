@@ -367,6 +367,10 @@ private:
 std::string verdict_of(const Results& results) {
     const std::vector<Group> groups = groups_of(results);
     const Group worst = *std::ranges::max_element(groups, {}, ratio_of);
+    if (results.sum("unfinished_rays") > results.sum("traced_pixels") / 100) {
+        return fmt::format("No verdict: {} of the rays ran out of steps, and are magenta.",
+                           percent(results.sum("unfinished_rays"), results.sum("traced_pixels")));
+    }
     if (worst[0].mean("coarse_error") < 1) {
         return "This scene shows no gain: the coarse pass is already within a level of 255 of the finished picture.";
     }
