@@ -3,12 +3,15 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sndfile.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <tuple>
 #include <vector>
 
+#include "fieldloom/core/descriptor.hpp"
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/product.hpp"
 
@@ -19,6 +22,27 @@ namespace {
     throw core::Failure(fmt::format("cannot write {}: {}", path.string(), reason));
 }
 
+/// libsndfile marks four channels as quadraphonic and six as 5.1 whenever it writes the header, and its only other
+/// mark is for Furse-Malham B-format. AmbiX and a bank of microphones want a channel mask of 0.
+void clear_channel_mask(int descriptor) {
+    if (descriptor < 0) return;
+    constexpr off_t mask_in_chunk = 28;
+    std::string header(128, 0);
+    const std::size_t chunk =
+        pread(descriptor, header.data(), header.size(), 0) > 0 ? header.rfind("fmt ") : std::string::npos;
+    const std::uint32_t none = 0;
+    if (chunk != std::string::npos)
+        std::ignore = pwrite(descriptor, &none, sizeof none, static_cast<off_t>(chunk) + mask_in_chunk);
+}
+
+/// libsndfile's error code.
+int close_file(SNDFILE* file, int untagged) {
+    const core::Descriptor kept(untagged < 0 ? -1 : fcntl(untagged, F_DUPFD_CLOEXEC, 0));
+    const int error = sf_close(file);
+    clear_channel_mask(kept.get());
+    return error;
+}
+
 /// `flags` add to those of open(2), and `name` is what messages call the file.
 std::unique_ptr<SNDFILE, SoundFileCloser> open_to_write(const std::filesystem::path& path, int flags,
                                                         const std::filesystem::path& name, const WavFormat& format) {
@@ -26,9 +50,10 @@ std::unique_ptr<SNDFILE, SoundFileCloser> open_to_write(const std::filesystem::p
     SF_INFO info{.samplerate = format.sample_rate,
                  .channels = format.channels,
                  .format = SF_FORMAT_RF64 | (is_float ? SF_FORMAT_FLOAT : SF_FORMAT_PCM_24)};
-    const int descriptor = open(path.c_str(), O_WRONLY | O_CLOEXEC | flags, 0666);
+    const int descriptor = open(path.c_str(), O_RDWR | O_CLOEXEC | flags, 0666);
     if (descriptor < 0) fail_to_write(name, std::strerror(errno));
-    std::unique_ptr<SNDFILE, SoundFileCloser> file(sf_open_fd(descriptor, SFM_WRITE, &info, SF_TRUE));
+    std::unique_ptr<SNDFILE, SoundFileCloser> file(sf_open_fd(descriptor, SFM_WRITE, &info, SF_TRUE),
+                                                   {format.channels > 2 ? descriptor : -1});
     if (!file) fail_to_write(name, sf_strerror(nullptr));
     sf_command(file.get(), SFC_RF64_AUTO_DOWNGRADE, nullptr, SF_TRUE);
     sf_command(file.get(), SFC_SET_CLIPPING, nullptr, SF_TRUE);
@@ -44,7 +69,7 @@ std::unique_ptr<SNDFILE, SoundFileCloser> open_to_write(const std::filesystem::p
 }  // namespace
 
 void SoundFileCloser::operator()(SNDFILE* file) const {
-    sf_close(file);
+    close_file(file, untagged);
 }
 
 WavWriter::WavWriter(const std::filesystem::path& destination, const WavFormat& format)
@@ -57,7 +82,7 @@ void WavWriter::write(std::span<const float> interleaved) {
 }
 
 void WavWriter::commit() {
-    if (const int error = sf_close(file_.release()); error != 0)
+    if (const int error = close_file(file_.release(), file_.get_deleter().untagged); error != 0)
         fail_to_write(output_.destination(), sf_error_number(error));
     output_.commit();
 }
@@ -77,6 +102,7 @@ void WavRecorder::write(std::int64_t first_frame, std::span<const float> interle
         sf_write_float(file_.get(), interleaved.data(), std::ssize(interleaved)) == std::ssize(interleaved);
     const std::string reason = fitted ? "" : std::strerror(errno);
     sf_command(file_.get(), SFC_UPDATE_HEADER_NOW, nullptr, 0);
+    clear_channel_mask(file_.get_deleter().untagged);
     if (!fitted) fail_to_write(path_, reason.c_str());
 }
 

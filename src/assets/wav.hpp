@@ -24,6 +24,8 @@ struct WavFormat {
 };
 
 struct SoundFileCloser {
+    int untagged = -1;  ///< The descriptor of a file whose channels stand for no loudspeakers.
+
     void operator()(sf_private_tag* file) const;
 };
 
