@@ -76,6 +76,22 @@ def test_calls_lock_a_silent_room_in_2_s_and_leave_the_mix(active_run):
     assert cancelled_db(out, 6) > 20
 
 
+def test_calls_are_not_heard_in_the_mix_while_they_are_learnt(active_run):
+    def calls_db(name):
+        sound = sf.read(active_run[0] / f"{name}.wav", always_2d=True)[0][:, 0]
+        return 10 * np.log10(np.mean(np.diff(sound) ** 2))
+
+    assert calls_db("mix") < calls_db("guest") - 20
+
+
+def test_calls_leave_each_channel_of_an_interface(fieldloom, tmp_path):
+    pair = '[[source]]\nname = "pair"\nkind = "simulated"\npositions = [[1, 1, 1], [-1, 0.5, 1]]\n'
+    rig = quiet_rig(tmp_path, "active", "noise_db = -85", pair + "truth = { drift_ppm = -40 }\n", seed=41)
+    out, _ = run_room(fieldloom, rig, "--seconds", 6)
+    raw, processed = (sf.read(out / f"{name}.wav", start=4 * 48000)[0] for name in ("pair", "pair-processed"))
+    assert (processed.std(axis=0) < raw.std(axis=0) / 10).all()
+
+
 @pytest.mark.slow
 def test_the_phone_page_tells_the_time_from_any_2_s_of_calls(active_run, tmp_path):
     sound, rate = sf.read(active_run[0] / "host.wav", dtype="float32")

@@ -190,6 +190,7 @@ std::size_t Chain::latency(const ChainSetup& setup) {
 void Chain::process(std::size_t frames, std::span<const StemInput> inputs, const Outputs& outputs) noexcept {
     State& state = *state_;
     for (std::size_t source = 0; source < inputs.size(); ++source) {
+        state.mixer.muffle(source, inputs[source].has_calls);
         const bool has_moved = state.talkers.set_locked(source, inputs[source].is_locked);
         if (has_moved && state.separator) state.separator->forget(source);
     }

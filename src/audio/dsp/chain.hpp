@@ -13,6 +13,8 @@ struct StemInput {
     std::span<const float> samples;
     /// False while only timestamps place it. When it locks, its sound moves, and its bleed is learnt anew.
     bool is_locked = true;
+    /// It holds calls and no voice. The mix then takes only what lies below them, and does not raise it.
+    bool has_calls = false;
 };
 
 /// Where a block's results go. Each span is as long as the block, or empty if it is not wanted.

@@ -140,6 +140,13 @@ Cascade k_weighting(int sample_rate) {
                     section(38.14, 0.5003, 1.005, 0, 0, sample_rate)});
 }
 
+Cascade low_pass(double hz, int sample_rate) {
+    const auto pole_pair = [&](int k) {
+        return section(hz, 0.5 / std::cos(pi * (2 * k + 1) / 16), 0, 0, 1, sample_rate);
+    };
+    return Cascade({pole_pair(0), pole_pair(1), pole_pair(2), pole_pair(3)});
+}
+
 Cascade dc_blocker(int sample_rate) {
     return Cascade({section(10, 0.7071, 1, 0, 0, sample_rate)});
 }

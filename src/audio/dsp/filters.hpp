@@ -38,4 +38,7 @@ Cascade k_weighting(int sample_rate);
 /// Takes away an offset, and nothing that can be heard.
 Cascade dc_blocker(int sample_rate);
 
+/// Butterworth, of eighth order.
+Cascade low_pass(double hz, int sample_rate);
+
 }  // namespace fieldloom::audio::dsp

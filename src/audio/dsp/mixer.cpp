@@ -9,6 +9,8 @@ namespace {
 
 constexpr float opening_s = 0.004F;
 constexpr float closing_s = 0.12F;
+constexpr float muffling_s = 0.01F;
+constexpr double below_calls_hz = 1200;
 constexpr float level_memory_s = 8;
 constexpr float trim_memory_s = 6;
 constexpr float most_level = 100;
@@ -34,7 +36,8 @@ Mixer::Mixer(const ChainSetup& setup)
                            .always_open = source.always_open,
                            .offset = db_to_amplitude(source.gain_db),
                            .dc_blocker = dc_blocker(setup.sample_rate),
-                           .weighting = weighting_});
+                           .weighting = weighting_,
+                           .below_calls = low_pass(below_calls_hz, setup.sample_rate)});
     }
 }
 
@@ -46,8 +49,9 @@ void Mixer::process(std::span<const Step> stems, const Talkers& talkers, Step& m
         if (!strip.in_mix) continue;
         Step samples = stems[source];
         strip.dc_blocker.process(samples);
+        keep_calls_out(strip, samples);
         const bool is_open = strip.always_open || talkers.is_talking(source) || held_ == source;
-        if (is_open && !strip.always_open) follow_level(strip, samples, talkers.is_talking(source));
+        if (is_open && !strip.always_open && !strip.has_calls) follow_level(strip, samples, talkers.is_talking(source));
         strip.opening = std::clamp(strip.opening + step_s_ / (is_open ? opening_s : -closing_s), 0.F, 1.F);
 
         const float gain = strip.opening * strip.level * strip.offset * trim_;
@@ -70,6 +74,16 @@ void Mixer::choose_held(const Talkers& talkers) {
     for (std::size_t source = 0; source < strips_.size() && !can_hold(held_); ++source) {
         if (can_hold(source)) held_ = source;
     }
+}
+
+void Mixer::keep_calls_out(Strip& strip, Step& samples) const {
+    if (!strip.has_calls && strip.muffling == 0) return;
+    const float before = strip.muffling;
+    strip.muffling = std::clamp(before + step_s_ / (strip.has_calls ? muffling_s : -muffling_s), 0.F, 1.F);
+    Step change = samples;
+    strip.below_calls.process(change);
+    add_ramped(samples, -1, -1, change);
+    add_ramped(change, before, strip.muffling, samples);
 }
 
 void Mixer::follow_level(Strip& strip, const Step& samples, bool is_talking) const {

@@ -15,6 +15,8 @@ public:
     explicit Mixer(const ChainSetup& setup);
 
     void process(std::span<const Step> stems, const Talkers& talkers, Step& mix) noexcept;
+    /// See StemInput::has_calls.
+    void muffle(std::size_t source, bool has_calls) { strips_[source].has_calls = has_calls; }
 
     /// What that source gave to the latest step, before the limiter; null if it was closed.
     const Step* part(std::size_t source) const { return strips_[source].is_heard ? &strips_[source].part : nullptr; }
@@ -26,6 +28,9 @@ private:
         float offset = 1;
         Cascade dc_blocker;
         Cascade weighting;
+        Cascade below_calls;
+        bool has_calls = false;
+        float muffling = 0;
         RunningMean speech_power;  ///< K-weighted.
         float recent_power = 0;
         bool has_talked = false;
@@ -37,6 +42,7 @@ private:
     };
 
     void choose_held(const Talkers& talkers);
+    void keep_calls_out(Strip& strip, Step& samples) const;
     void follow_level(Strip& strip, const Step& samples, bool is_talking) const;
     void follow_loudness(const Step& mix);
 

@@ -33,6 +33,10 @@ std::vector<float> smoothed_power(std::span<const Complex> bins, std::size_t rea
 
 }  // namespace
 
+CallPath::CallPath(const RecentSound& heard, const Signal& played) : played_(&played) {
+    for (const Signal* ear : heard.ears()) ears_.push_back({ear});
+}
+
 void CallPath::transform_played(const Lock& clock, std::int64_t first) {
     static const Resampler resampler(32, 1);
     const double step = 1 + clock.rate;
@@ -46,23 +50,27 @@ void CallPath::transform_played(const Lock& clock, std::int64_t first) {
     std::ranges::copy(fft_.bins(), played_bins_.begin());
 }
 
-std::span<float> CallPath::convolve() {
-    std::ranges::transform(played_bins_, response_, fft_.bins().begin(),
+std::span<float> CallPath::convolve(const Ear& ear) {
+    std::ranges::transform(played_bins_, ear.response, fft_.bins().begin(),
                            [](Complex x, Complex h) { return times_conjugate(x, std::conj(h)) / float{size}; });
     fft_.inverse();
     return fft_.samples().subspan(taps);
 }
 
 void CallPath::learn(const Lock& clock, std::int64_t first, std::int64_t end) {
-    const std::int64_t count = std::min(longest_block, end - first);
     transform_played(clock, end - longest_block);
     const std::vector<float> played = smoothed_power(played_bins_, 4);
     const float least_played = 1e-3F * std::reduce(played.begin(), played.end()) / bins;
     if (!(least_played > 0)) return;
+    for (Ear& ear : ears_) learn(ear, std::min(longest_block, end - first), end, played, least_played);
+    blocks_ = std::min(blocks_ + 1, first_blocks);
+}
 
-    const std::span<float> error = convolve().last(count);
+void CallPath::learn(Ear& ear, std::int64_t count, std::int64_t end, std::span<const float> played,
+                     float least_played) {
+    const std::span<float> error = convolve(ear).last(count);
     samples_.resize(count);
-    heard_->read(end - count, samples_);
+    ear.heard->read(end - count, samples_);
     std::ranges::transform(samples_, error, error.begin(), std::minus{});
     // Cut off square, loud bass would spill over the calls' band.
     const std::span<const float> edge = hann_window(256).first(128);
@@ -74,25 +82,24 @@ void CallPath::learn(const Lock& clock, std::int64_t first, std::int64_t end) {
     fft_.forward();
 
     // The first blocks may hold only the start of a call, whose sound has not come yet. That is no proof of silence.
-    if (blocks_ < first_blocks) std::ranges::fill(information_, 0.0F);
-    blocks_ = std::min(blocks_ + 1, first_blocks);
+    if (blocks_ < first_blocks) std::ranges::fill(ear.information, 0.0F);
     const std::vector<float> unexplained = smoothed_power(fft_.bins(), 96);
     for (std::size_t i = 0; i < bins; ++i) {
         const float weight = 1 / (unexplained[i] + 1e-9F);
 
-        information_[i] = std::max(kept * information_[i] + weight * played[i], least_kept * information_[i]);
+        ear.information[i] = std::max(kept * ear.information[i] + weight * played[i], least_kept * ear.information[i]);
         fft_.bins()[i] = times_conjugate(fft_.bins()[i], played_bins_[i]) *
-                         (weight / (information_[i] + weight * least_played) / size);
+                         (weight / (ear.information[i] + weight * least_played) / size);
     }
     fft_.inverse();
     std::ranges::fill(fft_.samples().subspan(taps), 0.0F);
     fft_.forward();
-    std::ranges::transform(response_, fft_.bins(), response_.begin(), std::plus{});
+    std::ranges::transform(ear.response, fft_.bins(), ear.response.begin(), std::plus{});
 }
 
-void CallPath::predict(const Lock& clock, std::int64_t first, std::span<float> samples) {
+void CallPath::predict(const Lock& clock, std::size_t ear, std::int64_t first, std::span<float> samples) {
     transform_played(clock, first);
-    std::copy_n(convolve().begin(), samples.size(), samples.begin());
+    std::copy_n(convolve(ears_[ear]).begin(), samples.size(), samples.begin());
 }
 
 std::optional<Arrival> CallPath::direct_sound() const {
@@ -100,7 +107,8 @@ std::optional<Arrival> CallPath::direct_sound() const {
     for (std::size_t i = 0; i < bins; ++i) {
         const double hz = static_cast<double>(i) * analysis_rate / size;
         const double across = (hz - call_code::lowest_hz) / (call_code::highest_hz - call_code::lowest_hz);
-        if (across > 0 && across < 1) faded[i] = response_[i] * static_cast<float>(std::sin(std::numbers::pi * across));
+        if (across > 0 && across < 1)
+            faded[i] = ears_.front().response[i] * static_cast<float>(std::sin(std::numbers::pi * across));
     }
     auto arrival = find_first_arrival(faded, analysis_rate);
     if (arrival) arrival->delay_s -= early_taps / analysis_rate;

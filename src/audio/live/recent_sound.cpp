@@ -29,6 +29,22 @@ void HeardSound::restart(int sample_rate, double device_s, double track_s) {
     input_.assign(resampler_->reach(), 0.0F);
     input_first_ = std::llround(device_s * sample_rate) - resampler_->reach();
     audible_steps_ = 0;
+    for (const auto& channel : channels_) channel->restart(sample_rate, device_s, track_s);
+}
+
+void HeardSound::append_channels(std::int64_t device_frame, std::int64_t frames, std::span<const float> interleaved) {
+    const std::size_t width = channels_.size();
+    for (std::size_t channel = 0; channel < width; ++channel) {
+        std::vector<float> row(interleaved.size() / width);
+        for (std::size_t frame = 0; frame < row.size(); ++frame) row[frame] = interleaved[frame * width + channel];
+        channels_[channel]->append(device_frame, frames, row);
+    }
+}
+
+std::vector<const Signal*> HeardSound::ears() const {
+    std::vector<const Signal*> all{this};
+    for (const auto& channel : channels_) all.push_back(channel.get());
+    return all;
 }
 
 void HeardSound::append(std::int64_t device_frame, std::int64_t frames, std::span<const float> mono) {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <deque>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -24,6 +25,8 @@ public:
     virtual void append(std::int64_t device_frame, std::int64_t frames, std::span<const float> mono) = 0;
     /// Whether it holds more than digital silence, however steady.
     virtual bool is_audible(double time_s, double reach_s) const = 0;
+    /// What calls are taken out of: itself, and then any channels that count as microphones of their own.
+    virtual std::vector<const Signal*> ears() const { return {this}; }
 
     double first_s() const { return static_cast<double>(first()) / analysis_rate; }
     double end_s() const { return static_cast<double>(end_) / analysis_rate; }
@@ -42,6 +45,14 @@ protected:
 /// A mono copy of what a source heard, at the analysis rate.
 class HeardSound final : public RecentSound {
 public:
+    /// It also keeps that many channels apart.
+    explicit HeardSound(std::size_t channels = 0) {
+        while (channels_.size() < channels) channels_.push_back(std::make_unique<HeardSound>());
+    }
+
+    /// Those channels, beside the mean that append() takes. Empty for silence.
+    void append_channels(std::int64_t device_frame, std::int64_t frames, std::span<const float> interleaved);
+    std::vector<const Signal*> ears() const override;
     void restart(int sample_rate, double device_s, double track_s) override;
     void append(std::int64_t device_frame, std::int64_t frames, std::span<const float> mono) override;
     void read(std::int64_t first, std::span<float> samples) const override;
@@ -58,6 +69,7 @@ private:
     void judge_step(std::int64_t step);
     int count(double time_s, double reach_s, Level least) const;
 
+    std::vector<std::unique_ptr<HeardSound>> channels_;
     std::optional<Resampler> resampler_;
     std::vector<float> input_;
     std::int64_t input_first_ = 0;

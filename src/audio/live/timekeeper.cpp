@@ -21,10 +21,13 @@ constexpr double quiet_before_calls_s = 2;
 constexpr double shortest_turn_s = 5;
 constexpr double longest_turn_s = 8;
 constexpr double first_rest_s = 60;
+/// Finding the calls and learning their path take less.
+constexpr double learning_s = 4.5;
 
 struct Feed {
     std::unique_ptr<HeardSound> heard;  ///< Null for the loudspeaker.
-    CallCanceller canceller;
+    std::vector<CallCanceller> cancellers;
+    double called_s = 0;  ///< For how long it has met calls since it began anew.
     std::uint32_t epoch = 0;
     int sample_rate = 0;
     std::int64_t next_frame = 0;
@@ -41,6 +44,7 @@ struct Timekeeper::State {
         : setup(given), played(given.call_key, given.call_level_db), graph(given.call_key) {}
 
     void decide_on_calls();
+    void note_learning(Feed& feed) const;
     void expect_calls(std::size_t source);
     void publish(LiveSource& source) const;
 
@@ -64,7 +68,8 @@ std::size_t Timekeeper::add_source(const TimedSource& source) {
         state_->loudspeaker = index;
         state_->graph.add_source(source, state_->played);
     } else {
-        feed.heard = std::make_unique<HeardSound>();
+        feed.heard = std::make_unique<HeardSound>(source.microphones);
+        feed.cancellers = std::vector<CallCanceller>(std::max<std::size_t>(source.microphones, 1));
         state_->graph.add_source(source, *feed.heard);
     }
     return index;
@@ -77,7 +82,8 @@ void Timekeeper::add(std::size_t source, const TimedBlock& block) {
     const double room_s = block.prior.room_time_s(device_s);
     const auto restart_at = [&](double track_s) {
         it.sound->restart(block.sample_rate, device_s, track_s);
-        feed.canceller.restart(it.sound->shift_s());
+        for (CallCanceller& canceller : feed.cancellers) canceller.restart(it.sound->shift_s());
+        feed.called_s = 0;
         feed.expected_revision = -1;
     };
 
@@ -106,6 +112,8 @@ void Timekeeper::add(std::size_t source, const TimedBlock& block) {
     feed.sample_rate = block.sample_rate;
     feed.next_frame = block.device_frame + block.frames;
     it.sound->append(block.device_frame, block.frames, block.mono);
+    if (feed.heard) feed.heard->append_channels(block.device_frame, block.frames, block.microphones);
+    if (state_->played.is_calling()) feed.called_s += static_cast<double>(block.frames) / block.sample_rate;
 
     const double track_s = device_s + it.sound->shift_s();
     it.clock.stamp({track_s, room_s - track_s, 1 / (1 + block.prior.drift_ppm * 1e-6) - 1}, block.prior.uncertainty_s);
@@ -122,6 +130,7 @@ void Timekeeper::advance() {
     for (LiveSource& source : state_->graph.sources) state_->publish(source);
     if (!state_->loudspeaker) return;
     state_->decide_on_calls();
+    for (Feed& feed : state_->feeds) state_->note_learning(feed);
     for (std::size_t source = 0; source < state_->feeds.size(); ++source) state_->expect_calls(source);
 }
 
@@ -171,6 +180,13 @@ void Timekeeper::State::decide_on_calls() {
     }
 }
 
+void Timekeeper::State::note_learning(Feed& feed) const {
+    const bool is_learning = feed.heard && feed.called_s < learning_s &&
+                             played.has_sound(played.end_s(), quiet_before_calls_s) &&
+                             !feed.heard->has_voice(quiet_before_calls_s);
+    for (CallCanceller& canceller : feed.cancellers) canceller.set_learning(is_learning);
+}
+
 // Keeps the canceller ahead of the blocks, since the audio thread may see one before this thread does.
 void Timekeeper::State::expect_calls(std::size_t source) {
     constexpr auto lead = static_cast<std::int64_t>(0.1 * analysis_rate);
@@ -186,8 +202,11 @@ void Timekeeper::State::expect_calls(std::size_t source) {
     for (; feed.expected_end < end + lead; feed.expected_end += std::ssize(expected)) {
         const Lock lock = clock->at(static_cast<double>(feed.expected_end) / analysis_rate);
         if (!played.has_sound(lock.b_s(), 0.5)) continue;
-        link->call_path()->predict(lock, feed.expected_end, expected);
-        feed.canceller.expect(feed.expected_end, expected);
+        const std::size_t first_ear = feed.cancellers.size() > 1 ? 1 : 0;
+        for (std::size_t at = 0; at < feed.cancellers.size(); ++at) {
+            link->call_path()->predict(lock, first_ear + at, feed.expected_end, expected);
+            feed.cancellers[at].expect(feed.expected_end, expected);
+        }
     }
 }
 
@@ -207,8 +226,8 @@ CallPlayer Timekeeper::call_player(int sample_rate) const {
     return {CallSong(state_->setup.call_key, sample_rate, state_->setup.call_level_db), &state_->played.turn()};
 }
 
-const CallCanceller& Timekeeper::canceller(std::size_t source) const {
-    return state_->feeds[source].canceller;
+std::span<const CallCanceller> Timekeeper::cancellers(std::size_t source) const {
+    return state_->feeds[source].cancellers;
 }
 
 }  // namespace fieldloom::audio

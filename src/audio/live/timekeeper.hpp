@@ -38,6 +38,8 @@ struct TimedSource {
     /// How long the calls take to reach it, if positions tell. Given for all, stems show true simultaneity; given
     /// for none, the calls' direct sound coincides.
     double call_flight_s = 0;
+    /// How many channels, if they are several and the calls are to be taken out of each. Else 0.
+    std::size_t microphones = 0;
 };
 
 /// Consecutive frames of one source. Blocks come in order and only once; a jump forwards is a gap of that length.
@@ -49,6 +51,7 @@ struct TimedBlock {
     std::span<const float> mono;  ///< The mean of its channels. Empty if it is muted.
     /// Onto the room's timeline, by timestamps alone; see TimestampFit. A step in it is taken for lost time.
     ClockFit prior;
+    std::span<const float> microphones;  ///< Interleaved, if the source has any. Empty if it is muted.
 };
 
 /// What holds a source on the timeline.
@@ -107,7 +110,8 @@ public:
 
     /// Both work on other threads, for as long as the timekeeper lives.
     CallPlayer call_player(int sample_rate) const;
-    const CallCanceller& canceller(std::size_t source) const;
+    /// One for each of the source's microphones, or else one for its mean.
+    std::span<const CallCanceller> cancellers(std::size_t source) const;
 
 private:
     struct State;

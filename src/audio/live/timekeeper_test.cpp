@@ -231,8 +231,8 @@ double cancelled_db(Room& room, std::size_t index, double seconds) {
         for (const float sample : device.block) before += sample * sample;
         const double step_s = 1.0 / device.sample_rate;
         const std::size_t allocated = allocations;
-        room.keeper.canceller(index).subtract(device.device_s() - std::ssize(device.block) * step_s, step_s,
-                                              device.block);
+        room.keeper.cancellers(index).front().subtract(device.device_s() - std::ssize(device.block) * step_s, step_s,
+                                                       device.block);
         EXPECT_EQ(allocations, allocated);
         for (const float sample : device.block) after += sample * sample;
     });

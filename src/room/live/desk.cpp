@@ -31,7 +31,7 @@ void add_inputs(const RigSource& source, const audio::RigCalibration* correction
 
 std::vector<std::string> steps_of(const Rig& rig, std::span<const audio::dsp::SourceSetup> inputs) {
     std::vector<std::string> steps;
-    if (rig.timing.mode != TimingMode::passive && inputs.size() == 1) steps.emplace_back("calls cancelled");
+    if (rig.timing.mode != TimingMode::passive) steps.emplace_back("calls cancelled");
     if (!inputs.front().response.empty()) steps.emplace_back("response corrected");
     if (inputs.front().separate) steps.emplace_back("separated");
     if (!inputs.front().patch.empty()) steps.push_back("patch " + inputs.front().patch.string());
@@ -143,9 +143,10 @@ void Desk::align(Strip& strip, std::int64_t first_frame) noexcept {
             for (std::size_t frame = 0; frame < block_frames; ++frame)
                 samples[frame] += share * aligned[frame * channels + channel];
         }
-        if (strip.inputs == 1) strip.lane.cancel_calls(samples);
+        const bool has_calls = !strip.lane.cancel_calls(input, samples);
         const bool is_absent = (strip.whole_blocks & 1U) == 0 && std::ranges::count(samples, 0.0F) == block_frames;
-        inputs_[strip.first_input + input] = {is_absent ? std::span<float>() : samples, strip.lane.is_locked()};
+        inputs_[strip.first_input + input] = {is_absent ? std::span<float>() : samples, strip.lane.is_locked(),
+                                              has_calls};
     }
 }
 

@@ -266,9 +266,11 @@ bool Lane::align(std::int64_t first_frame, std::span<float> interleaved) noexcep
     return is_whole;
 }
 
-void Lane::cancel_calls(std::span<float> mono) const noexcept {
-    const audio::CallCanceller* canceller = link_.canceller.load(std::memory_order_acquire);
-    if (canceller != nullptr && cancelled_) canceller->subtract(cancelled_->position, cancelled_->step, mono);
+bool Lane::cancel_calls(std::size_t microphone, std::span<float> mono) const noexcept {
+    const audio::CallCanceller* cancellers = link_.cancellers.load(std::memory_order_acquire);
+    if (cancellers == nullptr) return true;
+    if (cancelled_) cancellers[microphone].subtract(cancelled_->position, cancelled_->step, mono);
+    return !cancellers[microphone].is_learning();
 }
 
 }  // namespace fieldloom::room

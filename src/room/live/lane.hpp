@@ -66,7 +66,7 @@ struct LaneLink {
 
     Latest<Verdict> verdict;
     std::atomic<const SharedResampler*> resampler = nullptr;
-    std::atomic<const audio::CallCanceller*> canceller = nullptr;
+    std::atomic<const audio::CallCanceller*> cancellers = nullptr;  ///< The first of Timekeeper::cancellers().
 };
 
 /// One source's sound on the audio thread, from its inlet to its aligned stem. It allocates only when built.
@@ -86,8 +86,9 @@ public:
     void receive(RoomClock& clock) noexcept;
     /// Fills the block that begins at that frame of the room. False if any of it is a gap.
     bool align(std::int64_t first_frame, std::span<float> interleaved) noexcept;
-    /// Takes the calls out of the mean of the channels of the block that align() last filled.
-    void cancel_calls(std::span<float> mono) const noexcept;
+    /// Takes the calls out of the block that align() last filled: one of the channels that the rig names, or else the
+    /// mean of all. False while they are heard in a quiet room and cannot be taken out yet.
+    bool cancel_calls(std::size_t microphone, std::span<float> mono) const noexcept;
 
 private:
     bool starts_anew(const SoundBlock& block, double stamp_s);

@@ -30,6 +30,8 @@ audio::TimedSource Timing::describe(const RigSource& source) const {
     audio::TimedSource timed{.reference = rig_.reference && &source == &rig_.sources[*rig_.reference]};
     if (!source.is_local()) timed.stamps = audio::Stamps::network;
     if (source.kind == SourceKind::file) timed.stamps = audio::Stamps::paced;
+    if (rig_.timing.mode != TimingMode::passive && source.channels.size() > 1)
+        timed.microphones = source.channels.size();
 
     if (rig_.knows_call_flights() && !source.positions.empty()) {
         const Position& from = *rig_.loudspeakers.front().position;
@@ -43,7 +45,7 @@ void Timing::add_lane(std::size_t source, const RigSource& description, Lane& la
     const std::size_t timed =
         reference_ && source == rig_.reference ? *reference_ : keeper_.add_source(describe(description));
     lanes_.try_emplace(source, TimedLane{&lane, timed});
-    if (rig_.timing.mode != TimingMode::passive) lane.link().canceller = &keeper_.canceller(timed);
+    if (rig_.timing.mode != TimingMode::passive) lane.link().cancellers = keeper_.cancellers(timed).data();
 }
 
 void Timing::add_report(std::size_t source, const audio::HeardCall& call) {
@@ -79,7 +81,8 @@ void Timing::release(std::size_t source, TimedLane& timed, bool all, std::vector
             for (std::size_t frame = 0; frame < mono_.size(); ++frame)
                 mono_[frame] += share * samples[frame * block.channels + channel];
         }
-        keeper_.add(timed.timed, {block.epoch, rate, block.device_frame, block.frames, mono_, placed.prior});
+        keeper_.add(timed.timed, {block.epoch, rate, block.device_frame, block.frames, mono_, placed.prior,
+                                  std::span(samples).first(mono_.size() * block.channels)});
         heard.push_back({source, block, placed.prior.room_time_s(static_cast<double>(block.device_frame) / rate),
                          std::move(samples)});
     }
