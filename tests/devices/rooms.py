@@ -35,7 +35,7 @@ class Room(Background):
         options = (["--out", self.out] if record else []) + (["--device", "cpu"] if video else ["--no-video"])
         super().__init__(program, rig.parent, "room", rig, "--headless", *options, env=env, link=False)
         self.dashboard = self.expect(r"the dashboard is at (\S+)\n")[1]
-        self.node_url = self.expect(r"fieldloom node '(\S+)'\n")[1]
+        self.node_url = self.expect(r"'fieldloom node', and is given (\S+)\n")[1]
         self.phone_url = self.expect(r"a phone joins at (\S+)\n")[1]
 
     def __enter__(self):

@@ -1,7 +1,9 @@
 """`fieldloom node` on real PipeWire, and real Chromium as the phone."""
 
 import signal
+import subprocess
 import urllib.parse
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,7 +12,7 @@ from tests.devices.browser import Browser
 from tests.devices.relay import Line
 from tests.devices.rooms import LOCKED_US, Room, lag_us, recorded, write_rig
 from tests.files.recordings import save
-from tests.live.hosts import Background
+from tests.live.hosts import Background, until
 
 pytestmark = pytest.mark.slow
 
@@ -82,6 +84,24 @@ def test_a_node_locks_resends_survives_a_stall_and_outlives_the_room(
     with Room(program, rig, pipewire.env, record=False) as room:
         room.until(lambda now: now["laptop"]["connected"] and now["laptop"]["sample_rate"] == 48000)
     assert node.stop() == 0
+
+
+def test_a_node_shows_no_token_and_is_paired_once(program, fieldloom, pipewire, tmp_path):
+    env = pipewire.own_env
+    kept = pipewire.folder / "fieldloom/node"
+    with Room(program, write_rig(tmp_path, {"laptop": {"kind": "node"}}), record=False) as room:
+        assert "paste the address" in fieldloom("node", env=env, expect=2).stderr
+        pasted = f" '{room.node_url}'\r\n".encode()
+        subprocess.run([program, "node", "--seconds", "0.2"], input=pasted, env=env, check=True)
+        assert kept.stat().st_mode & 0o077 == 0
+        assert "connected to the room" in fieldloom("node", "--seconds", 0.2, env=env).stderr
+        assert "paste the address" in fieldloom("node", "-", env=env, expect=2).stderr
+
+        (kept / "room").unlink()
+        node = pipewire.start(program, "node", room.node_url)
+        until((kept / "room").exists, "the node")
+        token = room.dashboard.split("token=")[1]
+        assert token not in Path(f"/proc/{node.pid}/cmdline").read_text()
 
 
 def test_chromium_locks_by_websocket_and_by_post(program, pipewire, tmp_path):

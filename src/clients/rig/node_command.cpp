@@ -1,6 +1,10 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cstring>
+#include <iostream>
 #include <limits>
+#include <span>
 #include <utility>
 
 #include "fieldloom/clients/rig/inputs/inputs.hpp"
@@ -9,6 +13,7 @@
 #include "fieldloom/clients/rig/remote/node.hpp"
 #include "fieldloom/core/command_line.hpp"
 #include "fieldloom/core/error.hpp"
+#include "fieldloom/core/files.hpp"
 #include "fieldloom/core/log.hpp"
 #include "fieldloom/core/process.hpp"
 #include "fieldloom/core/text.hpp"
@@ -35,12 +40,51 @@ private:
     std::vector<std::string> said_;
 };
 
+std::filesystem::path pairing_file() {
+    return core::state_home() / "node/room";
+}
+
+std::string ask_for_address() {
+    core::log(core::Severity::note, "paste the address that the room prints for a node, and press Enter");
+    std::string line;
+    std::getline(std::cin, line);
+    return line;
+}
+
+/// The address holds the token, and other users of this machine can read a command line, so it is wiped from there.
+std::string find_address(const std::vector<std::string>& arguments, std::span<char*> command_line) {
+    for (char* word : command_line) {
+        if (char* query = std::strstr(word, "token=")) std::fill_n(query, std::strlen(query), '*');
+    }
+    const auto given = arguments.empty() ? core::read_file(pairing_file()) : arguments.front();
+    const std::string text = given && given != "-" ? *given : ask_for_address();
+    const std::size_t start = std::min(text.find("https://"), text.size());
+    std::string url = text.substr(start, text.find_first_of(" \t\r\n'\"", start) - start);
+    if (net::query_value(url, "token").empty())
+        throw core::BadInput("the address must be https://HOST:PORT/send?token=...&pin=...");
+    return url;
+}
+
+void keep_pairing(const std::string& url) {
+    const std::filesystem::path folder = pairing_file().parent_path();
+    try {
+        create_directories(folder);
+        permissions(folder, std::filesystem::perms::owner_all);
+        core::replace_file(pairing_file(), url + '\n');
+    } catch (const std::exception& problem) {
+        core::log(core::Severity::warning, fmt::format("the address cannot be kept for next time: {}", problem.what()));
+    }
+}
+
 /// False if the room was not reached. Throws core::BadInput if trying again cannot help.
 bool exchange(Node& node, net::Client& client, News& news) {
     const double sent_s = host_time_s();
     const net::Client::Answer answer = client.post(node.next_message());
-    if (answer.wrong_key) throw core::BadInput("the server at that address is not the room that 'pin=' names");
-    if (answer.status == 401) throw core::BadInput("the room refuses the token; copy the address that it prints");
+    if (answer.wrong_key)
+        throw core::BadInput(
+            "the server at that address is not the room that 'pin=' names; 'fieldloom node -' asks for another");
+    if (answer.status == 401)
+        throw core::BadInput("the room refuses the token; 'fieldloom node -' asks for the address anew");
     if (answer.status == 400 || answer.status == 404) {
         throw core::BadInput(fmt::format("the room refuses what this node sends: {}",
                                          answer.status == 404 ? "the address is wrong" : core::printable(answer.body)));
@@ -48,7 +92,9 @@ bool exchange(Node& node, net::Client& client, News& news) {
     if (answer.status != 200) {
         if (core::stop_requested()) return false;
         const std::string why = answer.status == 0 ? answer.body : fmt::format("status {}", answer.status);
-        news.say(0, core::Severity::warning, fmt::format("the room cannot be reached ({}); trying again", why));
+        news.say(
+            0, core::Severity::warning,
+            fmt::format("the room cannot be reached ({}); trying again. If it has moved, run 'fieldloom node -'", why));
         return false;
     }
     const Reply reply = decode_reply(answer.body);
@@ -76,9 +122,10 @@ core::ExitCode run_node(int argc, char** argv) {
         };
     };
     const core::CommandLine line{
-        .summary = "Send this machine's devices to a room, at the address that the room prints.",
-        .arguments = "ADDRESS",
-        .fewest_arguments = 1,
+        .summary =
+            "Send this machine's devices to a room. It asks for the room's address once, or again with - for ADDRESS.",
+        .arguments = "[ADDRESS]",
+        .fewest_arguments = 0,
         .most_arguments = 1,
         .options = {
             {"microphone", "DEVICE", "Send it, named as 'fieldloom devices' does; repeat for more (default: default)",
@@ -99,10 +146,7 @@ core::ExitCode run_node(int argc, char** argv) {
              [&](const core::OptionValue& value) { seconds = value.number(0, 1e9); }}}};
     const auto arguments = core::parse_command_line(line, argc, argv);
     if (!arguments) return core::ExitCode::done;
-    const std::string& url = arguments->front();
-    if (!url.starts_with("https://") || net::query_value(url, "token").empty()) {
-        throw core::BadInput("the address must be https://HOST:PORT/send?token=...&pin=..., in quotes");
-    }
+    const std::string url = find_address(*arguments, {argv, argv + argc});
     if (rig.sources.empty()) adding(room::SourceKind::microphone)({.text = "default"});
     if (rig.sources.size() > most_sender_devices) {
         throw core::BadInput(fmt::format("a node sends at most {} devices", most_sender_devices));
@@ -129,7 +173,7 @@ core::ExitCode run_node(int argc, char** argv) {
         const double began_s = host_time_s();
         node.collect();
         const bool is_reached = exchange(node, client, news);
-        was_reached = was_reached || is_reached;
+        if (is_reached && !std::exchange(was_reached, true)) keep_pairing(url);
         if (is_reached && node.has_packets()) continue;
         rest({}, began_s + (is_reached ? message_interval_s : retry_interval_s) - host_time_s());
     }

@@ -112,7 +112,7 @@ public:
                             {"private", is_private}};
 
         note("the dashboard is at " + url(net::is_loopback(here) ? "http" : "https", here, ""));
-        note(fmt::format("another machine joins with: fieldloom node '{}'", node_url));
+        note("another machine runs 'fieldloom node', and is given " + node_url);
         note("a phone joins at " + phone_url);
         for (const std::string& other : std::span(addresses).subspan(1)) note("this machine is also " + other);
         if (is_private) note(R"(only this machine can reach those; for others, set listen = "0.0.0.0" under [server])");

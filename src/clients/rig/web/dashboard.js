@@ -60,7 +60,7 @@ function show(room) {
   setText(byId("delay"), `${Math.round(room.delay_s * 1e3)} ms`);
   setText(byId("mode"), room.mode + (room.calling ? ", calling" : ""));
   setText(byId("load"), `${(100 * room.audio_load).toFixed(1)} %`);
-  setText(byId("node"), `fieldloom node '${room.node_url}'`);
+  setText(byId("node"), room.node_url);
   byId("phone").href = room.phone_url;
   byId("private").hidden = !room.private;
   const rows = byId("sources");
