@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import pty
 import resource
 import signal
 import subprocess
@@ -145,6 +146,30 @@ def test_a_recording_survives_its_end(program, play, tmp_path, ending):
         assert recording.receipt["state"] == "running"
         assert min(lengths_s(out)) > heard_s + 0.3 - 1
     assert np.array_equal(recording.stem("a")[:48000], play([microphone("a")], 1).stem("a"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("make_ends", [pty.openpty, os.pipe], ids=["terminal", "pipe"])
+def test_a_recording_is_finished_when_nobody_listens_any_more(program, tmp_path, make_ends):
+    out = tmp_path / "out"
+    ours, theirs = make_ends()
+    command = [program, "room", live_rig(tmp_path), "--headless", *SMALL, "--device", "cpu", "--out", out]
+    with subprocess.Popen([*command, "--seconds", "60"], stdout=theirs, stderr=theirs) as process:
+        os.close(theirs)
+        until((out / "a.wav").exists, "the first sound")
+        os.close(ours)
+        process.send_signal(signal.SIGHUP)
+        assert process.wait(60) == 0
+    recording = Recording(out)
+    assert recording.receipt["state"] == "ended"
+    assert lengths_s(out) == pytest.approx([recording.sync["frames"] / 48000] * 7, abs=0.07)
+
+
+def test_many_channels_stand_for_no_loudspeakers(play):
+    recording = play([microphone("a") | {"channels": [1, 2, 3, 4, 5, 6]}], 0.3, "--no-video", mix={"bed": True})
+    for name, layout in (("bed", "unknown"), ("a", "unknown"), ("bed-stereo", "stereo")):
+        entries = ["-show_entries", "stream=channel_layout", "-of", "csv=p=0", recording.folder / f"{name}.wav"]
+        assert subprocess.check_output(["ffprobe", "-v", "error", *entries], text=True).strip() == layout
 
 
 def test_a_full_disk_leaves_every_file_whole(program, tmp_path):

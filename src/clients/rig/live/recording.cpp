@@ -54,11 +54,12 @@ Recording::Recording(const room::Rig& rig, room::Engine& engine, bool video)
     for (Film& film : films_) engine.add_output(film.output());
 }
 
-void Recording::begin(const fs::path& out, std::uint64_t time_reference) {
+void Recording::begin(const fs::path& out, std::uint64_t time_reference, const std::function<void()>& write_papers) {
     folder_ = out;
     for (int take = 2; !claim(folder_); ++take) folder_ = out / fmt::format("take-{}", take);
     core::log(core::Severity::note, fmt::format("recording into {}{}", folder_.string(),
                                                 folder_ == out ? "" : ", since the folder above it holds a recording"));
+    attempt(write_papers);
     stems_.begin(folder_, time_reference);
     for (Film& film : films_) film.begin(folder_);
 }

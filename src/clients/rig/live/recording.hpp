@@ -19,7 +19,9 @@ public:
     Recording(const room::Rig& rig, room::Engine& engine, bool video);
 
     /// Makes the files in `out`, or in a new "take-N" inside it if it holds anything that they might replace.
-    void begin(const std::filesystem::path& out, std::uint64_t time_reference);
+    /// The papers are written first, since the folder is claimed with an empty sync.json.
+    void begin(const std::filesystem::path& out, std::uint64_t time_reference,
+               const std::function<void()>& write_papers);
     const std::filesystem::path& folder() const { return folder_; }
 
     const room::Recorder& stems() const { return stems_; }

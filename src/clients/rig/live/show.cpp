@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cmath>
 #include <csignal>
+#include <cstdio>
 #include <ctime>
 #include <list>
 #include <thread>
@@ -129,7 +130,7 @@ void Show::start() {
     devices_ = open_inputs(
         rig_, engine_, [this] { return engine_.status(); }, is_simulated ? LoudspeakerFeed() : calls);
     time_reference_ = frames_since_midnight(rig_.sample_rate);
-    if (recording_) recording_->begin(options_.out, time_reference_);
+    if (recording_) recording_->begin(options_.out, time_reference_, [this] { write_papers(false); });
 
     const double building_s = is_simulated ? simulated_source_s * static_cast<double>(rig_.sources.size() + 4) : 0;
     const double host_s = rig_.pace == Pace::fastest ? simulated_start_s : host_time_s() + building_s;
@@ -294,9 +295,10 @@ core::ExitCode Show::run() {
     rig_.pace == Pace::fastest ? run_fastest() : run_in_real_time();
     engine_.keep_time();
     attend();
+    // The terminal may be gone, and that must not keep the files from being finished.
     const bool prints_data = options_.inspect || options_.watch;
     for (const SourceStatus& source : status_.sources)
-        fmt::print(prints_data ? stderr : stdout, "{}\n", describe_source(source));
+        std::fputs((describe_source(source) + '\n').c_str(), prints_data ? stderr : stdout);
     const core::ExitCode code = finish_recording();
     if (options_.inspect) fmt::print("{}\n", core::to_json(fusion::inspect(field_->document(), *options_.inspect)));
     return code;
@@ -339,6 +341,7 @@ core::ExitCode run_live_room(int argc, char** argv) {
     }
     core::catch_stop_signals();
     std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then a full disk like any other.
+    std::signal(SIGPIPE, SIG_IGN);  // A pager or a logger that ends must not end the show.
     return run_show(*options);
 }
 
