@@ -1,5 +1,6 @@
 """`fieldloom devices`, and the room's local devices: real PipeWire, and a virtual V4L2 camera."""
 
+import io
 import json
 import signal
 import time
@@ -7,6 +8,7 @@ import tomllib
 
 import numpy as np
 import pytest
+from PIL import Image
 from scipy.signal import fftconvolve
 
 from tests.devices.rooms import LOCKED_US, Room, error_us, lag_us, recorded, write_rig
@@ -184,3 +186,21 @@ def test_a_camera_is_placed_by_its_drivers_timestamps_and_may_be_replugged(progr
     frames = np.frombuffer(ffmpeg("-i", room.out / "program.mp4", "-f", "rawvideo", "-pix_fmt", "rgb24", "-"), np.uint8)
     red, green, blue = frames.reshape(-1, 36, 64, 3)[-1, 18, 32]
     assert min(red, blue) > 240 > 160 > green
+
+
+@pytest.mark.slow
+def test_a_webcams_mjpeg_keeps_its_colour_through_torn_pictures(program, tmp_path):
+    """As USB cameras send it: 4:2:2, with no Huffman tables, and padded."""
+    colour = (30, 200, 90)
+    Image.new("RGB", (64, 48), colour).save(saved := io.BytesIO(), "JPEG", quality=95, subsampling=1)
+    jpeg = saved.getvalue()
+    device = tmp_path / "video0"
+    device.write_bytes(jpeg[: jpeg.index(b"\xff\xc4")] + jpeg[jpeg.index(b"\xff\xda") :])
+    env = {"LD_PRELOAD": str(program.parents[1] / "tests/virtual_camera.so"), "VIRTUAL_CAMERA": str(device)}
+    rig = write_rig(tmp_path, {"webcam": {"kind": "camera", "device": str(device), "wide": True}})
+    rig.write_text(rig.read_text().replace("fps = 2", "fps = 20"))
+    with Room(program, rig, env, video=True) as room:
+        room.until(lambda now: now["webcam"]["pictures"] >= 40)
+        room.finish()
+    frames = np.frombuffer(ffmpeg("-i", room.out / "program.mp4", "-f", "rawvideo", "-pix_fmt", "rgb24", "-"), np.uint8)
+    assert np.abs(frames.reshape(-1, 36, 64, 3)[-15:, 18, 32] - np.array(colour)).max() < 6

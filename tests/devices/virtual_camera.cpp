@@ -1,5 +1,6 @@
-// With this in LD_PRELOAD, the file that VIRTUAL_CAMERA names is a V4L2 camera for as long as it exists. It has only
-// YUYV at 64x48, sends 20 pictures a second, and hands each over 60 ms after its timestamp.
+// With this in LD_PRELOAD, the file that VIRTUAL_CAMERA names is a V4L2 camera for as long as it exists. It sends that
+// file as MJPEG, with every fifth picture cut short, or YUYV if the file is empty. It has only 64x48, sends 20 pictures
+// a second, and hands each over 60 ms after its timestamp.
 #include <dlfcn.h>
 #include <linux/videodev2.h>
 #include <sys/mman.h>
@@ -12,6 +13,9 @@
 #include <cstdlib>
 #include <cstring>
 #include <deque>
+#include <fstream>
+#include <iterator>
+#include <string>
 
 namespace {
 
@@ -23,6 +27,7 @@ constexpr long latency_ns = 60'000'000;
 
 std::atomic<int> camera = -1;  // A timer, which poll() finds readable when a picture is due.
 std::deque<std::uint32_t> queued;
+std::string jpeg;
 std::uint32_t pictures = 0;
 std::int64_t started_ns = 0;
 
@@ -43,7 +48,7 @@ int dequeue(v4l2_buffer& buffer) {
     const std::int64_t taken_ns = started_ns + pictures * period_ns - latency_ns;
     buffer.index = queued.front();
     queued.pop_front();
-    buffer.bytesused = picture_bytes;
+    buffer.bytesused = !jpeg.empty() && pictures % 5 == 0 ? 40 : picture_bytes;
     buffer.flags = V4L2_BUF_FLAG_TIMESTAMP_MONOTONIC;
     buffer.timestamp = {taken_ns / 1'000'000'000, taken_ns % 1'000'000'000 / 1000};
     buffer.sequence = pictures - 1;
@@ -59,6 +64,14 @@ int start() {
     return timerfd_settime(camera, 0, &timer, nullptr);
 }
 
+int set_format(v4l2_pix_format& format) {
+    std::ifstream file(getenv("VIRTUAL_CAMERA"), std::ios::binary);
+    jpeg.assign(std::istreambuf_iterator<char>(file), {});
+    format = {width, height, V4L2_PIX_FMT_YUYV, V4L2_FIELD_NONE, 2 * width, picture_bytes};
+    if (!jpeg.empty()) format = {width, height, V4L2_PIX_FMT_MJPEG, V4L2_FIELD_NONE, 0, picture_bytes};
+    return 0;
+}
+
 int serve(unsigned long request, void* argument) {
     auto* buffer = static_cast<v4l2_buffer*>(argument);
     switch (request) {
@@ -68,9 +81,7 @@ int serve(unsigned long request, void* argument) {
                                                         .device_caps = V4L2_CAP_VIDEO_CAPTURE | V4L2_CAP_STREAMING};
             return 0;
         case VIDIOC_S_FMT:
-            static_cast<v4l2_format*>(argument)->fmt.pix = {width,           height,    V4L2_PIX_FMT_YUYV,
-                                                            V4L2_FIELD_NONE, 2 * width, picture_bytes};
-            return 0;
+            return set_format(static_cast<v4l2_format*>(argument)->fmt.pix);
         case VIDIOC_REQBUFS:
             queued.clear();
             return 0;
@@ -120,6 +131,7 @@ void* mmap(void* address, size_t size, int access, int flags, int descriptor, of
     const auto map = original(mmap, "mmap");
     if (descriptor < 0 || descriptor != camera) return map(address, size, access, flags, descriptor, offset);
     void* memory = map(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (!jpeg.empty()) return memcpy(memory, jpeg.data(), jpeg.size());
     return memset(memory, 180, size);  // A bright magenta.
 }
 }
