@@ -80,6 +80,17 @@ def test_a_guest_gets_a_safe_name_that_no_second_sender_can_take(room):
     room.until(lambda now: first["source"] in now)
 
 
+def test_a_guest_too_many_is_told_so(program, tmp_path):
+    with Room(program, write_rig(tmp_path, {"anna": {"kind": "phone"}}), record=False) as room:
+        sender = Peer(room.node_url)
+        for guest in range(17):
+            greeting = peer.greeting(f"guest {guest}", 0, session=guest + 1, phone=True)
+            sender.send(greeting + peer.sound(1, 0, 0, [0.1]))
+            reply = sender.send(greeting)
+            assert reply["admitted"] == (guest < 16)
+    assert reply["words"] == "the room is full"
+
+
 def scan(picture: Path) -> str:
     return subprocess.check_output(["zbarimg", "--nodbus", "-q", "--raw", picture], text=True).strip()
 

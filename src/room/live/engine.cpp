@@ -1,7 +1,6 @@
 #include "fieldloom/room/live/engine.hpp"
 
 #include <fmt/core.h>
-#include <strings.h>
 
 #include <algorithm>
 #include <cmath>
@@ -14,6 +13,7 @@
 #include "fieldloom/core/log.hpp"
 #include "fieldloom/room/live/course.hpp"
 #include "fieldloom/room/live/desk.hpp"
+#include "fieldloom/room/live/same_name.hpp"
 #include "fieldloom/room/live/window_feed.hpp"
 
 namespace fieldloom::room {
@@ -102,7 +102,7 @@ struct Engine::State {
     std::optional<std::size_t> find(std::string_view name) const {
         const std::string wanted = to_source_name(name);
         for (std::size_t index = 0; index < source_count; ++index) {
-            if (strcasecmp(sources[index].description->name.c_str(), wanted.c_str()) == 0) return index;
+            if (same_name(sources[index].description->name, wanted)) return index;
         }
         return std::nullopt;
     }

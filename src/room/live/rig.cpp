@@ -7,6 +7,7 @@
 
 #include "fieldloom/core/space/read_box.hpp"
 #include "fieldloom/core/toml/table.hpp"
+#include "fieldloom/room/live/same_name.hpp"
 
 namespace fieldloom::room {
 namespace {
@@ -31,10 +32,6 @@ constexpr double separation_delay_s = 0.06;
 
 constexpr std::array<std::string_view, 8> kind_names{"microphone", "loopback", "camera", "stream",
                                                      "file",       "node",     "phone",  "simulated"};
-
-bool same_name(std::string_view left, std::string_view right) {
-    return std::ranges::equal(left, right, [](unsigned char a, unsigned char b) { return tolower(a) == tolower(b); });
-}
 
 bool is_output_name(std::string_view name) {
     constexpr std::string_view suffix = "-processed";
@@ -144,15 +141,21 @@ SimulatedDevice read_simulated(const TomlTable& source) {
     return device;
 }
 
+/// From 0, though the rig counts from 1.
+int to_channel(const TomlTable& table, std::string_view key, double number) {
+    if (number < 1) table.refuse(key, "a rig counts channels from 1, so the first is 1 (an array file counts from 0)");
+    if (number > most_channels || number != std::floor(number))
+        table.refuse(key, fmt::format("a channel is a whole number from 1 to {}", most_channels));
+    return static_cast<int>(number) - 1;
+}
+
 void read_channels(const TomlTable& table, RigSource& source) {
-    constexpr core::NumberRange numbers{1, most_channels};
     if (table.has("channel") && table.has("channels"))
         table.refuse("channels", "give 'channel' or 'channels', not both");
-    if (table.has("channel")) source.channels = {static_cast<int>(table.count("channel", {}, numbers)) - 1};
+    if (table.has("channel")) source.channels = {to_channel(table, "channel", table.number("channel"))};
     if (table.has("channels")) {
-        for (const double channel : table.numbers("channels", 1, most_channels, numbers)) {
-            if (channel != std::floor(channel)) table.refuse("channels", "'channels' must be whole numbers");
-            source.channels.push_back(static_cast<int>(channel) - 1);
+        for (const double channel : table.numbers("channels", 1, most_channels)) {
+            source.channels.push_back(to_channel(table, "channels", channel));
         }
     }
     if (const auto position = read_position(table, "position")) {
@@ -265,7 +268,7 @@ void read_loudspeakers(const TomlTable& top, Rig& rig) {
         }
         rig.loudspeakers.push_back({.name = name,
                                     .device = table.text("device", ""),
-                                    .channel = static_cast<int>(table.count("channel", 1, {1, most_channels})) - 1,
+                                    .channel = to_channel(table, "channel", table.number("channel", 1)),
                                     .position = read_position(table, "position"),
                                     .drift_ppm = truth.number("drift_ppm", 0, drifts),
                                     .latency_s = read_ms(truth, "latency_ms")});

@@ -1,9 +1,10 @@
 #include "fieldloom/clients/rig/remote/senders.hpp"
 
 #include <fmt/core.h>
-#include <strings.h>
 
 #include <algorithm>
+
+#include "fieldloom/room/live/same_name.hpp"
 
 namespace fieldloom::clients::rig {
 namespace {
@@ -15,10 +16,6 @@ constexpr double longest_round_trip_s = 2;
 
 room::SourceKind kind_of(const Greeting& greeting) {
     return greeting.is_phone ? room::SourceKind::phone : room::SourceKind::node;
-}
-
-bool is_same_name(const std::string& left, const std::string& right) {
-    return strcasecmp(left.c_str(), right.c_str()) == 0;
 }
 
 std::string state_of(const std::string& source, const room::Status& status) {
@@ -52,7 +49,7 @@ std::vector<std::string> Senders::sources_for(const Greeting& greeting) const {
                     return false;
                 const std::string& holder = seats_.at(source.name).sender;
                 const bool is_open = source.node.empty() && (holder.empty() || holder == greeting.name);
-                return (is_same_name(source.node.empty() ? source.name : source.node, greeting.name) ||
+                return (room::same_name(source.node.empty() ? source.name : source.node, greeting.name) ||
                         (leeway >= 2 && is_open)) &&
                        source.device == (leeway % 2 == 0 ? greeting.devices[at].id : "") &&
                        std::ranges::count(sources, source.name) == 0;
@@ -66,7 +63,7 @@ std::vector<std::string> Senders::sources_for(const Greeting& greeting) const {
         std::string name =
             room::to_source_name(at == 0 ? greeting.name : fmt::format("{:.40}-{}", greeting.name, at + 1));
         const auto known =
-            std::ranges::find_if(seats_, [&](const auto& seat) { return is_same_name(seat.first, name); });
+            std::ranges::find_if(seats_, [&](const auto& seat) { return room::same_name(seat.first, name); });
         if (known != seats_.end()) name = known->first;
         const room::RigSource* planned = rig_.find(name);
         const bool is_anothers = planned != nullptr && !(greeting.is_phone && planned->kind == room::SourceKind::phone);
@@ -92,6 +89,7 @@ Verdict Senders::seat(const Greeting& greeting, const SenderDevice& device, cons
         seat.first_epoch = ++seat.epoch;
     }
     seat.heard_s = now_s;
+    if (seat.has_no_place) return {false, source, "the room is full"};
     // A guest is not in the room before its first packet.
     if (seat.sound != nullptr || seat.video != nullptr || rig_.find(source) != nullptr) {
         seat.condition.set(device.connected,
@@ -106,6 +104,7 @@ void Senders::deliver(Packet& packet, const std::string& source, room::SourceKin
     seat.epoch = std::max(seat.epoch, epoch);
     if (const auto* sound = std::get_if<SoundPacket>(&packet.content)) {
         if (seat.sound == nullptr) seat.sound = intake_.open_sound(source, kind, sound->channels);
+        seat.has_no_place = seat.sound == nullptr && seat.video == nullptr;
         if (seat.sound == nullptr) return;
         seat.sound->push({.device_frame = sound->frame,
                           .epoch = epoch,
@@ -118,6 +117,7 @@ void Senders::deliver(Packet& packet, const std::string& source, room::SourceKin
                          sound->interleaved);
     } else if (auto* picture = std::get_if<PicturePacket>(&packet.content)) {
         if (seat.video == nullptr) seat.video = intake_.open_video(source, kind);
+        seat.has_no_place = seat.sound == nullptr && seat.video == nullptr;
         if (seat.video == nullptr) return;
         if (!seat.format || seat.format->width != picture->width || seat.format->height != picture->height ||
             seat.format->pixel_format != picture->pixel_format) {

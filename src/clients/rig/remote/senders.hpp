@@ -33,6 +33,7 @@ private:
         std::uint32_t first_epoch = 0;
         std::uint32_t epoch = 0;
         std::uint64_t call_reports = 0;
+        bool has_no_place = false;  ///< The room has all the guests that it can take.
         room::SoundInlet* sound = nullptr;
         room::VideoInlet* video = nullptr;
         std::shared_ptr<const room::VideoFormat> format;
