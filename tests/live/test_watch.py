@@ -117,6 +117,7 @@ def test_edits_reload_in_the_same_host_and_mistakes_cost_nothing(start, fieldloo
     assert "buil" not in reopened.log.replace(str(tmp_path), "")
 
 
+@pytest.mark.slow
 def test_watch_comes_back_from_a_crash_a_hang_a_throw_a_kill_and_a_lost_device(start, project, tmp_path):
     client, shader = project / "client.cpp", project / "shaders/world.glsl"
     source = client.read_text()
@@ -166,6 +167,7 @@ def test_watch_comes_back_from_a_crash_a_hang_a_throw_a_kill_and_a_lost_device(s
     until(lambda: not alive(peer.telemetry["process"]), "the host to follow its watch")
 
 
+@pytest.mark.slow
 def test_neither_a_signal_to_the_host_nor_a_clients_exit_ends_watch(start, project):
     client = project / "client.cpp"
     source = "#include <cerrno>\n#include <cstdlib>\n" + client.read_text()
@@ -198,6 +200,7 @@ def test_stop_ends_a_build_that_is_under_way(start, fieldloom, project, tmp_path
     assert not alive(step)
 
 
+@pytest.mark.slow
 def test_an_installed_program_builds_projects_and_restarts_when_it_is_replaced(start, program, tmp_path):
     prefix = tmp_path / "a prefix"
     subprocess.run(["cmake", "--install", program.parents[1], "--prefix", prefix], check=True, capture_output=True)

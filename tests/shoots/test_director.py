@@ -13,8 +13,8 @@ from tests.sync.make_takes import FFMPEG
 FPS = 30
 PLANS = [
     Plan(),
-    Plan(seed=2, talkers=3, seconds=75, guest=True),
-    Plan(seed=3, microphones="none"),
+    pytest.param(Plan(seed=2, talkers=3, seconds=75, guest=True), marks=pytest.mark.slow),
+    pytest.param(Plan(seed=3, microphones="none"), marks=pytest.mark.slow),
     *(
         pytest.param(Plan(seed, 120, 2 + seed % 3, guest=seed % 2 == 0), marks=pytest.mark.soak)
         for seed in range(10, 22)

@@ -17,7 +17,7 @@ SOUND_ONLY = Plan(seed=4, microphones="separate", close_ups=False, wide=False, f
 WITH_GUEST = Plan(seed=2, talkers=3, seconds=75, guest=True)
 PLANS = [
     Plan(),
-    WITH_GUEST,
+    pytest.param(WITH_GUEST, marks=pytest.mark.slow),
     *(
         pytest.param(Plan(seed, 120, 2 + seed % 3, guest=seed % 2 == 0), marks=pytest.mark.soak)
         for seed in range(10, 22)
@@ -80,6 +80,7 @@ def test_cameras_do_not_change_the_mix(produce):
     assert np.array_equal(with_cameras, without)
 
 
+@pytest.mark.slow
 def test_the_call_is_heard_only_for_a_guest_without_a_recording(produce):
     production = produce(replace(WITH_GUEST, guest_file=False, close_ups=False, wide=False), "--no-video")
     solos = production.shoot.talk.solos()
@@ -106,6 +107,7 @@ def test_an_inverted_and_very_quiet_microphone_gives_the_same_mix(produce, field
     assert abs(np.corrcoef(got[:, 0], wanted[:, 0])[0, 1]) > 0.999
 
 
+@pytest.mark.slow
 def test_minutes_of_silence_are_not_turned_up(produce, fieldloom, tmp_path):
     shoot = produce(SOUND_ONLY, "--no-video").shoot
     speech = sf.read(shoot.cards / shoot.clips[0].path)[0]

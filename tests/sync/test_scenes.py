@@ -208,8 +208,12 @@ def test_a_shared_phrase_does_not_make_two_scenes_one(fieldloom, tmp_path):
 @pytest.mark.parametrize(
     ("seconds", "hold_s", "at_host", "codec"),
     [
-        (180, (10, 30), False, "-c:a libopus -b:a 12k -application voip -cutoff 8000"),
-        (180, (30, 60), True, "-c:a libopus -b:a 8k -application voip -cutoff 4000"),
+        pytest.param(
+            180, (10, 30), False, "-c:a libopus -b:a 12k -application voip -cutoff 8000", marks=pytest.mark.slow
+        ),
+        pytest.param(
+            180, (30, 60), True, "-c:a libopus -b:a 8k -application voip -cutoff 4000", marks=pytest.mark.slow
+        ),
         pytest.param(1500, (5, 60), False, "-c:a libopus -b:a 24k -application voip", marks=SOAK),
         pytest.param(1500, (5, 60), True, "-c:a libopus -b:a 12k -application voip -cutoff 8000", marks=SOAK),
     ],
