@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(Offsets LANGUAGES CXX)
 
-find_package(Fieldloom 0.1 REQUIRED)
+find_package(Fieldloom 0.2 REQUIRED)
 find_library(SNDFILE sndfile REQUIRED)
 
 add_executable(offsets offsets.cpp)
