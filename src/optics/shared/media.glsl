@@ -177,6 +177,9 @@ LARGE_FUNCTION Refraction refraction_at(Real solid, Real fields, IN(Vec3) x) {
     return total;
 }
 
+// At this angle a straight ray dips into a ball by far less than the rounding of its radius.
+CONSTANT Scalar grazing_angle = FIELDLOOM_F64 == 1 ? 1e-9 : 2e-5;
+
 // How a ray stands to a solid's boundary. On it, the ray is in the solid if it heads inwards.
 struct Standing {
     Mask is_inside;
@@ -212,7 +215,10 @@ FUNCTION Standing standing_in(int medium, Vec3 x, Vec3 v) {
         }
     }
     standing.is_on = abs(outside) <= 2 * (blur_of(x) + blur_of(xyz(place)) + rounding * size);
-    standing.is_inside = (standing.is_on && dot(standing.normal, v) < 0) || (!standing.is_on && outside < 0);
+    // The rim of these two lenses is itself an orbit, which would hold a ray that only rounding had turned inwards.
+    Scalar least_dip = is_kind(place, with_luneburg | with_fisheye) ? grazing_angle : Scalar(0);
+    standing.is_inside =
+        (standing.is_on && dot(standing.normal, v) < -least_dip) || (!standing.is_on && outside < 0);
     return standing;
 }
 

@@ -74,6 +74,21 @@ TEST_P(Tracing, RaysMayStartAtTheCentreOrOnTheRimOfALens) {
     }
 }
 
+TEST_P(Tracing, ARayThatStartsAlongTheRimOfALensIsNotHeldThere) {
+    for (const MediumKind kind : {MediumKind::luneburg, MediumKind::fisheye}) {
+        world.media = {{.kind = kind}};
+        std::vector<Ray> rays;
+        for (int i = 0; i < 1000; ++i) {
+            const dvec3 rim = any_direction();
+            rays.push_back({rim, any_across(rim) - std::pow(10, uniform(-17, -3)) * rim});
+        }
+        for (const RayEnd& end : trace_all(rays)) {
+            ASSERT_EQ(end.outcome, Outcome::escaped);
+            ASSERT_LT(end.bending, 3 * pi);
+        }
+    }
+}
+
 TEST_P(Tracing, RaysThatGrazeALensNeverStayUnderItsLaw) {
     for (const MediumKind kind : {MediumKind::luneburg, MediumKind::fisheye, MediumKind::power_law}) {
         world.media = {{.kind = kind, .center = {0.3, 0, 0}, .n0 = 1.5}};
