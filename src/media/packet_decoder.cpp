@@ -29,6 +29,8 @@ PacketDecoder::PacketDecoder(const PacketFormat& format, VideoInfo shape)
     decoder_->width = format.width;
     decoder_->height = format.height;
     decoder_->pix_fmt = av_get_pix_fmt(format.pixel_format.c_str());
+    // Raw pictures come from webcams, which V4L2 says use this matrix at any size.
+    if (codec->id == AV_CODEC_ID_RAWVIDEO) decoder_->colorspace = AVCOL_SPC_SMPTE170M;
     decoder_->max_pixels = most_pixels;
     decoder_->thread_type = FF_THREAD_SLICE;  // Threads for whole frames would each hold one back.
     decoder_->thread_count = worker_threads();

@@ -8,6 +8,7 @@
 #include <numeric>
 #include <random>
 
+#include "fieldloom/media/packet_decoder.hpp"
 #include "fieldloom/media/video_reader.hpp"
 #include "fieldloom/media/video_survey.hpp"
 
@@ -313,6 +314,20 @@ TEST_F(Video, SurveyTellsMotionFromNoise) {
         EXPECT_LT(still.back().time_s, 1.7);
         const auto by_amount = &PictureChange::amount;
         EXPECT_GT(std::ranges::min(moving, {}, by_amount).amount, std::ranges::max(still, {}, by_amount).amount);
+    }
+}
+
+TEST(PacketDecoder, ARawWebcamsRedStaysRedAtAnySize) {
+    for (const auto& [width, height] : {std::pair(64, 48), std::pair(1280, 720)}) {
+        std::vector<std::uint8_t> yuyv;
+        for (int pair = 0; pair < width * height / 2; ++pair) yuyv.insert(yuyv.end(), {81, 90, 81, 240});  // BT.601
+        PacketDecoder decoder({"rawvideo", "yuyv422", width, height}, {});
+        decoder.send(yuyv, 0);
+        ASSERT_TRUE(decoder.next());
+        std::vector<std::uint8_t> nv12(yuyv.size() * 3 / 4);
+        decoder.fit(width, height, nv12);
+        EXPECT_NEAR(nv12.front(), 63, 1);  // BT.709
+        EXPECT_NEAR(nv12[nv12.size() - 2], 102, 1);
     }
 }
 
