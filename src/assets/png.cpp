@@ -8,6 +8,7 @@
 #include <string>
 
 #include "fieldloom/core/error.hpp"
+#include "fieldloom/core/input_file.hpp"
 #include "fieldloom/core/output_file.hpp"
 
 namespace fieldloom::assets {
@@ -53,6 +54,7 @@ std::string deflated(std::span<const std::uint8_t> bytes) {
 }  // namespace
 
 RgbaImage read_png(const std::filesystem::path& path) {
+    core::size_of_input(path);
     png_image png{.version = PNG_IMAGE_VERSION};
     const std::unique_ptr<png_image, decltype(&png_image_free)> closer(&png, png_image_free);
     const auto refuse = [&](const char* why) { throw core::BadInput(fmt::format("{}: {}", path.string(), why)); };

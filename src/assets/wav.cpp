@@ -13,6 +13,7 @@
 
 #include "fieldloom/core/descriptor.hpp"
 #include "fieldloom/core/error.hpp"
+#include "fieldloom/core/input_file.hpp"
 #include "fieldloom/core/product.hpp"
 
 namespace fieldloom::assets {
@@ -107,6 +108,7 @@ void WavRecorder::write(std::int64_t first_frame, std::span<const float> interle
 }
 
 WavReader::WavReader(const std::filesystem::path& path) : path_(path) {
+    core::size_of_input(path);
     SF_INFO info{};
     file_.reset(sf_open(path.c_str(), SFM_READ, &info));
     if (!file_) throw core::BadInput(fmt::format("cannot read {}: {}", path.string(), sf_strerror(nullptr)));

@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "fieldloom/core/error.hpp"
-#include "fieldloom/core/files.hpp"
+#include "fieldloom/core/input_file.hpp"
 
 namespace fieldloom::audio {
 
@@ -96,10 +96,9 @@ fs::path calibrations_of(const fs::path& rig) {
 
 RigCalibration read_calibration(const fs::path& path) {
     const fs::path file = fs::is_directory(path) ? path / file_name : path;
-    const auto text = core::read_file(file);
-    if (!text) throw core::BadInput(fmt::format("cannot read the calibration {}", file.string()));
+    const std::string text = core::read_input(file, 16);
     try {
-        const auto json = nlohmann::json::parse(*text);
+        const auto json = nlohmann::json::parse(text);
         if (json.at("format") != 1) throw core::BadInput(fmt::format("{}: only format 1 is known", file.string()));
         auto calibration = json.get<RigCalibration>();
         check(calibration, file);

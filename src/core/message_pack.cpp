@@ -11,6 +11,7 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr std::size_t deepest_level = 32;
+constexpr std::size_t most_values = 4'000'000;  // One byte can stand for a Value of 56.
 
 Json json_of(const Value& value) {
     switch (value.kind()) {
@@ -93,6 +94,7 @@ private:
     }
 
     bool add(Value value) {
+        if (++values_ > most_values) throw BadInput("more than 4 million values");
         if (levels_.empty()) {
             root_ = std::move(value);
         } else if (Level& level = levels_.back(); level.is_map) {
@@ -105,6 +107,7 @@ private:
 
     std::vector<Level> levels_;
     Value root_;
+    std::size_t values_ = 0;
 };
 
 }  // namespace

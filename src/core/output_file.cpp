@@ -40,7 +40,6 @@ void install_handlers() {
         sigaction(signal_number, nullptr, &current);
         if (current.sa_handler == SIG_DFL) std::signal(signal_number, remove_partial_files);
     }
-    std::signal(SIGXFSZ, SIG_IGN);  // A size limit then fails the write, as a full disk does.
 }
 
 void remove_on_signal(const std::filesystem::path& path) {

@@ -7,6 +7,7 @@
 
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/files.hpp"
+#include "fieldloom/core/input_file.hpp"
 #include "fieldloom/core/log.hpp"
 #include "fieldloom/core/message_pack.hpp"
 
@@ -15,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::uintmax_t largest_state_bytes = 64 << 20;
+constexpr std::uintmax_t largest_state_mebibytes = 64;
 constexpr std::chrono::seconds good_copy_interval{2};
 
 /// Unlike other bad contents, this may be mended by moving the file aside.
@@ -39,14 +40,10 @@ fs::path free_name_aside(const fs::path& path) {
 
 Value read_state(const fs::path& path) {
     if (!fs::is_regular_file(path)) throw BadInput(fmt::format("there is no file {}", path.string()));
-    if (fs::file_size(path) > largest_state_bytes) {
-        throw BadInput(fmt::format("{} is over 64 MB, which no state file is", path.string()));
-    }
-    const std::optional<std::string> bytes = read_file(path);
-    if (!bytes) throw BadInput(fmt::format("cannot read {}", path.string()));
+    const std::string bytes = read_input(path, largest_state_mebibytes);
     Value state;
     try {
-        state = from_message_pack(*bytes);
+        state = from_message_pack(bytes);
     } catch (const BadInput& problem) {
         throw Damaged(path, problem.what());
     }

@@ -19,6 +19,7 @@ namespace fs = std::filesystem;
 using Cells = std::vector<std::string_view>;
 
 constexpr std::uintmax_t most_file_bytes = std::uintmax_t{1} << 30U;
+constexpr std::size_t most_columns = 65536;
 constexpr std::size_t rows_to_survey = 100;
 constexpr auto nowhere = std::string_view::npos;
 
@@ -53,7 +54,7 @@ std::string from_utf16(const fs::path& path, std::string wide) {
 }
 
 std::string read_text(const fs::path& path) {
-    if (size_of_input(path) > most_file_bytes) refuse(path, "it is over 1 GiB; save it as .npy");
+    if (core::size_of_input(path) > most_file_bytes) refuse(path, "it is over 1 GiB; save it as .npy");
     std::string text = core::read_file(path).value_or(std::string(1, '\0'));
     if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) text = from_utf16(path, std::move(text));
     if (text.find('\0') != nowhere) refuse(path, "it cannot be read as text");
@@ -119,7 +120,8 @@ private:
                 if (letter == '"' && may_quote) is_quoted = !is_quoted;
                 if (!is_quoted && (letter == '\n' || letter == delimiter_)) break;
             }
-            if (end > 0 || delimiter_ != ' ') cells.push_back(trimmed(rest_.substr(0, end), " \t\""));
+            const bool is_cell = end > 0 || delimiter_ != ' ';
+            if (is_cell && cells.size() <= most_columns) cells.push_back(trimmed(rest_.substr(0, end), " \t\""));
             is_last = end == rest_.size() || rest_[end] == '\n';
             rest_.remove_prefix(std::min(end + 1, rest_.size()));
         }
@@ -289,6 +291,7 @@ CsvTable read_csv(const fs::path& path) {
         }
         if (!rows.next()) break;
         Cells& cells = rows.cells;
+        if (cells.size() > most_columns) refuse(path, fmt::format("it has over {} columns", most_columns));
         if (rows.line < layout.first_line || rows.is_comment() || cells == layout.header) continue;
         const bool lacks_last =
             cells.size() + 1 == layout.width && !layout.header.empty() && layout.header.back().empty();

@@ -33,7 +33,7 @@ void straighten_alpha(std::vector<float>& values) {
 }  // namespace
 
 Array read_exr(const std::filesystem::path& path) {
-    size_of_input(path);
+    core::size_of_input(path);
     try {
         Imf::InputFile file(path.c_str());
         const Imath::Box2i window = file.header().dataWindow();

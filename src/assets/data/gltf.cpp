@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <fstream>
 #include <glm/gtc/color_space.hpp>
 #include <glm/gtc/matrix_transform.hpp>
 #include <glm/gtc/quaternion.hpp>
@@ -20,6 +19,8 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t most_corners = most_values / 12;
 constexpr int no_image = -1;
+constexpr int deepest_level = 256;
+constexpr std::size_t binary_header_bytes = 20;
 
 template <class Stored>
 double component_at(const unsigned char* bytes, bool is_normalised) {
@@ -29,16 +30,33 @@ double component_at(const unsigned char* bytes, bool is_normalised) {
     return std::max(static_cast<double>(value) / std::numeric_limits<Stored>::max(), -1.0);
 }
 
+/// tinygltf recurses, and would overflow the stack.
+void check_depth(const fs::path& path, std::string_view json) {
+    int depth = 0;
+    bool is_quoted = false;
+    for (std::size_t at = 0; at < json.size(); ++at) {
+        const char letter = json[at];
+        if (letter == '\\') ++at;
+        if (letter == '"') is_quoted = !is_quoted;
+        if (is_quoted) continue;
+        if ((letter == '[' || letter == '{') && ++depth > deepest_level) refuse(path, "it nests over 256 levels deep");
+        if ((letter == ']' || letter == '}') && --depth <= 0) return;
+    }
+}
+
 tinygltf::Model load(const fs::path& path) {
-    if (size_of_input(path) > INT32_MAX) refuse(path, "it is over 2 GiB");
-    std::string magic(4, '\0');
-    std::ifstream(path, std::ios::binary).read(magic.data(), 4);
+    const std::string bytes = core::read_input(path, 2047);
+    const bool is_binary = bytes.starts_with("glTF");
+    check_depth(path, std::string_view(bytes).substr(is_binary ? std::min(binary_header_bytes, bytes.size()) : 0));
     tinygltf::Model model;
     tinygltf::TinyGLTF loader;
     std::string error;
     std::string warning;
-    const bool is_loaded = magic == "glTF" ? loader.LoadBinaryFromFile(&model, &error, &warning, path)
-                                           : loader.LoadASCIIFromFile(&model, &error, &warning, path);
+    const auto* data = reinterpret_cast<const unsigned char*>(bytes.data());
+    const bool is_loaded =
+        is_binary
+            ? loader.LoadBinaryFromMemory(&model, &error, &warning, data, bytes.size(), path.parent_path())
+            : loader.LoadASCIIFromString(&model, &error, &warning, bytes.data(), bytes.size(), path.parent_path());
     for (const std::string& extension : model.extensionsRequired) {
         if (extension == "KHR_mesh_quantization" || extension == "KHR_lights_punctual" ||
             extension.starts_with("KHR_materials_")) {

@@ -17,6 +17,7 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view magic = "\x93NUMPY";
 constexpr std::size_t longest_header = 65536;
+constexpr std::size_t most_dimensions = 64;  // As in NumPy.
 
 struct Half {
     std::uint16_t bits;
@@ -92,6 +93,7 @@ std::vector<std::size_t> shape_in(const fs::path& path, std::string_view header)
         rest.remove_prefix(std::min(rest.size(), side.size() + 1));
     }
     if (shape.empty()) refuse(path, "it has no dimensions");
+    if (shape.size() > most_dimensions) refuse(path, "it has over 64 dimensions");
     return shape;
 }
 
@@ -112,7 +114,7 @@ std::vector<float> from_fortran_order(const Array& array) {
 }  // namespace
 
 Array read_npy(const fs::path& path) {
-    const std::uintmax_t file_bytes = size_of_input(path);
+    const std::uintmax_t file_bytes = core::size_of_input(path);
     std::ifstream file(path, std::ios::binary);
     if (!file) refuse(path, std::strerror(errno));
     const std::string header = read_header(path, file);

@@ -38,6 +38,7 @@ struct Reading {
 }  // namespace
 
 Array read_png_levels(const std::filesystem::path& path) {
+    core::size_of_input(path);
     const auto close = [](std::FILE* file) { std::fclose(file); };
     const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "rb"));
     if (!file) refuse(path, std::strerror(errno));

@@ -7,18 +7,12 @@
 
 #include "fieldloom/assets/data/array.hpp"
 #include "fieldloom/core/error.hpp"
+#include "fieldloom/core/input_file.hpp"
 
 namespace fieldloom::assets {
 
 [[noreturn]] inline void refuse(const std::filesystem::path& path, std::string_view why) {
     throw core::BadInput(fmt::format("{}: {}", path.string(), why));
-}
-
-inline std::uintmax_t size_of_input(const std::filesystem::path& path) {
-    std::error_code problem;
-    const std::uintmax_t bytes = std::filesystem::file_size(path, problem);
-    if (problem) refuse(path, problem.message());
-    return bytes;
 }
 
 /// How many numbers fill the shape.

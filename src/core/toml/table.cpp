@@ -8,12 +8,34 @@
 #include <numeric>
 
 #include "fieldloom/core/error.hpp"
-#include "fieldloom/core/files.hpp"
+#include "fieldloom/core/input_file.hpp"
 
 namespace fieldloom::core {
 namespace {
 
-constexpr std::uintmax_t most_file_bytes = 64U << 20U;
+constexpr std::uintmax_t most_file_mebibytes = 16;
+constexpr std::size_t deepest_key = 256;
+constexpr std::size_t longest_word = 64;
+
+/// toml++ limits how deep lists nest, but a key such as a.b.c can nest until the stack overflows. Every dot of a line
+/// counts, except one that follows a comma and then a digit: that is a decimal point.
+void check_key_depth(const std::filesystem::path& path, std::string_view text) {
+    std::size_t line = 1;
+    std::size_t dots = 0;
+    bool is_after_comma = false;
+    char before = 0;
+    for (const char letter : text) {
+        if (letter == '.' && !(is_after_comma && before >= '0' && before <= '9') && ++dots > deepest_key) {
+            throw BadInput(fmt::format("{}:{}: keys nest over {} levels deep", path.string(), line, deepest_key));
+        }
+        if (letter == '.' || letter == ',') is_after_comma = letter == ',';
+        if (letter == '\n') {
+            ++line;
+            dots = 0;
+        }
+        before = letter;
+    }
+}
 
 /// Levenshtein's.
 std::size_t edit_distance(std::string_view from, std::string_view to) {
@@ -64,7 +86,7 @@ std::string describe_list(std::size_t fewest, std::size_t most, NumberRange rang
 std::string_view nearest_word(std::string_view word, const Words& known) {
     // A word that only lacks its end, such as its unit, is nearer than any other.
     return std::ranges::min(known, {}, [&](std::string_view candidate) {
-        return std::pair(!candidate.starts_with(word), edit_distance(word, candidate));
+        return std::pair(!candidate.starts_with(word), edit_distance(word.substr(0, longest_word), candidate));
     });
 }
 
@@ -86,23 +108,20 @@ struct TomlTable::Access {
     }
 
     [[noreturn]] void expected(std::string_view key, std::string_view what) const {
-        owner.refuse(key, fmt::format("'{}' must be {}", key, what));
+        const bool has_quotes = need(key).is_string() && what.find("quotes") == std::string_view::npos;
+        owner.refuse(key, fmt::format("'{}' must be {}{}", key, what, has_quotes ? ", with no quotes" : ""));
     }
 };
 
 TomlTable TomlTable::read(const std::filesystem::path& path, Words known) {
-    std::error_code problem;
-    const std::uintmax_t bytes = std::filesystem::file_size(path, problem);
-    if (problem) throw BadInput(fmt::format("cannot read {}: {}", path.string(), problem.message()));
-    if (bytes > most_file_bytes) throw BadInput(fmt::format("{} is over 64 MiB", path.string()));
-    const std::optional<std::string> text = read_file(path);
-    if (!text) throw BadInput(fmt::format("cannot read {}", path.string()));
-    if (text->find('\0') != std::string::npos) throw BadInput(fmt::format("{} is not UTF-8 text", path.string()));
+    const std::string text = read_input(path, most_file_mebibytes);
+    if (text.find('\0') != std::string::npos) throw BadInput(fmt::format("{} is not UTF-8 text", path.string()));
+    check_key_depth(path, text);
 
     const auto file = std::make_shared<File>();
     file->path = path;
     try {
-        file->top = toml::parse(*text);
+        file->top = toml::parse(text);
     } catch (const toml::parse_error& error) {
         throw BadInput(fmt::format("{}:{}: {}", path.string(), error.source().begin.line, error.description()));
     }
@@ -124,7 +143,8 @@ void TomlTable::refuse(std::string_view key, std::string_view why) const {
 void TomlTable::allow_only(const Words& known) const {
     for (const auto& [key, value] : Access{*this}.table()) {
         if (std::ranges::count(known, key.str()) > 0) continue;
-        refuse(key, fmt::format("unknown key '{}'; did you mean '{}'?", key.str(), nearest_word(key, known)));
+        refuse(key, fmt::format("unknown key '{}'; did you mean '{}'?", key.str().substr(0, longest_word),
+                                nearest_word(key, known)));
     }
 }
 
