@@ -5,6 +5,8 @@ import signal
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from tests.live.hosts import alive, save, until
 
 SMALL = ("--headless", "--size", "32x32", "--fps", 30)
