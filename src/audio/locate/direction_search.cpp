@@ -29,7 +29,7 @@ public:
           half_lags_((static_cast<std::size_t>(now_.reach()) + lanes) / lanes * lanes),
           sound_(onsets.bins()),
           bin_weights_(onsets.bins()),
-steady_(array.pairs().size() * onsets.bins()) {
+          steady_(array.pairs().size() * onsets.bins()) {
         for (const Array::Pair pair : array.pairs()) {
             glm::dvec3 slope = (array[pair.b].position - array[pair.a].position) * array.axes() / array.sound_m_s();
             if (array.is_flat()) slope.z = 0;

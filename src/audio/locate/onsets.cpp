@@ -38,7 +38,7 @@ Onsets::Onsets(const Array& array, int sample_rate, double frame_s)
         const std::vector<float> unknown(bins_, std::numeric_limits<float>::max() / 8);
         Channel& channel = channels_.emplace_back(Channel{.waiting = std::vector<float>(static_cast<std::size_t>(wait)),
                                                           .plain = std::vector<Complex>(bins_),
-.phases = std::vector<Complex>(bins_),
+                                                          .phases = std::vector<Complex>(bins_),
                                                           .magnitudes = zeros,
                                                           .power = zeros,
                                                           .echo = zeros,
