@@ -39,15 +39,19 @@ private:
     bool is_stereo_ = false;
 };
 
-/// libfaust says "NAME : LINE : ERROR : WHAT", at times followed by pages of the expression.
+/// libfaust says "NAME : LINE : ERROR : WHAT", in later versions "NAME:LINE", at times followed by pages of the
+/// expression.
 std::string describe(const std::filesystem::path& file, std::string error) {
     constexpr std::size_t most_bytes = 600;
     constexpr std::string_view marker = "ERROR : ";
     error.resize(std::min(error.find_last_not_of(" \n") + 1, most_bytes));
-    const std::string own = file.filename().string() + " : ";
+    const std::string own = file.filename().string();
     const std::size_t found = error.find(marker);
     const std::string what = found == std::string::npos ? error : error.substr(found + marker.size());
-    if (error.starts_with(own)) return fmt::format("{}:{}: {}", file.string(), std::atoi(&error[own.size()]), what);
+    const std::size_t line = error.find_first_not_of(" :", own.size());
+    if (error.starts_with(own) && line > own.size() && line != std::string::npos) {
+        return fmt::format("{}:{}: {}", file.string(), std::atoi(&error[line]), what);
+    }
     return fmt::format("{}: {}", file.string(), found == 0 || error.starts_with('?') ? what : error);
 }
 

@@ -36,7 +36,7 @@ TEST_F(Validated, AMissingBarrierIsReported) {
     device.fill(first, 1);
     device.copy(first, device.create_buffer({.bytes = 64}));
     device.run();
-    EXPECT_NE(messages.find("SYNC-HAZARD-READ"), std::string::npos) << messages;
+    EXPECT_NE(messages.find("READ_AFTER_WRITE"), std::string::npos) << messages;
 }
 
 TEST_F(Validated, WhatIsTooLargeForTheDeviceIsRefused) {

@@ -253,7 +253,8 @@ TEST_F(Video, PutsHdrGreysWhereBt2408Does) {
     for (const auto& [transfer, codes] : scales) {
         for (std::size_t patch = 0; patch < codes.size(); ++patch) {
             const auto path = film(
-                fmt::format("-vf format=yuv420p10,lutyuv={}:512:512 -c:v ffv1 -color_trc {}", codes[patch], transfer),
+                fmt::format("-vf format=yuv420p10,lutyuv={0}:512:512,setparams=color_trc={1} -c:v ffv1 -color_trc {1}",
+                            codes[patch], transfer),
                 "grey.mkv", 0.1);
             const Picture picture =
                 VideoReader(path, probe(path).video.value_or(VideoInfo{}), usual).at(0).value_or(Picture{});
