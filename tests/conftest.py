@@ -4,9 +4,13 @@ import os
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
+
+# Tests write lists of numbers into TOML files, where NumPy 2's "np.float64(1.0)" is none.
+np.set_printoptions(legacy="1.21")
 
 
 @pytest.fixture(scope="session")
