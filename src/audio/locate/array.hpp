@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "fieldloom/audio/acoustics.hpp"
 #include "fieldloom/core/space/estimate.hpp"
 
 namespace fieldloom::audio {
@@ -19,7 +20,7 @@ struct ArraySetup {
     static constexpr double longest_delay_s = 1;
 
     std::vector<ArrayMicrophone> microphones;
-    double sound_m_s = 343;
+    double sound_m_s = speed_of_sound_m_s;
     /// One standard deviation of each coordinate of a position. Empty for 1 cm, or less on a small array.
     std::optional<double> position_error_m;
     std::optional<core::Box> room;  ///< Where to look. Empty for within 2.5 m of the microphones.

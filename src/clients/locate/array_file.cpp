@@ -16,7 +16,7 @@ constexpr core::NumberRange coordinates{-1e4, 1e4};
 
 ArrayFile read_array(const std::filesystem::path& path) {
     const auto top = core::TomlTable::read(path, {"microphone", "speed_of_sound", "position_error", "room"});
-    audio::ArraySetup setup{.sound_m_s = top.number("speed_of_sound", 343, {250, 1600})};
+    audio::ArraySetup setup{.sound_m_s = top.number("speed_of_sound", audio::speed_of_sound_m_s, {250, 1600})};
     if (top.has("position_error")) setup.position_error_m = top.number("position_error", {}, {0, 0.1});
     if (top.has("room")) setup.room = core::read_box(top, "room");
     std::vector<int> channels;

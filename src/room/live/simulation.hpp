@@ -6,8 +6,6 @@
 
 namespace fieldloom::room {
 
-constexpr double speed_of_sound = 343;  ///< Metres a second.
-
 /// The rig's simulated sources and loudspeakers in a simulated room. True time is host time less `start_s`.
 ///
 /// Sound takes the straight path, and three echoes follow it. A camera's picture carries the true time at which it

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "fieldloom/room/live/simulation.hpp"
+#include "fieldloom/audio/acoustics.hpp"
 
 namespace fieldloom::room {
 namespace {
@@ -36,7 +36,7 @@ audio::TimedSource Timing::describe(const RigSource& source) const {
     if (rig_.knows_call_flights() && !source.positions.empty()) {
         const Position& from = *rig_.loudspeakers.front().position;
         const Position& to = source.positions.front();
-        timed.call_flight_s = std::hypot(to[0] - from[0], to[1] - from[1], to[2] - from[2]) / speed_of_sound;
+        timed.call_flight_s = std::hypot(to[0] - from[0], to[1] - from[1], to[2] - from[2]) / audio::speed_of_sound_m_s;
     }
     return timed;
 }

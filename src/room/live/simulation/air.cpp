@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "fieldloom/room/live/simulation.hpp"
+#include "fieldloom/audio/acoustics.hpp"
 
 namespace fieldloom::room {
 namespace {
@@ -47,7 +47,7 @@ void Emitter::add_to(std::int64_t first, float gain, std::span<float> sum) const
 AirPath::AirPath(const Emitter& emitter, Position microphone, double echo, Dice& dice) : emitter_(&emitter) {
     const Position& from = emitter.position_;
     const double metres = std::hypot(from[0] - microphone[0], from[1] - microphone[1], from[2] - microphone[2]);
-    flight_s_ = metres / speed_of_sound;
+    flight_s_ = metres / audio::speed_of_sound_m_s;
     arrivals_[0].gain = static_cast<float>(1 / std::max(metres, nearest_metres));
     // Echoes have come far, so they are weak beside a close talker.
     double gain = echo / std::max(metres, 1.0);
