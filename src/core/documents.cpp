@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "fieldloom/core/error.hpp"
+#include "fieldloom/core/text.hpp"
 
 namespace fieldloom::core {
 namespace {

@@ -12,13 +12,10 @@
 #include "fieldloom/core/error.hpp"
 
 namespace fieldloom::core {
-namespace {
 
-[[noreturn]] void fail_to_write(const std::filesystem::path& path) {
+void fail_to_write(const std::filesystem::path& path) {
     throw Failure(fmt::format("cannot write {}: {}", path.string(), std::strerror(errno)));
 }
-
-}  // namespace
 
 std::optional<std::string> read_file(const std::filesystem::path& path) {
     const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));

@@ -10,6 +10,9 @@
 
 namespace fieldloom::core {
 
+/// Throws Failure, with the reason that errno gives.
+[[noreturn]] void fail_to_write(const std::filesystem::path& path);
+
 /// The whole of a small file, or nothing if it cannot be read.
 std::optional<std::string> read_file(const std::filesystem::path& path);
 

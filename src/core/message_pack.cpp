@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "fieldloom/core/error.hpp"
+#include "fieldloom/core/text.hpp"
 
 namespace fieldloom::core {
 namespace {

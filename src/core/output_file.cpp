@@ -5,15 +5,13 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <cerrno>
 #include <csignal>
-#include <cstring>
 #include <fstream>
 #include <mutex>
 #include <random>
 #include <string>
 
-#include "fieldloom/core/error.hpp"
+#include "fieldloom/core/files.hpp"
 
 namespace fieldloom::core {
 namespace {
@@ -50,10 +48,6 @@ void remove_on_signal(const std::filesystem::path& path) {
     }
 }
 
-[[noreturn]] void fail(const std::filesystem::path& destination) {
-    throw Failure(fmt::format("cannot write {}: {}", destination.string(), std::strerror(errno)));
-}
-
 }  // namespace
 
 OutputFile::OutputFile(std::filesystem::path destination) : destination_(std::move(destination)) {
@@ -61,7 +55,7 @@ OutputFile::OutputFile(std::filesystem::path destination) : destination_(std::mo
     partial_ = destination_.parent_path() / fmt::format(".fieldloom-{:08x}{:08x}.partial", random(), random());
     remove_on_signal(partial_);
     const int descriptor = open(partial_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (descriptor < 0) fail(destination_);
+    if (descriptor < 0) fail_to_write(destination_);
     close(descriptor);
 }
 
@@ -70,7 +64,7 @@ OutputFile::~OutputFile() {
 }
 
 void OutputFile::commit() {
-    if (std::rename(partial_.c_str(), destination_.c_str()) != 0) fail(destination_);
+    if (std::rename(partial_.c_str(), destination_.c_str()) != 0) fail_to_write(destination_);
 }
 
 void write_file(const std::filesystem::path& destination, std::string_view contents) {
@@ -78,7 +72,7 @@ void write_file(const std::filesystem::path& destination, std::string_view conte
     std::ofstream stream(file.partial_path(), std::ios::binary);
     stream << contents;
     stream.close();
-    if (!stream) fail(destination);
+    if (!stream) fail_to_write(destination);
     file.commit();
 }
 

@@ -3,7 +3,6 @@
 #include <sys/types.h>
 
 #include <chrono>
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -45,39 +44,7 @@ std::string describe_outcome(int outcome);
 Descriptor memory_file(std::string_view contents = {});
 std::string contents_of(const Descriptor& file);
 
-/// One end of a line between two processes that carries whole messages. Nothing waits, and any thread may send.
-class Channel {
-public:
-    static constexpr std::size_t longest_message = 16384;
-
-    explicit Channel(Descriptor socket) : socket_(std::move(socket)) {}
-    static std::pair<Channel, Channel> open();
-    /// Nothing unless a process listens for sequenced packets on that Unix socket.
-    static std::optional<Channel> connect(const std::filesystem::path& socket_path);
-
-    int descriptor() const { return socket_.get(); }
-    /// A message is a word, a space and the rest. What is too long is cut short.
-    void send(std::string_view word, std::string_view rest = {}) const;
-
-    struct Message {
-        std::string word;
-        std::string rest;
-        Descriptor attached;  ///< If the sender passed one along.
-    };
-    std::optional<Message> receive();
-    /// Whether receive() has found the other end gone.
-    bool closed() const { return closed_; }
-
-private:
-    Descriptor socket_;
-    bool closed_ = false;
-};
-
 /// Tells a process from every other that has had or will have its id. Empty once it has ended.
 std::string birth_of(pid_t process);
-
-/// From now on SIGINT, SIGTERM and SIGHUP only set the flag that stop_requested() reads.
-void catch_stop_signals();
-bool stop_requested();
 
 }  // namespace fieldloom::core

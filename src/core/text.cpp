@@ -1,37 +1,53 @@
+// Clients link this file, so it does without fmt.
 #include "fieldloom/core/text.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <array>
+#include <locale>
 
 namespace fieldloom::core {
 namespace {
 
-/// The length in bytes of the character that starts `text`, or 0 if it is malformed or a control.
-std::size_t printable_length(std::string_view text) {
-    const auto lead = static_cast<unsigned char>(text.front());
-    if (lead < 0x80) return lead >= 0x20 && lead != 0x7F ? 1 : 0;
-    const std::size_t length = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
-    if (lead < 0xC2 || lead > 0xF4 || text.size() < length) return 0;
-    char32_t code = lead & (0x7FU >> length);
-    for (const char byte : text.substr(1, length - 1)) {
-        if ((byte & 0xC0) != 0x80) return 0;
-        code = code << 6U | (byte & 0x3F);
-    }
-    constexpr std::array<char32_t, 5> lowest{0, 0, 0xA0, 0x800, 0x10000};
-    const bool forbidden_in_xml = (code >= 0xD800 && code <= 0xDFFF) || code == 0xFFFE || code == 0xFFFF;
-    return code >= lowest[length] && code <= 0x10FFFF && !forbidden_in_xml ? length : 0;
+struct Character {
+    char32_t code = 0;
+    std::size_t bytes = 0;  ///< None if they are not UTF-8.
+};
+
+Character first_character(std::string_view text) {
+    static const auto& utf8 = std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic());
+    const auto* first = reinterpret_cast<const char8_t*>(text.data());
+    const char8_t* next = first;
+    char32_t code = 0;
+    char32_t* written = nullptr;
+    std::mbstate_t state{};
+    utf8.in(state, first, first + text.size(), next, &code, &code + 1, written);
+    const bool is_surrogate = code >= 0xD800 && code <= 0xDFFF;  // GCC 12's library lets them pass.
+    return {code, is_surrogate ? 0 : static_cast<std::size_t>(next - first)};
+}
+
+/// No control, and nothing that XML forbids.
+bool is_printable(char32_t code) {
+    return code >= 0x20 && (code < 0x7F || code >= 0xA0) && code != 0xFFFE && code != 0xFFFF;
 }
 
 }  // namespace
 
+bool is_utf8(std::string_view text) {
+    return utf8_start(text, text.size()).size() == text.size();
+}
+
+std::string_view utf8_start(std::string_view text, std::size_t most_bytes) {
+    text = text.substr(0, most_bytes);
+    std::size_t kept = 0;
+    while (const std::size_t bytes = first_character(text.substr(kept)).bytes) kept += bytes;
+    return text.substr(0, kept);
+}
+
 std::string printable(std::string_view text) {
     std::string clean;
     while (!text.empty()) {
-        const std::size_t length = printable_length(text);
-        clean += length > 0 ? text.substr(0, length) : "\uFFFD";
-        text.remove_prefix(std::max<std::size_t>(length, 1));
+        const auto [code, bytes] = first_character(text);
+        clean += bytes > 0 && is_printable(code) ? text.substr(0, bytes) : "\uFFFD";
+        text.remove_prefix(std::max<std::size_t>(bytes, 1));
     }
     return clean;
 }
@@ -42,7 +58,7 @@ std::string escape_markup(std::string_view text) {
         if (std::string_view("<>&\"'").find(letter) == std::string_view::npos) {
             escaped += letter;
         } else {
-            escaped += fmt::format("&#{};", static_cast<int>(letter));
+            escaped += "&#" + std::to_string(letter) + ';';
         }
     }
     return escaped;

@@ -5,6 +5,11 @@
 
 namespace fieldloom::core {
 
+bool is_utf8(std::string_view text);
+
+/// The longest start of `text` that is UTF-8 and has at most that many bytes.
+std::string_view utf8_start(std::string_view text, std::size_t most_bytes);
+
 /// Valid UTF-8 on one line: control characters and stray bytes become U+FFFD.
 std::string printable(std::string_view text);
 

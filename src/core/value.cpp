@@ -1,7 +1,6 @@
 #include "fieldloom/core/value.hpp"
 
 #include <array>
-#include <bit>
 
 namespace fieldloom::core {
 namespace {
@@ -84,23 +83,6 @@ void Value::set(std::string_view key, Value value) {
 std::string_view name_of(Value::Kind kind) {
     constexpr std::array names{"nil", "boolean", "integer", "number", "text", "bytes", "list", "map"};
     return names.at(static_cast<std::size_t>(kind));
-}
-
-bool is_utf8(std::string_view text) {
-    constexpr std::array<char32_t, 5> least_of_length{0, 0, 0x80, 0x800, 0x10000};
-    for (std::size_t at = 0; at < text.size();) {
-        const auto first = static_cast<std::uint8_t>(text[at++]);
-        const int length = std::countl_one(first);
-        if (length == 0) continue;
-        if (length == 1 || length > 4) return false;
-        char32_t code = first & (0x7FU >> length);
-        for (int left = length - 1; left > 0; --left) {
-            if (at == text.size() || (text[at] & 0xC0) != 0x80) return false;
-            code = code << 6U | (text[at++] & 0x3FU);
-        }
-        if (code < least_of_length.at(length) || code > 0x10FFFF || (code >= 0xD800 && code < 0xE000)) return false;
-    }
-    return true;
 }
 
 }  // namespace fieldloom::core

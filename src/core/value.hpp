@@ -64,7 +64,4 @@ private:
 
 std::string_view name_of(Value::Kind kind);
 
-/// MessagePack's text must be.
-bool is_utf8(std::string_view text);
-
 }  // namespace fieldloom::core

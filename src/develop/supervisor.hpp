@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fieldloom/core/channel.hpp"
 #include "fieldloom/core/command.hpp"
 #include "fieldloom/core/process.hpp"
 #include "fieldloom/develop/journal.hpp"

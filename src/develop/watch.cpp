@@ -10,6 +10,7 @@
 
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/state_store.hpp"
+#include "fieldloom/core/stop_signals.hpp"
 #include "fieldloom/develop/builder.hpp"
 #include "fieldloom/develop/records.hpp"
 #include "fieldloom/develop/supervisor.hpp"

@@ -1,5 +1,6 @@
 #include "fieldloom/live/host_documents.hpp"
 
+#include "fieldloom/core/text.hpp"
 #include "fieldloom/live/orbit.hpp"
 
 namespace fieldloom::live {
@@ -29,9 +30,7 @@ void declare_host_documents(core::Documents& documents) {
 }
 
 std::string as_field_text(std::string_view text) {
-    text = text.substr(0, std::min<std::size_t>(text.find('\n'), 256));
-    while (!core::is_utf8(text)) text.remove_suffix(1);
-    return std::string(text);
+    return std::string(core::utf8_start(text.substr(0, text.find('\n')), 256));
 }
 
 }  // namespace fieldloom::live

@@ -8,6 +8,7 @@
 
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/log.hpp"
+#include "fieldloom/core/stop_signals.hpp"
 #include "fieldloom/live/session.hpp"
 #include "fieldloom/live/watchdog.hpp"
 

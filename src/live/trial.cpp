@@ -4,6 +4,7 @@
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/files.hpp"
 #include "fieldloom/core/message_pack.hpp"
+#include "fieldloom/core/process.hpp"
 #include "fieldloom/live/instance.hpp"
 #include "fieldloom/live/textures.hpp"
 #include "fieldloom/live/watchdog.hpp"

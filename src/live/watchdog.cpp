@@ -14,6 +14,7 @@
 #include <sstream>
 
 #include "fieldloom/core/error.hpp"
+#include "fieldloom/core/process.hpp"
 
 namespace fieldloom::live {
 namespace {

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <thread>
 
-#include "fieldloom/core/process.hpp"
+#include "fieldloom/core/channel.hpp"
 
 namespace fieldloom::live {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fieldloom/core/process.hpp"
+#include "fieldloom/core/channel.hpp"
 #include "fieldloom/live/instance.hpp"
 #include "fieldloom/live/notices.hpp"
 #include "fieldloom/live/reloader.hpp"

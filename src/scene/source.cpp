@@ -9,8 +9,8 @@
 #include <cstring>
 #include <numeric>
 
+#include "fieldloom/core/channel.hpp"
 #include "fieldloom/core/error.hpp"
-#include "fieldloom/core/process.hpp"
 #include "fieldloom/scene/axes.hpp"
 
 namespace fieldloom::scene {

@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "fieldloom/core/command.hpp"
-#include "fieldloom/core/process.hpp"
+#include "fieldloom/core/stop_signals.hpp"
 #include "fieldloom/obs-plugin/egl_test.hpp"
 #include "texture_pattern.hpp"
 

@@ -7,10 +7,11 @@
 #include <csignal>
 #include <numbers>
 #include <thread>
+#include <utility>
 
 #include "fieldloom/core/command.hpp"
 #include "fieldloom/core/message_pack.hpp"
-#include "fieldloom/core/process.hpp"
+#include "fieldloom/core/stop_signals.hpp"
 #include "fieldloom/host/publisher.hpp"
 #include "texture_pattern.hpp"
 

@@ -18,6 +18,7 @@
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/message_pack.hpp"
 #include "fieldloom/core/state_store.hpp"
+#include "fieldloom/core/text.hpp"
 #include "fieldloom/room/live/rig.hpp"
 #include "fieldloom/scene/scene.hpp"
 

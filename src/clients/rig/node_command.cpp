@@ -15,7 +15,7 @@
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/files.hpp"
 #include "fieldloom/core/log.hpp"
-#include "fieldloom/core/process.hpp"
+#include "fieldloom/core/stop_signals.hpp"
 #include "fieldloom/core/text.hpp"
 #include "fieldloom/net/address.hpp"
 #include "fieldloom/net/client.hpp"

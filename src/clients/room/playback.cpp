@@ -15,8 +15,8 @@
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/files.hpp"
 #include "fieldloom/core/message_pack.hpp"
-#include "fieldloom/core/process.hpp"
 #include "fieldloom/core/progress.hpp"
+#include "fieldloom/core/stop_signals.hpp"
 #include "fieldloom/host/publisher.hpp"
 
 namespace fieldloom::clients::room {

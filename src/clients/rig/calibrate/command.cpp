@@ -12,7 +12,7 @@
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/log.hpp"
 #include "fieldloom/core/output_file.hpp"
-#include "fieldloom/core/process.hpp"
+#include "fieldloom/core/stop_signals.hpp"
 
 namespace fieldloom::clients::rig {
 namespace {

@@ -13,8 +13,8 @@
 #include "fieldloom/clients/rig/inputs/inputs.hpp"
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/log.hpp"
-#include "fieldloom/core/process.hpp"
 #include "fieldloom/core/progress.hpp"
+#include "fieldloom/core/stop_signals.hpp"
 #include "fieldloom/media/packet_decoder.hpp"
 #include "fieldloom/room/live/simulation.hpp"
 

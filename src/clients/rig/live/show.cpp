@@ -24,7 +24,7 @@
 #include "fieldloom/core/files.hpp"
 #include "fieldloom/core/log.hpp"
 #include "fieldloom/core/message_pack.hpp"
-#include "fieldloom/core/process.hpp"
+#include "fieldloom/core/stop_signals.hpp"
 #include "fieldloom/room/live/simulation.hpp"
 #include "fieldloom/room/live/worker.hpp"
 

@@ -9,7 +9,6 @@
 
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/text.hpp"
-#include "fieldloom/core/value.hpp"
 #include "fieldloom/room/live/rig.hpp"
 
 namespace fieldloom::clients::rig {
@@ -47,8 +46,7 @@ private:
         bytes.append(reinterpret_cast<const char*>(&number), sizeof number);
     }
     void put(const std::string& text) {
-        std::string_view fitting = std::string_view(text).substr(0, UINT8_MAX);
-        while (!core::is_utf8(fitting)) fitting.remove_suffix(1);
+        const std::string_view fitting = core::utf8_start(text, UINT8_MAX);
         put(static_cast<std::uint8_t>(fitting.size()));
         bytes += fitting;
     }

@@ -9,7 +9,7 @@
 #include <set>
 
 #include "fieldloom/core/error.hpp"
-#include "fieldloom/core/value.hpp"
+#include "fieldloom/core/text.hpp"
 
 namespace fieldloom::clients::rig {
 namespace {
