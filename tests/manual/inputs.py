@@ -1,4 +1,4 @@
-"""Small files under the names that the manual's commands use. A page's own TOML serves where it shows one."""
+"""Small files under the names that the manual's commands use. Where a page shows a file, that one serves."""
 
 import shutil
 from pathlib import Path
@@ -8,7 +8,7 @@ import numpy as np
 from tests.conftest import ROOT
 from tests.files.recordings import film, heard, save
 from tests.fusion.arrays import small_array_take
-from tests.manual.pages import blocks
+from tests.manual import pages
 from tests.rig.timing_rigs import calibration_rig
 
 SECONDS = 6
@@ -22,8 +22,8 @@ def example(name: str):
     return lambda path: shutil.copy(ROOT / "examples" / name, path)
 
 
-def shown_on(page: str):
-    return lambda path: path.write_text(blocks((ROOT / "docs" / page).read_text(), "toml")[0])
+def text(contents: str):
+    return lambda path: path.write_text(contents)
 
 
 def cards(path: Path):
@@ -33,7 +33,7 @@ def cards(path: Path):
 
 
 def hills(path: Path):
-    shown_on("scenes.md")(path)
+    path.write_text(pages.blocks((ROOT / "docs/scenes.md").read_text(), "toml")[0])
     np.save(path.with_suffix(".npy"), np.outer(np.hanning(16), np.hanning(16)).astype(np.float32))
 
 
@@ -44,21 +44,17 @@ def meeting(path: Path):
 
 MAKERS = {
     "mic.wav": sound(0),
-    "usb.wav": sound(0),
     "host.wav": sound(0),
     "guest.wav": sound(0.5),
     "phone.m4a": sound(0.5),
     "camera.mp4": lambda path: film(path, heard(0.25, SECONDS)),
     "cards": cards,
     "meeting.flac": meeting,
-    "array.flac": meeting,
     "rig.toml": example("rigs/simulated.toml"),
     "studio.toml": lambda path: calibration_rig(path.parent, 30).rename(path),
     "hills.toml": hills,
-    "hole.toml": shown_on("optics.md"),
-    "lens.toml": lambda path: path.write_text('format = 1\n[[medium]]\nkind = "luneburg"\nradius = 10\n'),
     "scene.toml": example("optics/kerr.toml"),
-    "rays.csv": lambda path: path.write_text("ox,oy,oz,dx,dy,dz\n-20,0.5,8,1,0,0\n"),
+    **{name: text(contents) for page in pages.PAGES for name, contents in pages.files(page.read_text()).items()},
 }
 
 

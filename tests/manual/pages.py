@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from pathlib import Path
 
 from tests.conftest import ROOT
 
@@ -11,6 +12,11 @@ BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 
 def blocks(text: str, *languages: str) -> list[str]:
     return [body for language, body in BLOCK.findall(text) if language in languages]
+
+
+def files(text: str) -> dict[str, str]:
+    """The blocks whose first line is a comment with a file's name, by that name."""
+    return {name[1]: body for _, body in BLOCK.findall(text) if (name := re.match(r"# (\w+\.\w+)\n", body))}
 
 
 def commands(text: str) -> list[list[str]]:
@@ -39,3 +45,13 @@ def links(text: str) -> list[str]:
 def anchors(text: str) -> set[str]:
     headings = re.findall(r"^#+ (.*)", BLOCK.sub("", text), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def broken_links(text: str, page: Path) -> list[str]:
+    broken = []
+    for link in links(text):
+        name, _, anchor = link.partition("#")
+        target = page.parent / name if name else page
+        if "://" not in link and not (target.exists() and (not anchor or anchor in anchors(target.read_text()))):
+            broken.append(link)
+    return broken

@@ -1,7 +1,6 @@
 """The manual names only commands, options and pages that exist."""
 
 import re
-from pathlib import Path
 
 import pytest
 
@@ -45,27 +44,22 @@ def missing_commands(text: str, manual) -> list[str]:
     return missing
 
 
-def broken_links(text: str, page: Path) -> list[str]:
-    broken = []
-    for link in pages.links(text):
-        name, _, anchor = link.partition("#")
-        target = page.parent / name if name else page
-        if "://" not in link and not (target.exists() and (not anchor or anchor in pages.anchors(target.read_text()))):
-            broken.append(link)
-    return broken
-
-
 @pytest.mark.parametrize("page", pages.PAGES, ids=lambda page: page.name)
 def test_a_page_names_only_what_exists(page, manual):
     assert missing_commands(page.read_text(), manual) == []
-    assert broken_links(page.read_text(), page) == []
+    assert pages.broken_links(page.read_text(), page) == []
+
+
+def test_the_readme_lists_every_page():
+    listed = {ROOT / link.partition("#")[0] for link in pages.links((ROOT / "README.md").read_text())}
+    assert set(pages.PAGES) - listed == {ROOT / "README.md"}
 
 
 def test_a_stale_page_is_caught(manual):
     text = "```sh\nfieldloom new a && fieldloom wtach a\nfieldloom sync a b --samples 4\n./run ship\n```\n"
     text += "`trace --loudness 3`, `--colour`, `--size WxH`, [a](gone.md), [b](commands.md#gone), [c](commands.md#sync)"
     assert missing_commands(text, manual) == ["wtach", "--samples", "./run ship", "--loudness", "--colour"]
-    assert broken_links(text, ROOT / "docs/sync.md") == ["gone.md", "commands.md#gone"]
+    assert pages.broken_links(text, ROOT / "docs/sync.md") == ["gone.md", "commands.md#gone"]
 
 
 def test_the_reference_is_current(manual):
