@@ -22,6 +22,9 @@ install(FILES fieldloom.desktop DESTINATION share/applications)
 fieldloom_ship(../examples share/fieldloom/examples WITH_SOURCES)
 install(FILES copyright ../LICENSE ../README.md ../CHANGELOG.md DESTINATION share/doc/fieldloom)
 install(DIRECTORY ../docs DESTINATION share/doc/fieldloom)
+# The manual's links expect the examples beside it.
+file(CREATE_LINK ../../fieldloom/examples ${CMAKE_CURRENT_BINARY_DIR}/examples SYMBOLIC)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/examples DESTINATION share/doc/fieldloom)
 # The notices of what is compiled in, as Debian keeps them.
 foreach(library glslang-dev spirv-tools libvulkan-dev libceres-dev libeigen3-dev libglm-dev libcli11-dev
         nlohmann-json3-dev libboost-dev libhwy-dev libsimde-dev)

@@ -12,6 +12,7 @@ from scipy import integrate, signal
 
 from tests.conftest import ROOT
 from tests.files.recordings import heard, save
+from tests.manual import pages
 
 pytestmark = pytest.mark.slow
 
@@ -25,7 +26,6 @@ COPIES = {
     "src/obs-plugin/*": "share/fieldloom/src/obs-plugin",
     "examples/optics/*.toml": "share/fieldloom/examples/optics",
     "examples/scenes/data/*": "share/fieldloom/examples/scenes/data",
-    "docs/*.md": "share/doc/fieldloom/docs",
     "LICENSE": "share/doc/fieldloom",
 }
 
@@ -45,7 +45,13 @@ def test_everything_is_there(installed):
         assert files, pattern
         wanted += [f"{place}/{file.name}" for file in files]
     assert [name for name in wanted if not (prefix / name).is_file()] == []
-    assert [path for path in prefix.rglob("*") if path.is_symlink()] == []
+    assert [path for path in prefix.rglob("*") if not path.resolve().is_relative_to(prefix)] == []
+
+
+def test_the_manuals_links_hold_where_it_is_installed(installed):
+    for page in pages.PAGES:
+        copy = installed.prefix / "share/doc/fieldloom" / page.relative_to(ROOT)
+        assert pages.broken_links(copy.read_text(), copy) == [], page.name
 
 
 def test_every_module_finds_its_libraries(installed, run):
@@ -171,4 +177,4 @@ def test_the_deb_depends_on_the_owner_of_each_library_that_it_links(deb, archive
 
 def test_the_debs_files_are_roots_and_all_may_read_them(deb):
     for line in output_of("dpkg-deb", "--contents", deb).splitlines():
-        assert re.match(r"(drwxr-xr-x|-rwxr-xr-x|-rw-r--r--) root/root .* \./usr/", line), line
+        assert re.match(r"(drwxr-xr-x|-rwxr-xr-x|-rw-r--r--|lrwxrwxrwx) root/root .* \./usr/", line), line
