@@ -1,6 +1,7 @@
 """The rows for `locate`, beside pyroomacoustics, and for fusing a rendered room."""
 
 import importlib
+import math
 import subprocess
 import time
 from pathlib import Path
@@ -9,7 +10,9 @@ import numpy as np
 import soundfile as sf
 from scipy import ndimage
 
-from bench.measure import Result, Target, Usage, measure
+from bench.measure import Usage, measure
+from bench.rows import PROGRAM, Bench, Pair, at_two_sizes
+from bench.table import Result, Target
 from tests.fusion import arrays, stage
 
 TALKERS = [[(30, 20)], [(150, 25), (200, 35)], [(300, 15), (345, 35), (60, 50)]]
@@ -35,16 +38,16 @@ def peer_directions(recording: Path, count: int) -> list[dict[str, float]]:
     ]
 
 
-def measure_locating(program: Path, scratch: Path) -> Result:
-    ours = peer = Usage(0, 0, 0)
+@at_two_sizes(6, "locate, 3 x {} s", "pyroomacoustics, already loaded", wall_limit=0.1)
+def locate(bench: Bench, seconds: int) -> Pair:
+    """locate on a small array with one to three talkers, against pyroomacoustics' SRP-PHAT"""
+    ours, peer = Usage(0, 0, 0), Usage(0, 0, math.nan)
     importlib.import_module("pyroomacoustics")
     errors: dict[str, list[float]] = {"ours": [], "peer": []}
     for seed, truth in enumerate(TALKERS):
-        take = arrays.small_array_take(scratch, 100 + seed, truth)
-        command = [program, "locate", take.recording, "--array", take.array, "--summary", "--sources", str(len(truth))]
-        runs = 20  # GNU time counts hundredths of a second.
-        usage = measure("sh", "-c", f'for _ in $(seq {runs}); do "$@"; done', "sh", *command)
-        ours = ours.then(Usage(usage.cpu_s / runs, usage.wall_s / runs, usage.peak_mb))
+        take = arrays.small_array_take(bench.scratch, 100 + seed, truth, seconds=seconds)
+        command = [PROGRAM, "locate", take.recording, "--array", take.array, "--summary", "--sources", str(len(truth))]
+        ours = ours.then(measure(*command, runs=5))
         found = arrays.read_rows(subprocess.check_output(list(map(str, command)), text=True))
         errors["ours"] += list(np.hypot(*arrays.direction_errors(found, truth).T))
         cpu_s, wall_s = time.process_time(), time.perf_counter()
@@ -52,24 +55,19 @@ def measure_locating(program: Path, scratch: Path) -> Result:
         peer = peer.then(Usage(time.process_time() - cpu_s, time.perf_counter() - wall_s, 0))
         errors["peer"] += list(np.hypot(*arrays.direction_errors(found, truth).T))
     error, peer_error = (float(np.mean(values)) for values in errors.values())
-    return Result(
-        {"fieldloom locate, 3 x 6 s": ours, "pyroomacoustics SRP, already loaded": peer},
-        [
-            Target("wall time / the peer's", ours.wall_s / peer.wall_s, 0.1),
-            Target("mean error, degrees", error, peer_error),
-        ],
-    )
+    return Pair(ours, peer, [Target("mean error, degrees", error, peer_error)])
 
 
-def measure_fusing(program: Path, scratch: Path, seconds: float = 20) -> Result:
-    rig = scratch / "rig.toml"
-    measure(program, "calibrate", "--print", scratch)
-    stage.make_stage(scratch, scratch, seconds=seconds, fps=30)
+def fuse(bench: Bench) -> Result:
+    """three 720p cameras and six microphones fused, against the time that they last"""
+    rig, seconds = bench.scratch / "rig.toml", 20
+    measure(PROGRAM, "calibrate", "--print", bench.scratch)
+    stage.make_stage(bench.scratch, bench.scratch, seconds=seconds, fps=30)
     rig.write_text(stage.rig_text("board", sound=False))
-    board = measure(program, "calibrate", rig, "--only", "board", "--headless")
+    board = measure(PROGRAM, "calibrate", rig, "--only", "board", "--headless")
     rig.write_text(stage.rig_text("show", sound=True))
-    fused = measure(program, "room", rig, "--headless", "--inspect", "tag-0")
+    fused = measure(PROGRAM, "room", rig, "--headless", "--inspect", "tag-0")
     return Result(
-        {f"fieldloom room, 3 x 720p30, 6 mics, {seconds} s": fused, "fieldloom calibrate, 18 places": board},
+        {f"room, 3 x 720p30, 6 mics, {seconds} s": fused, "calibrate, 18 places": board},
         [Target("wall time / recording", fused.wall_s / seconds, 1)],
     )

@@ -10,7 +10,8 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from bench.measure import Result, Target
+from bench.rows import PROGRAM, Bench
+from bench.table import Result, Target
 from tests.live.hosts import Background, save
 
 FRAME_MS = 16.6
@@ -61,13 +62,14 @@ def shader_targets(peer: Any, shader: Path) -> list[Target]:
         return [Target("worst frame, GLSL edit, ms", worst, FRAME_MS)]
     # lavapipe makes a pipeline's machine code only when it first runs, on its one queue, so that frame must wait.
     return [
-        Target("lavapipe's JIT frame, ms", worst, float("inf")),
+        Target("lavapipe's JIT frame, ms", worst),
         Target("other frames, GLSL edit, ms", second, FRAME_MS),
     ]
 
 
-def measure_reloads(program: Path, scratch: Path) -> Result:
-    with watching(program, scratch) as (watch, project):
+def reload(bench: Bench) -> Result:
+    """watch on a new project: saving C++ and GLSL while it runs"""
+    with watching(PROGRAM, bench.scratch) as (watch, project):
         client = project / "client.cpp"
         code = client.read_text()
         waits, ratios, swaps = [], [], []
@@ -96,10 +98,11 @@ def measure_reloads(program: Path, scratch: Path) -> Result:
     )
 
 
-def measure_recovery(program: Path, scratch: Path) -> Result:
+def recover(bench: Bench) -> Result:
+    """watch on a new project: from a late crash or hang to the last good slot's picture"""
     faults = {"crash": "*(volatile int*)nullptr = 1;", "hang": "for (volatile bool on = true; on;) {}"}
     targets = []
-    with watching(program, scratch) as (watch, project):
+    with watching(PROGRAM, bench.scratch) as (watch, project):
         code = "#include <cstdio>\n" + (project / "client.cpp").read_text()
         for name, fault in faults.items():
             late = f'static int turns = 0; if (++turns == 30) {{ std::fputs("fault\\n", stderr); {fault} }}'
@@ -115,16 +118,17 @@ def measure_recovery(program: Path, scratch: Path) -> Result:
     return Result({}, targets)
 
 
-def measure_aquarium(program: Path) -> Result:
-    """The target is for an H100. Without a GPU a few small frames are timed, against nothing."""
+def aquarium(_: Bench) -> Result:
+    """the aquarium's median frame, headless"""
+    # The target is for an H100. Without a GPU a few small frames are timed, against nothing.
 
     def run(size: str, frames: int) -> tuple[str, float]:
-        command = [str(program), "run", "aquarium", "--headless", "--size", size, "--frames", str(frames)]
+        command = [str(PROGRAM), "run", "aquarium", "--headless", "--size", size, "--frames", str(frames)]
         said = subprocess.run(command, check=True, capture_output=True, text=True).stderr
         device, cost_ms = re.findall(r"frames on (.*); the median took (\S+) ms", said)[0]
         return device, float(cost_ms)
 
     device, cost_ms = run("640x360", 5)
     if device.startswith("llvmpipe"):
-        return Result({}, [Target("lavapipe, 640x360, ms", cost_ms, float("inf"))])
+        return Result({}, [Target("lavapipe, 640x360, ms", cost_ms)])
     return Result({}, [Target("frame at 1080p, ms", run("1920x1080", 1800)[1], 2)])

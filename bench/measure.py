@@ -1,10 +1,13 @@
-"""Times a command, and prints it beside its peer."""
+"""Times a command, and finds its peak memory."""
 
-import math
+import os
+import re
 import shlex
 import subprocess
 import sys
 import tempfile
+import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,50 +22,28 @@ class Usage:
         return Usage(self.cpu_s + other.cpu_s, self.wall_s + other.wall_s, max(self.peak_mb, other.peak_mb))
 
 
-def measure(*command: object, runs: int = 1) -> Usage:
-    """The quickest of `runs`. GNU time starts the command, so that this script's memory does not count as its own."""
+def run_once(words: list[str], env: Mapping[str, str], status: int) -> Usage:
+    """GNU time starts the command, so that this script's memory does not count as its own. Its times are only in
+    hundredths of a second, so they are taken here; they include its own half millisecond."""
+    with tempfile.NamedTemporaryFile() as report, tempfile.NamedTemporaryFile() as said:
+        timed = ["/usr/bin/time", "--quiet", "-f", "%M", "-o", report.name, *words]
+        start_s = time.perf_counter()
+        process = subprocess.Popen(timed, stdin=subprocess.DEVNULL, stdout=said, stderr=said, env={**os.environ, **env})
+        _, outcome, used = os.wait4(process.pid, 0)
+        wall_s = time.perf_counter() - start_s
+        process.returncode = os.waitstatus_to_exitcode(outcome)
+        if process.returncode != status:
+            last_words = Path(said.name).read_text(errors="replace")[-2000:]
+            sys.exit(f"{shlex.join(words)} ended with status {process.returncode}:\n{last_words}")
+        return Usage(used.ru_utime + used.ru_stime, wall_s, int(Path(report.name).read_text()) / 1024)
+
+
+def measure(*command: object, runs: int = 1, env: Mapping[str, str] | None = None, status: int = 0) -> Usage:
+    """The quickest of `runs`."""
     words = [str(word) for word in command]
-    usages = []
-    for _ in range(runs):
-        with tempfile.NamedTemporaryFile() as report:
-            timed = ["/usr/bin/time", "-f", "%U %S %e %M", "-o", report.name, *words]
-            done = subprocess.run(timed, stdin=subprocess.DEVNULL, capture_output=True, errors="replace", check=False)
-            if done.returncode != 0:
-                sys.exit(f"{shlex.join(words)} ended with status {done.returncode}:\n{done.stdout}{done.stderr}")
-            user_s, system_s, wall_s, peak_kb = map(float, Path(report.name).read_text().split())
-        usages.append(Usage(user_s + system_s, wall_s, peak_kb / 1024))
-    return min(usages, key=lambda usage: usage.wall_s)
+    return min((run_once(words, env or {}, status) for _ in range(runs)), key=lambda usage: usage.wall_s)
 
 
-@dataclass(frozen=True)
-class Target:
-    what: str
-    value: float
-    limit: float
-
-    @property
-    def met(self) -> bool:
-        return self.value <= self.limit
-
-    @property
-    def verdict(self) -> str:
-        if math.isinf(self.limit):
-            return "not judged"
-        return "met" if self.met else "MISSED"
-
-
-@dataclass(frozen=True)
-class Result:
-    runs: dict[str, Usage]  # ours first, then what it is held against
-    targets: list[Target]
-
-
-HEADING = f"{'row':10}{'run':42}{'CPU s':>8}{'wall s':>8}{'MB':>6}   {'target':28}{'got':>7}{'limit':>7}  verdict"
-
-
-def table_lines(name: str, result: Result) -> list[str]:
-    runs = [f"{what:42}{u.cpu_s:8.2f}{u.wall_s:8.2f}{u.peak_mb:6.0f}" for what, u in result.runs.items()]
-    targets = [f"{t.what:28}{t.value:7.2f}{t.limit:7.3g}  {t.verdict}" for t in result.targets]
-    height = max(len(runs), len(targets))
-    columns = ([*column, *[""] * (height - len(column))] for column in ([name], runs, targets))
-    return [f"{first:10}{run:64}   {target}".rstrip() for first, run, target in zip(*columns, strict=True)]
+def peak_mb_of(process_id: int) -> float:
+    """So far, of a process that is still running."""
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process_id}/status").read_text())[0]) / 1024

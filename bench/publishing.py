@@ -10,7 +10,9 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.measure import HEADING, Result, Target, Usage, table_lines
+from bench.measure import Usage
+from bench.rows import BUILD, Bench
+from bench.table import HEADING, Result, Target, table_lines
 from tests.obs.programs import Stage
 
 SIZE, FPS = (1920, 1080), 60
@@ -71,6 +73,11 @@ def measure_obs(tools: Path) -> Result:
             Target("  through memory", memory.mean_delay_ms * FPS / 1000, frame),
         ],
     )
+
+
+def obs(_: Bench) -> Result:
+    """publishing 1080p60 as shared GPU images, against shared memory"""
+    return measure_obs(BUILD / "tests")
 
 
 if __name__ == "__main__":

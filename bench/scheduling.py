@@ -4,25 +4,36 @@ import csv
 import json
 import math
 import random
-from pathlib import Path
 
-from bench.measure import Result, Target, measure
+from bench.measure import Usage, measure
+from bench.rows import PROGRAM, ROOT, Bench, Pair, at_two_sizes
+from bench.table import Result, Target
 
-EXAMPLES = Path(__file__).resolve().parents[1] / "examples/optics"
+EXAMPLES = ROOT / "examples/optics"
 FIXTURES = ("stress", "causal")
 GALLERY = ("kerr", "wormhole", "luneburg", "mirage", "portal")
 UNSEEDED = ("scanline", "shuffled", "tile")
 SPHERE = '[[object]]\nid = "s{}"\nshape = "sphere"\ncenter = [{:.3f}, {:.3f}, {:.3f}]\nradius = {:.3f}\n'
 
 
-def measure_gain(program: Path, scratch: Path) -> Result:
-    """The gallery fills its frames with texture, so its figures are shown and not judged."""
+@at_two_sizes(2, "doe, {} frames a cell", "trace, only as many pictures")
+def doe(bench: Bench, frames: int) -> Pair:
+    """doe at one step, against only tracing its ten cells' pictures"""
+    scene = EXAMPLES / "stress.toml"
+    ours = bench.fieldloom("doe", scene, "--steps", 0, "--frames", frames)
+    picture = measure(PROGRAM, "trace", scene, "--size", "320x180", "--out", bench.scratch / "a.png", runs=3)
+    return Pair(ours, Usage(10 * frames * picture.cpu_s, 10 * frames * picture.wall_s, picture.peak_mb))
+
+
+def orders(bench: Bench) -> Result:
+    """what the seeded order gains over the best unseeded one, on both fixtures and the gallery"""
+    # The gallery fills its frames with texture, so its figures are shown and not judged.
     runs = {}
     targets: list[Target] = []
     for name in (*FIXTURES, *GALLERY):
-        study = ("doe", EXAMPLES / f"{name}.toml", "--out", scratch / name, "--steps", 0, "--frames", 12)
-        runs[f"fieldloom doe {name}.toml"] = measure(program, *study)
-        with (scratch / name / "results.csv").open() as file:
+        study = ("doe", EXAMPLES / f"{name}.toml", "--out", bench.scratch / name, "--steps", 0, "--frames", 12)
+        runs[f"doe {name}.toml"] = measure(PROGRAM, *study)
+        with (bench.scratch / name / "results.csv").open() as file:
             rows = [row for row in csv.DictReader(file) if row["camera"] == "moving"]
 
         def total(order: str, column: str, rows: list[dict[str, str]] = rows) -> float:
@@ -39,9 +50,10 @@ def measure_gain(program: Path, scratch: Path) -> Result:
     return Result(runs, targets)
 
 
-def measure_cost(program: Path, scratch: Path) -> Result:
+def schedule(bench: Bench) -> Result:
+    """the scheduler's share of a 1080p CPU frame, also with 10,000 objects"""
     chance = random.Random(1)
-    crowd = scratch / "crowd.toml"
+    crowd = bench.scratch / "crowd.toml"
     spheres = (
         SPHERE.format(
             number, chance.uniform(-12, 12), chance.uniform(14, 30), chance.uniform(-7, 7), chance.uniform(0.01, 0.1)
@@ -53,7 +65,7 @@ def measure_cost(program: Path, scratch: Path) -> Result:
     targets: list[Target] = []
     for scene in (*(EXAMPLES / f"{name}.toml" for name in (*FIXTURES, "kerr", "wormhole")), crowd):
         command = (
-            program,
+            PROGRAM,
             "trace",
             scene,
             "--size",
@@ -63,15 +75,15 @@ def measure_cost(program: Path, scratch: Path) -> Result:
             "--threads",
             1,
             "--out",
-            scratch / "a.png",
+            bench.scratch / "a.png",
         )
         runs[f"trace {scene.name}, 1080p, seeded"] = measure(*command, "--order", "seeded", runs=3)
         runs[f"trace {scene.name}, 1080p, no order"] = measure(*command, runs=3)
-        measure(*command, "--report", scratch / "report.json")
-        report = json.loads((scratch / "report.json").read_text())
+        measure(*command, "--report", bench.scratch / "report.json")
+        report = json.loads((bench.scratch / "report.json").read_text())
         share = 100 * report["scheduling_ms"] / (report["scheduling_ms"] + report["painting_ms"])
         targets += [
             Target(f"{scene.stem}: % of the frame", share, 3),
-            Target("  probes, ms", report["probe_phase_ms"], math.inf),
+            Target("  probes, ms", report["probe_phase_ms"]),
         ]
     return Result(runs, targets)

@@ -1,10 +1,11 @@
 """Separation's quality and cost, through `room` on files and live."""
 
 import math
-import shutil
 from pathlib import Path
 
-from bench.measure import Result, Target, Usage, measure
+from bench.measure import Usage
+from bench.rows import Bench
+from bench.table import Result, Target
 from tests.room.rigs import write_rig
 from tests.sound.components import ReferenceTake, conversation, read, write
 from tests.sync.make_takes import RATE
@@ -20,27 +21,26 @@ def worst_bleed_left_db(take: ReferenceTake, out: Path) -> float:
     return -min(stem.improvement_db(result, both) for stem, result in zip(stems, processed, strict=True))
 
 
-def measure_separation(program: Path, scratch: Path) -> Result:
-    out = scratch / "separated"
+def separate(bench: Bench) -> Result:
+    """separation of the two-talker take on three seeds, on files and live, and its cost for 16 microphones"""
 
     def room(*arguments: object) -> Usage:
-        shutil.rmtree(out, ignore_errors=True)
-        return measure(program, "room", *arguments, "--headless", "--no-video", "--out", out)
+        return bench.fieldloom("room", *arguments, "--headless", "--no-video")
 
     runs, on_files, live = {}, -math.inf, -math.inf
     for seed in SEEDS:
-        take = ReferenceTake(scratch, seed)
+        take = ReferenceTake(bench.scratch, seed)
         runs["room --separate, two-talkers, 120 s"] = room(*take.inputs, "--separate")
-        on_files = max(on_files, worst_bleed_left_db(take, out))
+        on_files = max(on_files, worst_bleed_left_db(take, bench.out))
         runs["room without it"] = room(*take.inputs)
         room(take.separating_rig())
-        live = max(live, worst_bleed_left_db(take, out))
+        live = max(live, worst_bleed_left_db(take, bench.out))
 
     # Four talkers, and twelve microphones that have none.
     microphones = conversation(1, 4, 60, crosstalk_from_s=50, distances_m=(0.2,) * 4 + (1.5,) * 12)
-    sources = [{"name": path.stem, "kind": "file", "file": path} for path in write(scratch, microphones)]
-    plain = runs["live, 16 microphones, 60 s"] = room(write_rig(scratch / "rig.toml", sources))
-    full = room(write_rig(scratch / "rig.toml", sources, mix={"separate": True, "bed": True}))
+    sources = [{"name": path.stem, "kind": "file", "file": path} for path in write(bench.scratch, microphones)]
+    plain = runs["live, 16 microphones, 60 s"] = room(write_rig(bench.scratch / "rig.toml", sources))
+    full = room(write_rig(bench.scratch / "rig.toml", sources, mix={"separate": True, "bed": True}))
     runs["the same, separated, with a bed"] = full
     return Result(
         runs,

@@ -3,11 +3,14 @@
 import math
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 
-from bench.measure import Result, Target, Usage, measure
+from bench.measure import Usage, measure
+from bench.rows import PROGRAM, Bench, Pair, at_two_sizes
+from bench.table import Result, Target
 from examples.scenes.make_data import write_glb
 
 SIDE = 2000
@@ -56,6 +59,7 @@ MEDIA = {
     "kerr": "mass = 0.1\nspin = 0.9",
     "ellis": "throat_radius = 0.5",
 }
+READ_TABLE = "import sys, numpy; numpy.loadtxt(sys.argv[1], delimiter=',', skiprows=1)"
 MESH = '[[object]]\nshape = "mesh"\nfile = "ring.glb"\n'
 SPHERE = '[[object]]\nshape = "sphere"\ncenter = {}\nradius = 0.015\n'
 
@@ -90,39 +94,55 @@ def write_scenes(folder: Path) -> dict[str, Path]:
     return {name: folder / f"{name}.toml" for name in texts}
 
 
-def trace(program: Path, scene: Path, side: int, precision: str, simd: str = "", runs: int = 3) -> Usage:
+def tracing(scene: Path, side: int, precision: str, simd: str = "", runs: int = 3) -> Usage:
     options = ["--size", f"{side}x{side}", "--precision", precision, "--out", scene.with_suffix(".png")]
-    return measure("env", f"FIELDLOOM_SIMD={simd}", program, "trace", scene, *options, runs=runs)
+    return measure(PROGRAM, "trace", scene, *options, runs=runs, env={"FIELDLOOM_SIMD": simd})
 
 
-def measure_disk(program: Path, scratch: Path) -> Result:
-    scene = write_scenes(scratch)["disk"]
-    (scratch / "gyoto.xml").write_text(GYOTO_DISK)
-    peer = measure("gyoto", "--nthreads=1", scratch / "gyoto.xml", f"!{scratch}/gyoto.fits", runs=3)
+def gyoto(bench: Bench) -> Usage:
+    (bench.scratch / "gyoto.xml").write_text(GYOTO_DISK)
+    return measure("gyoto", "--nthreads=1", bench.scratch / "gyoto.xml", f"!{bench.scratch}/gyoto.fits", runs=3)
+
+
+@at_two_sizes(100_000, "trace, {} pixels of the Kerr disk", "Gyoto, scaled up from 48x48")
+def trace(bench: Bench, pixels: int) -> Pair:
+    """trace in f64, PNG included, against what Gyoto would take at its rate for a tiny picture"""
+    side, peer = math.isqrt(pixels), gyoto(bench)
+    times = (side / GYOTO_SIDE) ** 2
+    ours = tracing(write_scenes(bench.scratch)["disk"], side, "f64")
+    return Pair(ours, Usage(times * peer.cpu_s, times * peer.wall_s, peer.peak_mb))
+
+
+def kerr(bench: Bench) -> Result:
+    """trace on the Kerr disk, PNG included, against Gyoto's rays a CPU second"""
+    scene = write_scenes(bench.scratch)["disk"]
+    peer = gyoto(bench)
     cases = [("f64", "", 200), ("f32", "avx2", 600)]
     if "avx512dq" in Path("/proc/cpuinfo").read_text():
         cases.append(("f32", "avx512", 1000))
     runs, targets = {}, []
     for precision, simd, least in cases:
-        ours = trace(program, scene, SIDE, precision, simd)
+        ours = tracing(scene, SIDE, precision, simd)
         times = (SIDE**2 / ours.cpu_s) / (GYOTO_SIDE**2 / peer.cpu_s)
-        runs[f"fieldloom trace, {SIDE}x{SIDE} {precision} {simd}"] = ours
+        runs[f"trace, {SIDE}x{SIDE} {precision} {simd}"] = ours
         targets.append(Target(f"{least} / {times:.0f} times Gyoto", least / times, 1))
     return Result(runs | {f"gyoto, {GYOTO_SIDE}x{GYOTO_SIDE}": peer}, targets)
 
 
-def measure_media(program: Path, scratch: Path) -> Result:
+def media(bench: Bench) -> Result:
+    """trace at 1000x1000 through each medium, and on 100,000 triangles and 10,000 spheres"""
     runs, targets = {}, []
-    for name, scene in write_scenes(scratch).items():
+    for name, scene in write_scenes(bench.scratch).items():
         for precision in ("f32", "f64"):
-            ours = runs[f"{name}, {precision}"] = trace(program, scene, 1000, precision, runs=1)
-            targets.append(Target("M rays a CPU second", 1 / ours.cpu_s, math.inf))
+            ours = runs[f"{name}, {precision}"] = tracing(scene, 1000, precision, runs=1)
+            targets.append(Target("M rays a CPU second", 1 / ours.cpu_s))
     return Result(runs, targets)
 
 
-def measure_gpu(program: Path, scratch: Path) -> Result:
-    """The targets are an H100's, so nothing is judged."""
-    scene = write_scenes(scratch)["disk"]
+def gpu(bench: Bench) -> Result:
+    """the GPU's time for the Kerr disk, shading included"""
+    # The targets are an H100's, so nothing is judged.
+    scene = write_scenes(bench.scratch)["disk"]
     targets = []
     for precision in ("f32", "f64"):
         options = [
@@ -133,29 +153,30 @@ def measure_gpu(program: Path, scratch: Path) -> Result:
             "--precision",
             precision,
             "--out",
-            str(scratch / "gpu.png"),
+            str(bench.scratch / "gpu.png"),
         ]
-        said = subprocess.run([str(program), "trace", str(scene), *options], capture_output=True, text=True, check=True)
+        said = subprocess.run([str(PROGRAM), "trace", str(scene), *options], capture_output=True, text=True, check=True)
         (ms,) = map(float, re.findall(r"([\d.]+) ms of it in the GPU", said.stderr))
         targets += [
-            Target(f"{precision}: 4K frame, ms", ms, math.inf),
-            Target("  M rays/s", 3840 * 2.16 / ms, math.inf),
+            Target(f"{precision}: 4K frame, ms", ms),
+            Target("  M rays/s", 3840 * 2.16 / ms),
         ]
     return Result({}, targets)
 
 
-def measure_table(program: Path, scratch: Path) -> Result:
-    scene = write_scenes(scratch)["disk"]
-    count = 1_000_000
+def write_rays(path: Path, count: int) -> Path:
     aims = np.random.default_rng(1).uniform(-30, 30, (count, 3)) * [0, 1, 1] - EYE
-    rays, stopped = scratch / "rays.csv", scratch / "stopped.csv"
-    rows = np.hstack([np.tile(EYE, (count, 1)), aims])
-    np.savetxt(rays, rows, "%.17g", ",", header="ox,oy,oz,dx,dy,dz", comments="")
-    whole = measure(program, "rays", scene, rays, "--out", scratch / "hits.csv", runs=3)
+    np.savetxt(path, np.hstack([np.tile(EYE, (count, 1)), aims]), "%.17g", ",", header="ox,oy,oz,dx,dy,dz", comments="")
+    return path
+
+
+@at_two_sizes(100_000, "rays, {} rows", "NumPy, only reading them")
+def rays(bench: Bench, count: int) -> Pair:
+    """rays past the Kerr hole, against NumPy only reading the table; and the share that our own reading takes"""
+    scene, table = write_scenes(bench.scratch)["disk"], write_rays(bench.scratch / "rays.csv", count)
+    whole = measure(PROGRAM, "rays", scene, table, "--out", bench.scratch / "hits.csv", runs=3)
+    baseline = measure(sys.executable, "-c", READ_TABLE, table)
     # A last row that is refused ends the command when all has been read and checked.
-    stopped.write_bytes(rays.read_bytes() + b"9,0,0,0,0,0\n")
-    reading = measure("sh", "-c", '"$@"; test $? = 2', "sh", program, "rays", scene, stopped, runs=3)
-    return Result(
-        {"fieldloom rays, 1,000,000 rows": whole, "reading and checking them alone": reading},
-        [Target("reading's share of CPU time", reading.cpu_s / whole.cpu_s, 1 / 3)],
-    )
+    table.write_bytes(table.read_bytes() + b"9,0,0,0,0,0\n")
+    reading = measure(PROGRAM, "rays", scene, table, runs=3, status=2)
+    return Pair(whole, baseline, [Target("reading's share of CPU time", reading.cpu_s / whole.cpu_s, 1 / 3)])

@@ -123,7 +123,8 @@ def test_an_outside_project_calls_optics(installed, run):
         return orbit.t_events[0][0] - math.pi
 
     build_example(installed, run, "optics")
-    radians = {float(row["b"]): float(row["radians"]) for row in csv.DictReader(run("optics/bending").splitlines())}
+    table = run("optics/bending", "5", "6", "10", "100", "1000")
+    radians = {float(row["b"]): float(row["radians"]) for row in csv.DictReader(table.splitlines())}
     assert math.isnan(radians.pop(5))  # Within the photon sphere's shadow, at √27.
     assert radians == pytest.approx({b: bending(b) for b in (6, 10, 100, 1000)}, rel=1e-4)
 
