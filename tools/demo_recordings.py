@@ -42,7 +42,7 @@ def main() -> None:
     make_recordings(Path(sys.argv[1]))
     first_start_s = next(iter(DEVICES.values()))[0].start_s
     lines = [
-        f"  {name:20}starts at {device.start_s - first_start_s:+.1f} s, runs {device.ppm:+3.0f} ppm fast"
+        f"  {name:20}starts at {device.start_s - first_start_s:+.1f} s, drifts {device.ppm:+3.0f} ppm"
         + (", is wired upside down" if device.inverted else "")
         for name, (device, _, _) in DEVICES.items()
     ]
