@@ -4,6 +4,7 @@ extern "C" {
 #include <libavcodec/avcodec.h>
 #include <libavformat/avformat.h>
 #include <libavutil/avstring.h>
+#include <libavutil/opt.h>
 }
 
 #include <fmt/core.h>
@@ -21,6 +22,7 @@ namespace {
 constexpr int io_buffer_bytes = 32 << 10;
 // Large enough to make the cost of a packet vanish, small enough to stay in the cache from read to conversion.
 constexpr int wav_packet_bytes = 96 << 10;
+constexpr int wav_probe_bytes = 16 << 10;
 
 /// Formats that only point at other files or at the network. They would fail anyway; this says why.
 constexpr const char* playlist_formats = "concat,hls,dash,imf,sdp,rtp,rtsp,sap,vobsub,avisynth,vapoursynth";
@@ -80,14 +82,15 @@ struct InputFile::State {
         AVDictionary* options = nullptr;
         av_dict_set(&options, "protocol_whitelist", "none", 0);  // Nested demuxers inherit this, but not io_open.
         if (wav) {
-            av_dict_set_int(&options, "max_size", wav_packet_bytes, 0);
-            // FFmpeg searches 16-bit sound for a disguised codec, by default through 32 packets: 0.1 s a time.
+            // FFmpeg searches 16-bit sound for a disguised codec, slowly, and by default through 32 packets.
+            av_dict_set_int(&options, "max_size", wav_probe_bytes, 0);
             av_dict_set_int(&options, "max_probe_packets", 1, 0);
         }
         int result = avformat_open_input(&format, "", kind, &options);
         av_dict_free(&options);
         if (result >= 0) result = avformat_find_stream_info(format, nullptr);
         if (result < 0) refuse(fmt::format("damaged, or not a sound or video file ({})", error_text(result)));
+        if (wav) av_opt_set_int(format, "max_size", wav_packet_bytes, AV_OPT_SEARCH_CHILDREN);
     }
 
     static int read(void* opaque, std::uint8_t* bytes, int wanted) {

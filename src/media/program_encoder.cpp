@@ -3,7 +3,6 @@
 extern "C" {
 #include <libavcodec/avcodec.h>
 #include <libavformat/avformat.h>
-#include <libavutil/imgutils.h>
 #include <libavutil/opt.h>
 #include <libswresample/swresample.h>
 }
@@ -28,6 +27,7 @@ constexpr int program_sound_rate = 48000;
 constexpr std::int64_t sound_bits_per_second = 192000;
 constexpr const char* x264_preset = "veryfast";
 constexpr const char* x264_live_preset = "superfast";
+constexpr const char* fragment_flags = "+default_base_moof+frag_keyframe+skip_trailer";
 constexpr const char* fragment_microseconds = "250000";
 constexpr const char* x264_quality = "20";
 constexpr int seconds_between_key_frames = 5;
@@ -80,30 +80,18 @@ class ProgramEncoder::Muxer {
 public:
     explicit Muxer(const ProgramEncoderSetup& setup) : destination_(setup.output), packet_(av_packet_alloc()) {
         av_log_set_level(AV_LOG_QUIET);  // Its messages name no file; ours do.
-        if (setup.live) {
-            const core::Descriptor created(open(destination_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-            check(created ? 0 : AVERROR(errno));
-        } else {
-            output_.emplace(destination_);
-        }
-        // The prefix keeps a colon in the name from being read as a protocol.
-        const std::string url = "file:" + (output_ ? output_->partial_path() : destination_).string();
-        AVFormatContext* container = nullptr;
-        check(avformat_alloc_output_context2(&container, nullptr, "mp4", url.c_str()));
-        container_.reset(container);
+        if (!setup.live) output_.emplace(destination_);
         // A delayed index has the edit list that hides the sound encoder's delay.
-        const char* layout = setup.live ? "+delay_moov+default_base_moof+frag_keyframe+skip_trailer" : "+faststart";
-        check(av_opt_set(container->priv_data, "movflags", layout, 0));
+        container_ = make_container(setup.live ? fmt::format("+delay_moov{}", fragment_flags) : "+faststart");
         if (setup.live) {
-            check(av_opt_set(container->priv_data, "frag_duration", fragment_microseconds, 0));
-            container->flush_packets = 1;
+            check(av_opt_set(container_->priv_data, "frag_duration", fragment_microseconds, 0));
+            container_->flush_packets = 1;
         }
-        check(avio_open(&container->pb, url.c_str(), AVIO_FLAG_WRITE));
     }
 
     int check(int result) {
         if (result >= 0) return result;
-        if (!output_ && container_) {
+        if (!output_ && container_ && container_->pb != nullptr) {
             // A recording ends with its last whole fragment.
             avio_closep(&container_->pb);
             std::error_code ignored;
@@ -122,7 +110,12 @@ public:
     }
 
     void begin() {
-        av_dict_set(&container_->metadata, "encoding_tool", core::product_name, 0);
+        if (!output_) {
+            const core::Descriptor created(open(destination_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+            check(created ? 0 : AVERROR(errno));
+        }
+        check(avio_open(&container_->pb, container_->url, AVIO_FLAG_WRITE));
+        if (!output_) write_stand_in();
         check(avformat_write_header(container_.get(), nullptr));
     }
 
@@ -136,7 +129,7 @@ public:
             av_packet_rescale_ts(packet_.get(), encoder.time_base, stream.time_base);
             packet_->stream_index = stream.index;
             check(av_interleaved_write_frame(container_.get(), packet_.get()));
-            whole_bytes_ = avio_tell(container_->pb);
+            whole_bytes_ = std::max(whole_bytes_, avio_tell(container_->pb));
         }
     }
 
@@ -147,10 +140,41 @@ public:
     }
 
 private:
+    using Container = std::unique_ptr<AVFormatContext, ContainerDeleter>;
+
+    Container make_container(const std::string& flags) {
+        // The prefix keeps a colon in the name from being read as a protocol.
+        const std::string url = "file:" + (output_ ? output_->partial_path() : destination_).string();
+        AVFormatContext* made = nullptr;
+        check(avformat_alloc_output_context2(&made, nullptr, "mp4", url.c_str()));
+        Container container(made);
+        check(av_opt_set(container->priv_data, "movflags", flags.c_str(), 0));
+        av_dict_set(&container->metadata, "encoding_tool", core::product_name, 0);
+        return container;
+    }
+
+    /// Makes a recording a film of no frames, until its first fragment and its real index, which is longer, cover that.
+    void write_stand_in() {
+        const Container empty = make_container(fmt::format("+empty_moov{}", fragment_flags));
+        for (const AVStream* stream : std::span(container_->streams, container_->nb_streams)) {
+            AVStream* copy = avformat_new_stream(empty.get(), nullptr);
+            check(avcodec_parameters_copy(copy->codecpar, stream->codecpar));
+            copy->time_base = stream->time_base;
+        }
+        empty->pb = container_->pb;
+        const int result = avformat_write_header(empty.get(), nullptr);
+        empty->pb = nullptr;
+        check(result);
+        avio_flush(container_->pb);
+        check(container_->pb->error);
+        whole_bytes_ = avio_tell(container_->pb);
+        check(static_cast<int>(avio_seek(container_->pb, 0, SEEK_SET)));
+    }
+
     std::filesystem::path destination_;
     std::optional<core::OutputFile> output_;  ///< Empty for a recording.
     std::int64_t whole_bytes_ = 0;
-    std::unique_ptr<AVFormatContext, ContainerDeleter> container_;
+    Container container_;
     Owned<AVPacket> packet_;
 };
 
@@ -250,7 +274,8 @@ ProgramEncoder::ProgramEncoder(ProgramEncoderSetup setup) : state_(std::make_uni
     frame.format = state_->encoder->pix_fmt;
     frame.width = state_->encoder->width;
     frame.height = state_->encoder->height;
-    state_->muxer.check(av_frame_get_buffer(&frame, 0));
+    // FFmpeg copies a frame that has no buffer, and x264 takes a copy of its own before it returns.
+    frame.buf[0] = av_buffer_alloc(1);
     state_->muxer.begin();
 }
 
@@ -259,11 +284,10 @@ ProgramEncoder::~ProgramEncoder() = default;
 void ProgramEncoder::add_picture(const PicturePlanes& planes) {
     State& state = *state_;
     AVFrame& frame = *state.frame;
-    std::array<const std::uint8_t*, 4> data{planes.data[0], planes.data[1], planes.data[2]};
-    const std::array<int, 4> stride{planes.stride[0], planes.stride[1], planes.stride[2]};
-    state.muxer.check(av_frame_make_writable(&frame));
-    av_image_copy(frame.data, frame.linesize, data.data(), stride.data(), state.encoder->pix_fmt, frame.width,
-                  frame.height);
+    for (std::size_t plane = 0; plane < planes.data.size(); ++plane) {
+        frame.data[plane] = const_cast<std::uint8_t*>(planes.data[plane]);
+        frame.linesize[plane] = planes.stride[plane];
+    }
     frame.pts = state.pictures++;
     state.muxer.encode(*state.encoder, state.stream, &frame);
     if (state.sound) state.sound->advance_to(state.sound_end());

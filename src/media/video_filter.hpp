@@ -3,41 +3,32 @@
 #include <memory>
 #include <string>
 
-#include "fieldloom/media/ffmpeg.hpp"
-
-struct AVFilterContext;
-struct AVFilterGraph;
+struct AVFrame;
 
 namespace fieldloom::media {
 
 /// A chain of FFmpeg's video filters, for frames of one size and pixel format.
 class VideoFilter {
 public:
-    /// `chain` is in FFmpeg's filter syntax, and must hold no text from a user or a file.
-    /// Throws core::Failure if the filters cannot take such frames.
-    VideoFilter(const AVFrame& like, const std::string& chain);
+    virtual ~VideoFilter() = default;
 
-    bool takes(const AVFrame& frame) const;
+    virtual bool takes(const AVFrame& frame) const = 0;
     /// Colour tags do not go in, so no filter converts colour unasked.
-    void push(const AVFrame& frame, double time_s);
+    virtual void push(const AVFrame& frame, double time_s) = 0;
     /// Lets out the frames that wait for a successor.
-    void close();
+    virtual void close() = 0;
     /// Moves the next frame into `frame`. False if the filters need more, or have no more.
-    bool pull(AVFrame& frame);
+    virtual bool pull(AVFrame& frame) = 0;
     /// Of a frame that pull() gave.
-    double time_s(const AVFrame& frame) const;
-
-private:
-    struct GraphDeleter {
-        void operator()(AVFilterGraph* graph) const;
-    };
-
-    std::unique_ptr<AVFilterGraph, GraphDeleter> graph_;
-    AVFilterContext* source_ = nullptr;
-    AVFilterContext* sink_ = nullptr;
-    int width_;
-    int height_;
-    int format_;
+    virtual double time_s(const AVFrame& frame) const = 0;
 };
 
+/// `chain` is in FFmpeg's filter syntax, and must hold no text from a user or a file. The first call loads
+/// libavfilter. Throws core::Failure if the filters cannot take such frames.
+std::unique_ptr<VideoFilter> make_video_filter(const AVFrame& like, const std::string& chain);
+
 }  // namespace fieldloom::media
+
+/// The entry point of the module that holds libavfilter. The caller owns the result.
+extern "C" [[gnu::visibility("default")]] fieldloom::media::VideoFilter* fieldloom_video_filter(const AVFrame& like,
+                                                                                                const char* chain);

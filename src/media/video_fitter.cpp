@@ -20,6 +20,10 @@ int fitted_length(double wanted, int available) {
     return wanted > available - 2 ? available : std::max(2, 2 * static_cast<int>(std::lround(wanted / 2)));
 }
 
+std::array<int, 3> layout_of(const AVFrame& frame) {
+    return {frame.width, frame.height, frame.format};
+}
+
 const char* turn_filters(int clockwise_degrees) {
     constexpr std::array filters{"", ",transpose=clock", ",hflip,vflip", ",transpose=cclock"};
     return filters.at(clockwise_degrees / 90);
@@ -42,22 +46,24 @@ void VideoFitter::prepare_for(const AVFrame& frame) {
     const int room_across = is_sideways ? height_ : width_;
     const int room_down = is_sideways ? width_ : height_;
     const double aspect = pixel_aspect * kept_width / kept_height;
+    const int across = fitted_length(room_down * aspect, room_across);
+    const int down = fitted_length(room_across / aspect, room_down);
 
     colour_ = VideoColour::of(frame);
-    light_.reset();
-    if (colour_.needs_light()) light_.emplace(colour_);
-    const std::string scale =
-        fmt::format("scale={}:{}:flags=bicubic:in_range={}:out_range=tv{}",
-                    fitted_length(room_down * aspect, room_across), fitted_length(room_across / aspect, room_down),
-                    colour_.full_range ? "pc" : "tv", colour_.rgb ? ":out_color_matrix=bt709" : "");
-    shaper_.emplace(frame, fmt::format("crop={}:{}:0:0,{},format={}{}{}", kept_width, kept_height, scale,
-                                       light_ ? "yuv420p10" : "yuv420p", video_.mirrored ? ",hflip" : "",
-                                       turn_filters(video_.rotation_degrees)));
+    light_ = colour_.needs_light() ? std::make_unique<LightConverter>(colour_) : nullptr;
+    const bool is_shaped = layout_of(frame) == std::array<int, 3>{across, down, AV_PIX_FMT_YUV420P} &&
+                           !colour_.full_range && !light_ && !video_.mirrored && video_.rotation_degrees == 0;
+    const std::string chain = fmt::format(
+        "crop={}:{}:0:0,scale={}:{}:flags=bicubic:in_range={}:out_range=tv{},format={}{}{}", kept_width, kept_height,
+        across, down, colour_.full_range ? "pc" : "tv", colour_.rgb ? ":out_color_matrix=bt709" : "",
+        light_ ? "yuv420p10" : "yuv420p", video_.mirrored ? ",hflip" : "", turn_filters(video_.rotation_degrees));
+    layout_ = {};  // Should the filters refuse, the next frame tries again.
+    shaper_ = is_shaped ? nullptr : make_video_filter(frame, chain);
+    layout_ = layout_of(frame);
 }
 
 template <class Sample>
-RowPair<Sample> VideoFitter::rows(int pair, std::span<std::uint8_t> nv12) const {
-    const AVFrame& frame = *shaped_;
+RowPair<Sample> VideoFitter::rows(const AVFrame& frame, int pair, std::span<std::uint8_t> nv12) const {
     const auto in = [&](int plane, std::ptrdiff_t row) {
         return reinterpret_cast<const Sample*>(frame.data[plane] + row * frame.linesize[plane]);
     };
@@ -72,21 +78,19 @@ RowPair<Sample> VideoFitter::rows(int pair, std::span<std::uint8_t> nv12) const 
 }
 
 void VideoFitter::fit(const AVFrame& frame, std::span<std::uint8_t> nv12) {
-    if (!shaper_ || !shaper_->takes(frame) || VideoColour::of(frame) != colour_) prepare_for(frame);
-    shaper_->push(frame, 0);
-    if (!shaper_->pull(*shaped_)) throw core::Failure("cannot convert the picture: FFmpeg's filters gave none");
-    if (shaped_->width != width_ || shaped_->height != height_) fill_with_black(nv12);
-    const int pairs = shaped_->height / 2;
-    if (light_) {
-        tbb::parallel_for(0, pairs, [&](int pair) { light_->convert(rows<std::uint16_t>(pair, nv12)); });
-    } else {
-        for (int pair = 0; pair < pairs; ++pair) change_matrix(colour_.matrix, rows<std::uint8_t>(pair, nv12));
+    if (layout_of(frame) != layout_ || VideoColour::of(frame) != colour_) prepare_for(frame);
+    if (shaper_) {
+        shaper_->push(frame, 0);
+        if (!shaper_->pull(*shaped_)) throw core::Failure("cannot convert the picture: FFmpeg's filters gave none");
     }
-}
-
-void fill_with_black(std::span<std::uint8_t> nv12) {
-    std::ranges::fill(nv12.first(nv12.size() / 3 * 2), 16);
-    std::ranges::fill(nv12.last(nv12.size() / 3), 128);
+    const AVFrame& shaped = shaper_ ? *shaped_ : frame;
+    if (shaped.width != width_ || shaped.height != height_) fill_with_black(nv12);
+    const int pairs = shaped.height / 2;
+    if (light_) {
+        tbb::parallel_for(0, pairs, [&](int pair) { light_->convert(rows<std::uint16_t>(shaped, pair, nv12)); });
+    } else {
+        for (int pair = 0; pair < pairs; ++pair) change_matrix(colour_.matrix, rows<std::uint8_t>(shaped, pair, nv12));
+    }
 }
 
 }  // namespace fieldloom::media

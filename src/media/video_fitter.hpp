@@ -1,9 +1,12 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
-#include <optional>
+#include <memory>
 #include <span>
 
+#include "fieldloom/media/ffmpeg.hpp"
 #include "fieldloom/media/media_info.hpp"
 #include "fieldloom/media/video_colour.hpp"
 #include "fieldloom/media/video_filter.hpp"
@@ -22,17 +25,22 @@ public:
 private:
     void prepare_for(const AVFrame& frame);
     template <class Sample>
-    RowPair<Sample> rows(int pair, std::span<std::uint8_t> nv12) const;
+    RowPair<Sample> rows(const AVFrame& frame, int pair, std::span<std::uint8_t> nv12) const;
 
     VideoInfo video_;
     int width_;
     int height_;
+    std::array<int, 3> layout_{};  ///< The width, height and pixel format that it is prepared for.
     VideoColour colour_;
-    std::optional<VideoFilter> shaper_;
-    std::optional<LightConverter> light_;
+    std::unique_ptr<VideoFilter> shaper_;  ///< Null if the frames have their shape already.
+    std::unique_ptr<LightConverter> light_;
     Owned<AVFrame> shaped_;
 };
 
-void fill_with_black(std::span<std::uint8_t> nv12);
+/// Inline, so that a black picture needs none of FFmpeg.
+inline void fill_with_black(std::span<std::uint8_t> nv12) {
+    std::ranges::fill(nv12.first(nv12.size() / 3 * 2), 16);
+    std::ranges::fill(nv12.last(nv12.size() / 3), 128);
+}
 
 }  // namespace fieldloom::media

@@ -88,7 +88,7 @@ private:
                 return true;
             }
             if (!deinterlacer_) {
-                deinterlacer_.emplace(
+                deinterlacer_ = make_video_filter(
                     *frame, fmt::format("bwdif=mode={}:deint=interlaced", shows_fields_ ? "send_field" : "send_frame"));
             }
             matrix_ = frame->colorspace;
@@ -111,7 +111,7 @@ private:
     std::size_t bytes_;
     double half_frame_s_;
     bool shows_fields_;
-    std::optional<VideoFilter> deinterlacer_;
+    std::unique_ptr<VideoFilter> deinterlacer_;
     AVColorSpace matrix_ = AVCOL_SPC_UNSPECIFIED;  ///< The tags of the frames inside the deinterlacer.
     AVColorRange range_ = AVCOL_RANGE_UNSPECIFIED;
     TimedFrame showing_;
