@@ -39,9 +39,17 @@ struct Pairing {
     std::optional<std::size_t> wide;
 };
 
+/// Watching a camera is dear, so it is done in two rounds. The first is a third of the whole.
+enum class Round { first, second };
+
 /// Where motion tells most about one camera: a few stretches of each talker speaking alone while it recorded.
-/// They are in order, and come to at most two minutes a talker.
-std::vector<Stretch> stretches_to_watch(std::span<const audio::Speech> speech, std::span<const Stretch> recorded);
+/// They are in order, and both rounds come to at most two minutes a talker.
+std::vector<Stretch> stretches_to_watch(std::span<const audio::Speech> speech, std::span<const Stretch> recorded,
+                                        Round round);
+
+/// Whether the motion so far leaves no doubt: each talker has a close-up, and at most one watched camera is left,
+/// which is none. The second round is then not needed.
+bool is_pairing_plain(std::span<const audio::Speech> speech, std::span<const CameraFootage> cameras);
 
 /// Gives each talker the camera whose picture moves most while they speak, and finds the wide camera, which
 /// favours nobody. What `given` holds is kept, and its cameras and microphones are paired with nothing else.
@@ -71,7 +79,6 @@ struct DirectorStyle {
 };
 
 /// Cuts that cover `program` exactly, each starting where the last ends. They are not rounded to frames.
-/// No decision looks more than a few seconds ahead, so a live program that is delayed by those can use it too.
 std::vector<Cut> direct(std::span<const audio::Speech> speech, std::span<const CameraFootage> cameras,
                         const Pairing& pairing, Stretch program, const DirectorStyle& style = {});
 

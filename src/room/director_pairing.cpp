@@ -2,8 +2,10 @@
 #include <cmath>
 #include <limits>
 #include <map>
+#include <set>
 #include <tuple>
 
+#include "fieldloom/audio/statistics.hpp"
 #include "fieldloom/room/director_floor.hpp"
 
 namespace fieldloom::room {
@@ -43,8 +45,7 @@ std::vector<float> motion_by_second(std::span<const Motion> motion, std::span<co
         auto at = std::ranges::lower_bound(motion, second.start_s, {}, &Motion::time_s);
         for (; at != motion.end() && at->time_s < second.end_s; ++at) amounts.push_back(at->amount);
         if (amounts.empty()) continue;
-        std::ranges::sort(amounts);
-        medians.push_back(amounts[(amounts.size() - 1) / 2]);
+        medians.push_back(audio::quantile(std::move(amounts), 0.5));
     }
     return medians;
 }
@@ -88,6 +89,7 @@ struct View {
     std::vector<std::size_t> microphones;
     std::size_t favoured = 0;  ///< Those, and the ones that it may show.
     double contrast = 0;       ///< The logarithm of how much more it moves for the first of them than for the rest.
+    double deviations = 0;     ///< Of that difference from none. 0 unless it was watched for every talker.
     bool close_up = false;     ///< It favours one, and treats the rest alike.
     double recorded_s = 0;
 
@@ -127,6 +129,7 @@ View find_view(std::size_t index, const CameraFootage& camera,
         line = i;
         view.contrast = ranked[0].mean - below.mean;
     }
+    if (ranked.size() == solos.size()) view.deviations = surest;
     if (surest < least_deviations || view.contrast < least_contrast) return view;
 
     view.favoured = line;
@@ -167,7 +170,8 @@ std::optional<std::size_t> find_wide(std::span<const View> views, const Pairing&
 
 }  // namespace
 
-std::vector<Stretch> stretches_to_watch(std::span<const audio::Speech> speech, std::span<const Stretch> recorded) {
+std::vector<Stretch> stretches_to_watch(std::span<const audio::Speech> speech, std::span<const Stretch> recorded,
+                                        Round round) {
     std::vector<Stretch> chosen;
     for (const auto& [microphone, solos] : find_solos(speech)) {
         std::vector<Stretch> parts;
@@ -179,10 +183,32 @@ std::vector<Stretch> stretches_to_watch(std::span<const audio::Speech> speech, s
         }
         // A twentieth of a long shoot is cheap to decode, and real people need more looking at than a short one gives.
         const std::size_t count = std::min(parts.size(), std::clamp<std::size_t>(parts.size() / 20, 12, 60));
-        for (std::size_t i = 0; i < count; ++i) chosen.push_back(parts[(2 * i + 1) * parts.size() / (2 * count)]);
+        for (std::size_t i = 0; i < count; ++i) {
+            if ((i % 3 == 0) == (round == Round::first))
+                chosen.push_back(parts[(2 * i + 1) * parts.size() / (2 * count)]);
+        }
     }
     std::ranges::sort(chosen, {}, &Stretch::start_s);
     return chosen;
+}
+
+bool is_pairing_plain(std::span<const audio::Speech> speech, std::span<const CameraFootage> cameras) {
+    constexpr double sure_deviations = 4;
+    const auto solos = find_solos(speech);
+    std::set<std::size_t> shown;
+    double faintest = std::numeric_limits<double>::infinity();
+    std::vector<View> spare;
+    for (std::size_t i = 0; i < cameras.size(); ++i) {
+        if (cameras[i].motion.empty()) continue;
+        const View view = find_view(i, cameras[i], solos);
+        if (view.close_up && view.deviations > sure_deviations && shown.insert(view.microphones.front()).second) {
+            faintest = std::min(faintest, view.contrast);
+        } else {
+            spare.push_back(view);
+        }
+    }
+    if (shown.size() < solos.size() || spare.size() > 1) return false;
+    return spare.empty() || (spare[0].deviations > 0 && spare[0].contrast < faintest / 2);
 }
 
 Pairing pair_cameras(std::span<const audio::Speech> speech, std::span<const CameraFootage> cameras, Pairing given) {

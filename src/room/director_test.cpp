@@ -125,7 +125,12 @@ protected:
 
     CameraFootage camera(std::array<float, 3> liveliness, float unit = 1) {
         CameraFootage footage{.recorded = {{0, 120}}};
-        for (const Stretch watched : stretches_to_watch(speech, footage.recorded)) {
+        std::vector<Stretch> stretches;
+        for (const Round round : rounds) {
+            std::ranges::copy(stretches_to_watch(speech, footage.recorded, round), std::back_inserter(stretches));
+        }
+        std::ranges::sort(stretches, {}, &Stretch::start_s);
+        for (const Stretch watched : stretches) {
             const float mood = std::lognormal_distribution(0.F, 0.2F)(random);
             for (int i = 0; watched.start_s + 0.2 * i < watched.end_s; ++i) {
                 const double time_s = watched.start_s + 0.2 * i;
@@ -154,6 +159,7 @@ protected:
 
     std::mt19937 random{GetParam()};
     std::vector<Speech> speech;
+    std::vector<Round> rounds{Round::first, Round::second};
 };
 
 TEST_P(CameraPairing, FindsCloseUpsAndAWideShotThatIsNearerToOneTalker) {
@@ -178,6 +184,23 @@ TEST_P(CameraPairing, FindsAWideShotInWhichOneTalkerHardlyMoves) {
 TEST_P(CameraPairing, SharesATwoShotAndKeepsWhatTheUserGave) {
     EXPECT_EQ(pairing_of({camera({2, 2, 0}), camera({0, 0, 2})}), "[ab][c]");
     EXPECT_EQ(pairing_of({camera({2, 0, 0}), camera({0, 2, 0}), camera({0, 0, 2})}, {{{1, 0, true}}, 1}), "[B][*][c]");
+}
+
+TEST_P(CameraPairing, TheFirstRoundSettlesOnlyWhatItGetsRight) {
+    rounds = {Round::first};
+    int settled = 0;
+    for (int shoot = 0; shoot < 20; ++shoot) {
+        std::vector cameras{camera({3, 0, 0}), camera({0, 3, 0}), camera({0, 0, 3}), camera({1.5F, 1.2F, 1})};
+        if (is_pairing_plain(speech, cameras)) {
+            ++settled;
+            EXPECT_EQ(pairing_of(cameras), "[a][b][c][*]");
+        }
+        cameras[3] = camera({2.5F, 0, 0});
+        EXPECT_FALSE(is_pairing_plain(speech, cameras)) << "a second angle";
+        cameras.erase(cameras.begin() + 2, cameras.end());
+        EXPECT_FALSE(is_pairing_plain(speech, cameras)) << "a talker with no camera";
+    }
+    EXPECT_GE(settled, 15);
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, CameraPairing, testing::Range(0U, 5U));

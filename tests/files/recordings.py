@@ -12,6 +12,7 @@ from scipy import signal
 
 from tests.sync.make_takes import FFMPEG, RATE
 
+NO_VULKAN = {"VK_ICD_FILENAMES": "/nonexistent.json", "VK_DRIVER_FILES": "/nonexistent.json"}
 SCENE_S = 40
 LOSSLESS_DB = 40  # What match_db gives for a perfect copy that is about a microsecond out.
 

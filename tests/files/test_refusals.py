@@ -13,9 +13,8 @@ import numpy as np
 import pytest
 import soundfile as sf
 
-from tests.files.recordings import LOSSLESS_DB, RATE, ffmpeg, film, heard, match_db, save
+from tests.files.recordings import LOSSLESS_DB, NO_VULKAN, RATE, ffmpeg, film, heard, match_db, save
 
-NO_VULKAN = {"VK_ICD_FILENAMES": "/nonexistent.json", "VK_DRIVER_FILES": "/nonexistent.json"}
 BAD_FILES = {
     "missing.wav": lambda path: None,
     "empty.wav": lambda path: path.touch(),
@@ -54,6 +53,8 @@ def test_bad_file_is_named_before_anything_is_written(fieldloom, reference, tmp_
         "--reference other.wav",
         "--shot reference.wav=reference",
         "--wide other.mp4",
+        "--seconds 1 --to 2",
+        "--facing 90",
         "--colour",
     ],
 )
@@ -91,6 +92,15 @@ def test_writing_into_the_inputs_folder_overwrites_nothing(fieldloom, tmp_path):
     assert {path: path.read_bytes() for path in before} == before
     assert listings[0] == listings[1]
     assert sf.info(tmp_path / "mix-2.wav").channels == 2
+
+
+def test_results_of_an_earlier_run_are_named_and_kept(fieldloom, reference, tmp_path):
+    other, out = save(tmp_path / "other.wav", heard(1, 8)), tmp_path / "out"
+    assert "earlier run" not in fieldloom("room", reference, other, "--no-video", "--out", out).stderr
+    save(out / "mine.wav", heard(0, 1))
+    left = "mix.wav, other.wav, receipt.json, timeline.otio, timeline.rpp, timeline.xml"
+    assert f"may not match these stems: {left}\n" in fieldloom("sync", reference, "--out", out).stderr
+    assert all((out / name).exists() for name in left.split(", "))
 
 
 def test_a_folder_of_results_and_inputs_gives_the_same_inputs_again(fieldloom, sync, tmp_path):

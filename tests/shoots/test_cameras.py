@@ -8,15 +8,10 @@ import numpy as np
 import pytest
 import soundfile as sf
 
-from tests.sync.make_takes import FFMPEG
+from tests.files.recordings import NO_VULKAN, ffmpeg
 
 RATE = 20_000  # One hertz more is 50 ppm.
-NO_VULKAN = {"VK_ICD_FILENAMES": "/nonexistent", "VK_DRIVER_FILES": "/nonexistent"}
 H264 = ["-c:v", "libx264", "-preset", "veryfast", "-pix_fmt", "yuv420p", "-colorspace", "bt709"]
-
-
-def ffmpeg(*arguments) -> bytes:
-    return subprocess.run([*FFMPEG, *map(str, arguments)], check=True, stdout=subprocess.PIPE).stdout
 
 
 def record(path, seconds, clicks_s=()):

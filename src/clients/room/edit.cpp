@@ -17,6 +17,7 @@ namespace {
 using fieldloom::room::CameraFootage;
 using fieldloom::room::Motion;
 using fieldloom::room::Pairing;
+using fieldloom::room::Round;
 using fieldloom::room::Stretch;
 
 /// A frame that stands this much too long is not seen, whereas a cut is.
@@ -59,7 +60,8 @@ std::vector<Stretch> find_recorded(const Shoot& shoot, const Camera& camera) {
     return joined;
 }
 
-std::vector<Motion> measure_motion(const Shoot& shoot, const Camera& camera, std::span<const Stretch> stretches) {
+void add_motion(const Shoot& shoot, const Camera& camera, std::span<const Stretch> stretches,
+                std::vector<Motion>& motion) {
     constexpr std::size_t stretches_worth_a_decoder = 8;
     tbb::concurrent_vector<Motion> found;
     for (const std::size_t index : camera.clips) {
@@ -81,24 +83,28 @@ std::vector<Motion> measure_motion(const Shoot& shoot, const Camera& camera, std
         tbb::parallel_for(tbb::blocked_range<std::size_t>(0, stretches.size(), stretches_worth_a_decoder), watch,
                           tbb::simple_partitioner());
     }
-    std::vector<Motion> motion(found.begin(), found.end());
+    motion.insert(motion.end(), found.begin(), found.end());
     std::ranges::sort(motion, {}, &Motion::time_s);
-    return motion;
 }
 
 std::vector<CameraFootage> watch_cameras(const Shoot& shoot, std::span<const audio::Speech> speech,
                                          std::span<const Framing> given) {
     std::vector<CameraFootage> footage(shoot.cameras.size());
-    core::Progress progress("Watching the cameras", static_cast<double>(footage.size()));
-    tbb::parallel_for(std::size_t{0}, footage.size(), [&](std::size_t index) {
-        const Camera& camera = shoot.cameras[index];
-        CameraFootage& seen = footage[index];
-        seen.recorded = find_recorded(shoot, camera);
-        if (footage.size() > 1 && (given.empty() || !given[index].given)) {
-            seen.motion = measure_motion(shoot, camera, fieldloom::room::stretches_to_watch(speech, seen.recorded));
-        }
-        progress.advance(1);
-    });
+    core::Progress progress("Watching the cameras", 2 * static_cast<double>(footage.size()));
+    const auto watch = [&](Round round) {
+        tbb::parallel_for(std::size_t{0}, footage.size(), [&](std::size_t index) {
+            const Camera& camera = shoot.cameras[index];
+            CameraFootage& seen = footage[index];
+            if (round == Round::first) seen.recorded = find_recorded(shoot, camera);
+            if (footage.size() > 1 && (given.empty() || !given[index].given)) {
+                add_motion(shoot, camera, fieldloom::room::stretches_to_watch(speech, seen.recorded, round),
+                           seen.motion);
+            }
+            progress.advance(1);
+        });
+    };
+    watch(Round::first);
+    if (!fieldloom::room::is_pairing_plain(speech, footage)) watch(Round::second);
     return footage;
 }
 

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "fieldloom/audio/mix/speech.hpp"
-#include "fieldloom/clients/room/shoot.hpp"
+#include "fieldloom/clients/room/sync/shoot.hpp"
 
 namespace fieldloom::clients::room {
 

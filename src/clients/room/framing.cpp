@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "fieldloom/clients/room/sources/discovery.hpp"
+#include "fieldloom/clients/room/sync/sources/discovery.hpp"
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/log.hpp"
 

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "fieldloom/clients/room/options.hpp"
-#include "fieldloom/clients/room/shoot.hpp"
+#include "fieldloom/clients/room/sync/shoot.hpp"
 
 namespace fieldloom::clients::room {
 

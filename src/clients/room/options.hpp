@@ -6,14 +6,10 @@
 #include <vector>
 
 #include "fieldloom/audio/dsp/setup.hpp"
+#include "fieldloom/clients/room/sync/options.hpp"
 #include "fieldloom/media/timecode.hpp"
 
 namespace fieldloom::clients::room {
-
-struct PictureSize {
-    int width = 0;
-    int height = 0;
-};
 
 struct SoundOptions {
     double loudness_lufs = audio::dsp::ChainSetup().loudness_lufs;
@@ -26,26 +22,12 @@ struct SoundOptions {
     audio::dsp::Viewpoint viewpoint;
 };
 
-/// The command line of `sync` or `room`. Names of files and microphones are as the user typed them.
-struct Options {
-    enum class Command { sync, room };
-
-    struct Offset {
-        std::string file;
-        double start_s = 0;
-    };
-
-    Command command = Command::sync;
-    std::vector<std::filesystem::path> inputs;
-    std::filesystem::path out;  ///< `room` may have none if it has a bus.
-    std::optional<std::string> reference;
-    std::vector<Offset> offsets;
-    std::optional<int> threads;
-
+/// The command line of `room`, which needs no `out` if it has a bus. Names are as the user typed them.
+struct Options : SyncOptions {
     SoundOptions sound;
     std::vector<std::string> shots;  ///< Each "FILE=MIC,...".
     std::vector<std::string> wide;
-    std::optional<PictureSize> size;
+    std::optional<core::OptionValue::Size> size;
     std::optional<media::FrameRate> rate;
     bool video = true;
     std::optional<std::string> bus;  ///< To play to.
@@ -60,6 +42,6 @@ struct Options {
 audio::dsp::Position parse_position(std::string_view option, std::string_view text);
 
 /// Empty if it only had to print help. Throws BadInput for bad usage.
-std::optional<Options> parse_options(int argc, const char* const* argv);
+std::optional<Options> parse_options(int argc, char** argv);
 
 }  // namespace fieldloom::clients::room

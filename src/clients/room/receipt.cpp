@@ -1,7 +1,7 @@
 #include "fieldloom/clients/room/receipt.hpp"
 
-#include "fieldloom/clients/room/explain.hpp"
 #include "fieldloom/clients/room/json.hpp"
+#include "fieldloom/clients/room/sync/explain.hpp"
 
 namespace fieldloom::clients::room {
 namespace {

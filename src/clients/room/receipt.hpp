@@ -6,9 +6,9 @@
 #include <utility>
 #include <vector>
 
-#include "fieldloom/clients/room/mix.hpp"
-#include "fieldloom/clients/room/shoot.hpp"
-#include "fieldloom/clients/room/spectrum_program.hpp"
+#include "fieldloom/clients/room/mix/mix.hpp"
+#include "fieldloom/clients/room/program/record.hpp"
+#include "fieldloom/clients/room/sync/shoot.hpp"
 
 namespace fieldloom::clients::room {
 

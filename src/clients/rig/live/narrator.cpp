@@ -6,7 +6,7 @@
 #include <array>
 #include <utility>
 
-#include "fieldloom/clients/room/text.hpp"
+#include "fieldloom/clients/room/sync/text.hpp"
 #include "fieldloom/core/log.hpp"
 #include "fieldloom/core/text.hpp"
 

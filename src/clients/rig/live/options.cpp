@@ -1,7 +1,7 @@
 #include "fieldloom/clients/rig/live/options.hpp"
 
 #include "fieldloom/bus/setup.hpp"
-#include "fieldloom/clients/room/typed.hpp"
+#include "fieldloom/clients/room/sync/typed.hpp"
 #include "fieldloom/core/command_line.hpp"
 #include "fieldloom/core/error.hpp"
 

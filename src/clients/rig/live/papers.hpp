@@ -6,7 +6,7 @@
 
 #include "fieldloom/clients/rig/live/names.hpp"
 #include "fieldloom/clients/rig/live/recording.hpp"
-#include "fieldloom/clients/room/spectrum_program.hpp"
+#include "fieldloom/clients/room/program/record.hpp"
 #include "fieldloom/core/value.hpp"
 #include "fieldloom/room/director.hpp"
 

@@ -5,7 +5,7 @@
 
 #include "fieldloom/clients/rig/live/camera_player.hpp"
 #include "fieldloom/clients/rig/live/names.hpp"
-#include "fieldloom/clients/room/program_parts.hpp"
+#include "fieldloom/clients/room/program/parts.hpp"
 #include "fieldloom/room/live/engine.hpp"
 #include "fieldloom/room/live_director.hpp"
 

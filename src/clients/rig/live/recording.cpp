@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <cstring>
 
-#include "fieldloom/clients/room/text.hpp"
+#include "fieldloom/clients/room/sync/text.hpp"
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/log.hpp"
 

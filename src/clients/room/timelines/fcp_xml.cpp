@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "fieldloom/clients/room/text.hpp"
+#include "fieldloom/clients/room/sync/text.hpp"
 #include "fieldloom/clients/room/timelines/sequence.hpp"
 
 namespace fieldloom::clients::room {

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "fieldloom/clients/room/json.hpp"
+#include "fieldloom/clients/room/sync/json.hpp"
 #include "fieldloom/clients/room/timelines/sequence.hpp"
 
 namespace fieldloom::clients::room {

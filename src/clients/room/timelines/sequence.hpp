@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "fieldloom/clients/room/shoot.hpp"
+#include "fieldloom/clients/room/sync/shoot.hpp"
 
 namespace fieldloom::clients::room {
 
