@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <string_view>
 #include <utility>
 
 namespace fieldloom::fusion {
@@ -10,16 +9,10 @@ namespace {
 
 constexpr int steps_between_searches = 10;
 
-std::size_t fingerprint_of(vision::GrayView picture) {
-    const auto bytes = static_cast<std::size_t>(picture.stride) * (picture.height - 1) + picture.width;
-    return std::hash<std::string_view>()({reinterpret_cast<const char*>(picture.pixels), bytes});
-}
-
 }  // namespace
 
 void Eye::see(const Shot& shot, vision::MarkerFinder& finder) {
-    const std::size_t fingerprint = fingerprint_of(shot.picture);
-    if (std::exchange(fingerprint_, fingerprint) == fingerprint) return;
+    if (!freeze_.is_new(shot.picture, shot.time_s)) return;
     const glm::ivec2 size(shot.picture.width, shot.picture.height);
     if (size != camera_.lens.size) camera_ = setup_.camera.fitted_to(size), markers_.clear();
     tracker_.track(shot.picture);

@@ -5,6 +5,7 @@
 #include "fieldloom/fusion/finding.hpp"
 #include "fieldloom/vision/camera.hpp"
 #include "fieldloom/vision/features.hpp"
+#include "fieldloom/vision/freeze.hpp"
 #include "fieldloom/vision/markers.hpp"
 
 namespace fieldloom::fusion {
@@ -24,7 +25,7 @@ struct Shot {
     vision::GrayView picture;
 };
 
-/// What one camera has lately observed. A frame that is blank, or the last one over again, observes nothing.
+/// What one camera has lately observed. A frame that is blank, or an old one over again, observes nothing.
 class Eye {
 public:
     struct Seen {
@@ -58,9 +59,9 @@ private:
     CameraSetup setup_;
     vision::Camera camera_;
     int turn_;
+    vision::FreezeDetector freeze_;
     vision::FeatureTracker tracker_;
     std::map<int, Seen> markers_;
-    std::size_t fingerprint_ = 0;
     double observed_s_ = -1e9;
     std::uint64_t sequence_ = 0;
     std::int64_t step_ = -1;

@@ -80,7 +80,7 @@ class Stage {
 public:
     bool speaks = true;
     double wall_gain = 0.7;
-    enum class Cameras { working, covered, frozen } cameras = Cameras::working;
+    enum class Cameras { working, covered, frozen, encoded_anew } cameras = Cameras::working;
 
     Stage() {
         for (const CameraSetup& setup : three_cameras({960, 540})) {
@@ -99,10 +99,10 @@ public:
         Field field;
         for (const int end = step_ + steps; step_ < end; ++step_) {
             for (std::size_t camera = 0; camera < pictures_.size(); ++camera) {
-                std::mt19937 stuck(1);
+                std::mt19937 stuck(cameras == Cameras::frozen ? 1 : step_ / 10);  // A keyframe each second.
                 studio::Picture& picture = (cameras == Cameras::covered ? caps_ : pictures_)[camera];
                 fuser_.see(camera, {step_ * step_s, static_cast<std::uint64_t>(step_),
-                                    picture.expose(cameras == Cameras::frozen ? stuck : random_)});
+                                    picture.expose(cameras >= Cameras::frozen ? stuck : random_)});
             }
             sound();
             field = fuser_.conclude((step_ + 1) * step_s);
@@ -316,14 +316,18 @@ TEST(Fusion, AWallThatIsSeenButNotHeardIsNoSurface) {
 }
 
 TEST(Fusion, CoveredOrFrozenCamerasClaimNothing) {
-    for (const auto fault : {Stage::Cameras::covered, Stage::Cameras::frozen}) {
+    for (const auto fault : {Stage::Cameras::covered, Stage::Cameras::frozen, Stage::Cameras::encoded_anew}) {
         Stage stage;
         ASSERT_EQ(count(stage.run(4), Kind::camera), 3);
         stage.cameras = fault;
-        const Field field = stage.run(16);
+        const Field field = stage.run(18);
         EXPECT_EQ(count(field, Kind::camera) + count(field, Kind::marker) + count(field, Kind::surface), 0);
         ASSERT_EQ(count(field, Kind::talker), 1);
         EXPECT_EQ(find(field, "tag-3"), nullptr);
+        stage.cameras = Stage::Cameras::working;
+        if (fault == Stage::Cameras::encoded_anew) {
+            EXPECT_EQ(count(stage.run(11), Kind::camera), 3);
+        }
     }
 }
 
