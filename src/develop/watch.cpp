@@ -29,8 +29,13 @@ constexpr auto engine_quiet = 500ms;  // An install writes its files one after a
 class EngineWatcher {
 public:
     explicit EngineWatcher(const fs::path& prefix)
-        : files_{prefix / "bin/fieldloom", prefix / "lib/fieldloom/live.so", prefix / "lib/fieldloom/trial",
-                 prefix / "lib/fieldloom/libfieldloom_core.a", prefix / "include/fieldloom/sdk/client.hpp"},
+        : files_{prefix / "bin/fieldloom",
+                 prefix / "lib/fieldloom/live.so",
+                 prefix / "lib/fieldloom/link.so",
+                 prefix / "lib/fieldloom/window.so",
+                 prefix / "lib/fieldloom/trial",
+                 prefix / "lib/fieldloom/libfieldloom_core.a",
+                 prefix / "include/fieldloom/sdk/client.hpp"},
           settled_(stamps()),
           seen_(settled_) {}
 

@@ -72,7 +72,7 @@ void Overlay::state(const Input& input, const Controls& controls, const core::Do
 Overlay::Entry& Overlay::text(std::string_view line, float points, float most_width_px) {
     const auto width = static_cast<std::uint32_t>(std::max(most_width_px, 1.0F));
     const auto [entry, is_new] = images_.try_emplace(fmt::format("host/text {} {} {}", points * scale_, width, line));
-    if (is_new) entry->second.coverage = without_blank_sides(host::set_text(line, points * scale_, width));
+    if (is_new) entry->second.coverage = without_blank_sides(window_.set_text(line, points * scale_, width));
     return *entry;
 }
 

@@ -3,8 +3,8 @@
 #include <deque>
 #include <map>
 
-#include "fieldloom/host/text_image.hpp"
 #include "fieldloom/live/controls.hpp"
+#include "fieldloom/live/window.hpp"
 
 namespace fieldloom::live {
 
@@ -12,6 +12,9 @@ namespace fieldloom::live {
 /// pixel, and so stay crisp and never enter history.
 class Overlay {
 public:
+    /// The window must outlive it.
+    explicit Overlay(const Window& window) : window_(window) {}
+
     /// Adds debug claims to the frame, placed for the view's camera. What they name lasts until the next call.
     void state(const Input& input, const Controls& controls, const core::Documents& documents, std::string_view notices,
                const evidence::Camera& camera, evidence::Frame& frame);
@@ -36,6 +39,7 @@ private:
     void show_panel(const Panel& panel);
     int show_lines(std::string_view lines, int row, int end_row, glm::vec3 color, glm::vec3 ground);
 
+    const Window& window_;
     std::map<std::string, Image> images_;
     std::deque<std::string> claim_ids_;
     std::size_t claims_ = 0;

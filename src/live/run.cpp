@@ -4,8 +4,10 @@
 #include <strings.h>
 
 #include <algorithm>
-#include <cmath>
+#include <array>
+#include <set>
 
+#include "fieldloom/core/command_line.hpp"
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/log.hpp"
 #include "fieldloom/core/stop_signals.hpp"
@@ -31,7 +33,11 @@ std::string find_client(RunOptions& options) {
             options.root = fs::canonical(core::program_prefix() / "share/fieldloom" / options.client);
         return std::exchange(options.client, built_in);
     }
-    if (options.client == "room") throw core::BadInput("the room has a command of its own: 'fieldloom room'");
+    if (options.client == "room") {
+        throw core::BadInput(
+            "the room has its own command: 'fieldloom room RIG.toml' live, or 'fieldloom room FOLDER'");
+    }
+    if (options.client == "optics") throw core::BadInput("optics runs from a scene file: 'fieldloom run SCENE.toml'");
     if (fs::is_directory(options.client)) {
         throw core::BadInput(
             fmt::format("{} is a folder; 'fieldloom watch' builds and runs a project", options.client));
@@ -47,26 +53,36 @@ std::string find_client(RunOptions& options) {
     return (options.root.empty() ? fs::path(options.client) : options.root).filename();
 }
 
+/// A damaged state is moved aside, which must not befall some other file of the user's.
+void check_state(const fs::path& path) {
+    const bool is_ours = !path.has_extension() || path.extension() == ".msgpack" || fs::exists(path.string() + ".good");
+    if (is_ours || !fs::exists(path)) return;
+    try {
+        core::read_state(path);
+    } catch (const core::BadInput&) {
+        throw core::BadInput(fmt::format("--state: {} is not a state file; name a new one", path.string()));
+    }
+}
+
 void check_files(const RunOptions& options) {
     if (!options.receipt.empty() && !options.bus) throw core::BadInput("--receipt needs --obs");
-    std::vector<fs::path> named{fs::weakly_canonical(fs::absolute(options.client))};
+    const std::array<fs::path, 2> inputs{options.client, options.scene};
+    std::set<fs::path> outputs;
     for (const fs::path& given : {options.state, options.screenshot, options.sound, options.receipt}) {
         if (given.empty()) continue;
-        const fs::path path = fs::weakly_canonical(fs::absolute(given));
-        if (std::ranges::count(named, path) > 0) throw core::BadInput(fmt::format("{} is named twice", given.string()));
-        if (fs::is_directory(path)) throw core::BadInput(fmt::format("{} is a folder", given.string()));
-        if (!fs::is_directory(path.parent_path())) {
-            throw core::BadInput(fmt::format("there is no folder {}", path.parent_path().string()));
+        core::check_output(given, inputs);
+        if (!outputs.insert(fs::weakly_canonical(fs::absolute(given))).second) {
+            throw core::BadInput(fmt::format("{} is named twice", given.string()));
         }
-        named.push_back(path);
     }
+    check_state(options.state);
 }
 
 /// Headless with an end and no bus, time goes by in equal steps, as fast as it can. Otherwise it follows the wall
 /// clock. False if a signal cut short a run that was to go on: one with an end, or one that `watch` keeps.
 bool play_out(Session& session, const RunOptions& options) {
     const bool is_batch = options.headless && options.has_an_end() && !options.bus;
-    const double period_s = 1 / options.fps.value_or(options.headless ? 60 : Window::refresh_hz());
+    const double period_s = 1 / options.fps.value_or(session.refresh_hz());
     const auto period = std::chrono::duration_cast<Clock::duration>(Seconds(period_s));
     std::vector<double> costs_ms;
     Clock::time_point due = Clock::now();
@@ -89,8 +105,8 @@ bool play_out(Session& session, const RunOptions& options) {
     }
     const auto middle = costs_ms.begin() + std::ssize(costs_ms) / 2;
     std::ranges::nth_element(costs_ms, middle);
-    core::log(core::Severity::note,
-              fmt::format("{} frames on {}; the median took {:.3f} ms", frames, session.device_name(), *middle));
+    core::log(core::Severity::note, fmt::format("{} frame{} on {}; the median took {:.3f} ms", frames,
+                                                frames == 1 ? "" : "s", session.device_name(), *middle));
     return is_done() || session.ended() || !(options.has_an_end() || options.watched);
 }
 

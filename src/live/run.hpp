@@ -1,13 +1,19 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
 
 #include "fieldloom/core/command.hpp"
-#include "fieldloom/net/server.hpp"
 
 namespace fieldloom::live {
+
+struct LinkAddress {
+    std::string address = "127.0.0.1";
+    std::uint16_t port = 0;  ///< 0 takes a free one.
+    std::string token;
+};
 
 /// An empty path means no such file.
 struct RunOptions {
@@ -23,7 +29,7 @@ struct RunOptions {
     std::filesystem::path state;
     std::filesystem::path screenshot;
     std::filesystem::path sound;
-    std::optional<net::ServerSetup> link;
+    std::optional<LinkAddress> link;
     std::optional<std::string> bus;  ///< To publish on.
     std::filesystem::path receipt;
     bool validate = false;
@@ -35,7 +41,7 @@ struct RunOptions {
 
 }  // namespace fieldloom::live
 
-/// The entry point of the module that holds the window, the sound and the renderer. Hosts a client until the frames or
+/// The entry point of the module that holds the renderer. Hosts a client until the frames or
 /// seconds are done, the window is closed or a signal asks it to stop. It reports its own failures, and gives a
 /// core::ExitCode.
 extern "C" [[gnu::visibility("default")]] int fieldloom_run(const fieldloom::live::RunOptions& options) noexcept;

@@ -6,6 +6,7 @@
 
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/log.hpp"
+#include "fieldloom/core/module.hpp"
 #include "fieldloom/live/host_documents.hpp"
 #include "fieldloom/live/screenshot.hpp"
 #include "fieldloom/live/watchdog.hpp"
@@ -20,17 +21,11 @@ constexpr float grid_brightness = 0.25F;
 
 std::unique_ptr<Link> open_link(const RunOptions& options, const std::string& name, const core::Documents& documents) {
     if (!options.link) return nullptr;
-    auto link =
-        std::make_unique<Link>(*options.link, as_field_text(name), std::make_shared<core::Documents>(documents));
+    void* entry = core::load_entry("link", "fieldloom_open_link", "--link");
+    std::unique_ptr<Link> link;
+    reinterpret_cast<decltype(&fieldloom_open_link)>(entry)(*options.link, as_field_text(name), documents, link);
     core::log(core::Severity::note, "the link is at " + link->url());
     return link;
-}
-
-std::unique_ptr<Window> open_window(const RunOptions& options, const std::string& name) {
-    if (options.headless) return nullptr;
-    host::add_fonts(core::program_prefix() / "share/fieldloom/fonts");
-    host::set_text("0", 12, 12);  // Loads the font now, rather than in some later frame.
-    return std::make_unique<Window>(name + " - Fieldloom", glm::ivec2(options.width, options.height));
 }
 
 render::ViewSetup view_setup(const RunOptions& options) {
@@ -67,7 +62,7 @@ Session::Session(const RunOptions& options, const std::string& name, core::Chann
               {options.scene, {options.state, options.screenshot, options.sound, options.receipt}}},
              store_ ? store_->resumed() : core::Value::Map(), notices_),
       link_(open_link(options, name, world_.documents())),
-      window_(open_window(options, name)),
+      window_(options.headless ? nullptr : open_window(name + " - Fieldloom", {options.width, options.height})),
       loop_(device_setup()),
       view_(loop_.add_view(view_setup(options), {})),
       picker_(loop_.device()),
@@ -81,13 +76,16 @@ Session::Session(const RunOptions& options, const std::string& name, core::Chann
         program.filter = {};
         broadcast_.emplace(*options.bus, loop_, window_ ? loop_.add_view(program, {}) : view_, options.receipt);
     }
-    if (window_) swapchain_.emplace(loop_.device(), [&](void* instance) { return window_->make_surface(instance); });
+    if (window_) {
+        swapchain_.emplace(loop_.device(), [&](void* instance) { return window_->make_surface(instance); });
+        overlay_.emplace(*window_);
+    }
     world_.documents().put("telemetry", {{"device", as_field_text(device_name())}, {"process", getpid()}});
 }
 
 gpu::DeviceSetup Session::device_setup() {
     gpu::DeviceSetup setup;
-    if (window_) Window::prepare(setup);
+    if (window_) window_->prepare(setup);
     if (options_.validate) {
         setup.on_validation_message = [this](std::string_view message) {
             ++validation_messages_;
@@ -126,7 +124,7 @@ double Session::step(double step_s, double skipped_s) {
         controls_.apply(input_, step_s, world_.documents());
         if (shows || broadcast_) {
             if (shows && size != glm::uvec2(view_.setup().width, view_.setup().height)) view_.resize(size.x, size.y);
-            loop_.step(*this, world_.documents()["clock"]["time"].number(), tally_);
+            draw();
             if (broadcast_) broadcast_->show(tally_);
             report_plan(loop_.last_frame(), loop_.last_plan());
         } else {
@@ -147,6 +145,13 @@ double Session::step(double step_s, double skipped_s) {
                                          {"shader_builds", shader_builds},
                                          {"problem", as_field_text(notices_.text())}});
     return taken.count();
+}
+
+void Session::draw() {
+    const PhaseScope phase(Phase::drawing);  // Its end lifts the limit that state() sets: a display may make us wait.
+    const double before_s = tally_.total_frame_s;
+    loop_.step(*this, world_.documents()["clock"]["time"].number(), tally_);
+    pace_.note(tally_.total_frame_s - before_s);
 }
 
 void Session::hear_parent() {
@@ -179,9 +184,13 @@ void Session::state(std::uint64_t /*frame_number*/, evidence::Frame& frame) {
     aim(view_, turn, orbit);
     if (broadcast_ && window_) aim(broadcast_->view(), turn, orbit);
     if (documents["settings"]["grid"].boolean()) grid_.state(orbit, grid_brightness, frame);
-    if (window_)
-        overlay_.state(input_, controls_, documents, without(world_.root() / "", notices_.text()), view_.setup().camera,
-                       frame);
+    if (overlay_) {
+        const std::string notices = without(world_.root() / "", notices_.text());
+        overlay_->state(input_, controls_, documents, notices, view_.setup().camera, frame);
+    }
+    if (const std::optional<double> allowed_s = pace_.allowance_s(frame, {view_.setup().width, view_.setup().height})) {
+        hasten_phase(*allowed_s, device_name().starts_with("llvmpipe") ? Timer::processor : Timer::wall);
+    }
 }
 
 void Session::report_plan(const evidence::Frame& frame, const evidence::Plan& plan) {

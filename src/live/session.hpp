@@ -8,6 +8,7 @@
 #include "fieldloom/live/broadcast.hpp"
 #include "fieldloom/live/link.hpp"
 #include "fieldloom/live/overlay.hpp"
+#include "fieldloom/live/pace.hpp"
 #include "fieldloom/live/run.hpp"
 #include "fieldloom/live/speaker.hpp"
 #include "fieldloom/live/window.hpp"
@@ -23,6 +24,7 @@ public:
     Session(const RunOptions& options, const std::string& name, core::Channel* parent);
 
     const std::string& device_name() const { return loop_.device_name(); }
+    int refresh_hz() const { return window_ ? window_->refresh_hz() : 60; }
 
     /// Plays and shows one frame. Returns the milliseconds that took, not counting any wait for the display.
     /// `skipped_s` is wall time that the world has lost in a stall.
@@ -35,6 +37,7 @@ private:
     gpu::DeviceSetup device_setup();
     void add_client_lowerings();
     void hear_parent();
+    void draw();
     void state(std::uint64_t frame_number, evidence::Frame& frame) override;
     void report_plan(const evidence::Frame& frame, const evidence::Plan& plan);
     void write_screenshot();
@@ -55,8 +58,9 @@ private:
     std::optional<Broadcast> broadcast_;
     Speaker speaker_;
     Controls controls_;
-    Overlay overlay_;
+    std::optional<Overlay> overlay_;
     Grid grid_;
+    Pace pace_;
     Input input_;
     double step_s_ = 0;
     double unbanked_s_ = 0;

@@ -11,7 +11,10 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <ctime>
+#include <limits>
 #include <sstream>
+#include <utility>
 
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/process.hpp"
@@ -23,21 +26,24 @@ using namespace std::chrono_literals;
 
 struct PhaseTraits {
     std::string_view place;
-    int most_ticks;
+    double most_s;
 };
 
 // Limits count the watchdog's own ticks, so a suspended machine or a debugger's pause is no hang.
-constexpr auto tick = 100ms;
-constexpr std::array<PhaseTraits, 6> phases{{{"in the host", 0},
-                                             {"while the module was loading", 30},
-                                             {"in the client's constructor", 30},
-                                             {"in the client's frame", 9},
-                                             {"in the client's destructor", 9},
-                                             {"while drawing", 200}}};
+constexpr std::chrono::duration<double> tick = 100ms;
+constexpr double never = std::numeric_limits<double>::infinity();
+constexpr std::array<PhaseTraits, 6> phases{{{"in the host", never},
+                                             {"while the module was loading", 3},
+                                             {"in the client's constructor", 3},
+                                             {"in the client's frame", 0.85},
+                                             {"in the client's destructor", 0.85},
+                                             {"while drawing", 20}}};
 
 std::atomic<Phase> current_phase = Phase::hosting;
 std::atomic<const char*> current_module = "";
 std::atomic<std::uint64_t> phase_changes = 0;
+std::atomic<double> hastened_s = never;
+std::atomic<Timer> current_timer = Timer::wall;
 
 // Reported in place of a signal's number, when we raise the signal ourselves.
 constexpr int hung = -1;
@@ -91,13 +97,20 @@ void keep_watch(const std::stop_token& stop, const core::Channel& parent, pthrea
     std::unique_lock lock(mutex);
     std::condition_variable_any sleeper;
     std::uint64_t seen = 0;
-    int ticks = 0;
+    double wall_s = 0;
+    double timed_s = 0;
+    std::clock_t used = std::clock();
     while (!sleeper.wait_for(lock, stop, tick, [&] { return stop.stop_requested(); })) {
         parent.send("beat");
-        const int limit = phases.at(static_cast<std::size_t>(current_phase.load())).most_ticks;
-        const std::uint64_t changes = phase_changes;
-        ticks = std::exchange(seen, changes) == changes ? ticks + 1 : 0;
-        if (limit > 0 && ticks >= limit) {
+        const std::clock_t used_before = std::exchange(used, std::clock());
+        const double processor_s = static_cast<double>(used - used_before) / CLOCKS_PER_SEC;
+        wall_s += tick.count();
+        timed_s += current_timer == Timer::processor ? std::min(processor_s, tick.count()) : tick.count();
+        const bool is_late =
+            wall_s > phases.at(static_cast<std::size_t>(current_phase.load())).most_s || timed_s > hastened_s;
+        if (const std::uint64_t changes = phase_changes; std::exchange(seen, changes) != changes) {
+            wall_s = timed_s = 0;
+        } else if (is_late) {
             own_cause = hung;
             pthread_kill(frame_thread, SIGABRT);
             return;  // If the signal does not end it, the silence will.
@@ -132,14 +145,21 @@ std::string describe_cause(int cause) {
 }  // namespace
 
 PhaseScope::PhaseScope(Phase phase, const char* module)
-    : outer_phase_(current_phase.exchange(phase)), outer_module_(current_module.exchange(module)) {
-    ++phase_changes;
+    : outer_phase_(current_phase), outer_module_(current_module.exchange(module)) {
+    hasten_phase(never, Timer::wall);
+    current_phase = phase;
 }
 
 PhaseScope::~PhaseScope() {
-    ++phase_changes;
+    hasten_phase(never, Timer::wall);
     current_phase = outer_phase_;
     current_module = outer_module_;
+}
+
+void hasten_phase(double seconds, Timer timer) {
+    ++phase_changes;  // First, so that the time already spent is never held against the new limit.
+    current_timer = timer;
+    hastened_s = seconds;
 }
 
 Watchdog::Watchdog(const core::Channel& parent) : thread_(keep_watch, std::cref(parent), pthread_self()) {

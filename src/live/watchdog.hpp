@@ -28,6 +28,12 @@ private:
     const char* outer_module_;
 };
 
+/// A device that draws on the processor is timed by that, so that a busy machine is no hang.
+enum class Timer { wall, processor };
+
+/// Gives the phase only so long from now, if that is less than its limit. This holds until any scope begins or ends.
+void hasten_phase(double seconds, Timer timer);
+
 /// Sends the parent "beat" ten times a second. If the process crashes, or a phase outlasts its limit, it sends
 /// "failed" with a report, and the process ends. Make at most one, on the frame thread.
 class Watchdog {

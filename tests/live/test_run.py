@@ -196,6 +196,9 @@ def test_a_screenshot_never_replaces_a_texture(fieldloom, pebble, project):
     [
         (["run", "goldfish"], "goldfish"),
         (["run", "notes.txt", "--headless"], "notes.txt cannot be loaded"),
+        (["run", "room"], "fieldloom room RIG.toml"),
+        (["run", "aquarium", *SMALL, "--frames", 1, "--state", "notes.txt"], "not a state file"),
+        (["run", "notes.txt", "--headless", "--state", "./notes.txt"], "is an input"),
         (["run", "aquarium", "--size", "640"], "--size"),
         (["run", "aquarium", "--fps", "nan"], "--fps"),
         (["run", "aquarium", "--screenshot", "notes.txt"], ".png"),
@@ -211,3 +214,23 @@ def test_bad_input_is_named_and_nothing_is_written(fieldloom, tmp_path, argument
     (tmp_path / "notes.txt").write_text("mine")
     assert cause in fieldloom(*arguments, expect=2, cwd=tmp_path, env={"XDG_STATE_HOME": str(tmp_path)}).stderr
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("notes.txt", "mine")]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        (["new", "other"], set()),
+        (["stop"], set()),
+        (["state", "s"], set()),
+        (["run", "aquarium", *SMALL, "--frames", 1], {"live.so"}),
+        (["run", "aquarium", *SMALL, "--frames", 1, "--link", 0], {"live.so", "libssl"}),
+    ],
+    ids=["new", "stop", "state", "headless", "linked"],
+)
+def test_only_a_run_loads_the_host_and_only_a_window_its_libraries(fieldloom, tmp_path, arguments, expected):
+    write_state(tmp_path / "s", {})
+    env = {"XDG_STATE_HOME": str(tmp_path), "LD_DEBUG": "files", "LD_DEBUG_OUTPUT": str(tmp_path / "loader")}
+    fieldloom(*arguments, cwd=tmp_path, env=env)
+    log = "".join(path.read_text() for path in tmp_path.glob("loader.*"))
+    assert "develop.so" in log
+    assert {name for name in ("live.so", "libssl", "libglfw", "libpango") if name in log} == expected

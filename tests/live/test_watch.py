@@ -1,8 +1,10 @@
 """`fieldloom watch` and `stop`, with the real compiler."""
 
+import contextlib
 import os
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -189,6 +191,29 @@ def test_neither_a_signal_to_the_host_nor_a_clients_exit_ends_watch(start, proje
     watch.expect(rf"slot 3 called exit\(\) in the client's frame, at .*client.cpp:{line}; back to slot 2")
     watch.expect("running slot 2")
     assert watch.observe().documents["camera"]["yaw"] == 21
+
+
+@pytest.mark.slow
+def test_a_shader_that_hangs_is_left_long_before_a_first_frame_would_be(start, project):
+    shader = project / "shaders/world.glsl"
+    watch = start("watch", project, "--headless", "--size", "256x256")
+    peer = watch.observe()
+    peer.until(lambda: peer.telemetry["shader_builds"] == 1)
+    peer.catch_up(20)
+    # lavapipe ends any loop after 65,535 rounds, so each round must be dear.
+    endless = "for (float x = direction.x; x < 9;) { " + "x = sin(x + exp(x) + time); " * 12 + "origin.y += x; }"
+    head = "float backdrop(vec3 origin, vec3 direction) {"
+    assert head in shader.read_text()
+    peer.until_more("shader_builds", lambda: save(shader, shader.read_text().replace(head, head + endless)))
+    stat = Path(f"/proc/{peer.telemetry['process']}/stat")
+    used_s = []
+    while "hung" not in watch.log:
+        with contextlib.suppress(OSError):
+            used_s.append(sum(map(int, stat.read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK"))
+        assert used_s[-1] - used_s[0] < 6 * os.cpu_count()  # Processor time, which a busy machine does not stretch.
+        time.sleep(0.05)
+    watch.expect("hung while drawing; back to slot 1 and the shaders that it was built with")
+    watch.expect("running slot 1")
 
 
 def test_stop_ends_a_build_that_is_under_way(start, fieldloom, project, tmp_path):

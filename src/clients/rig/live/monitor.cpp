@@ -9,9 +9,9 @@ namespace {
 
 constexpr evidence::Key program_key = "room/program";
 
-gpu::DeviceSetup device_setup() {
+gpu::DeviceSetup device_setup(const live::Window& window) {
     gpu::DeviceSetup setup;
-    live::Window::prepare(setup);
+    window.prepare(setup);
     return setup;
 }
 
@@ -39,10 +39,10 @@ std::string keys_line(const Program& program) {
 Monitor::Monitor(const std::string& title, Program& program, const FieldWatch* field)
     : program_(program),
       field_(field),
-      window_(title, {program.size().width, program.size().height}),
-      loop_(device_setup()),
+      window_(live::open_window(title, {program.size().width, program.size().height})),
+      loop_(device_setup(*window_)),
       view_(loop_.add_view(view_setup(program.size()), {})),
-      swapchain_(loop_.device(), [&](void* instance) { return window_.make_surface(instance); }) {}
+      swapchain_(loop_.device(), [&](void* instance) { return window_->make_surface(instance); }) {}
 
 void Monitor::press(char key) {
     if (key == 'a') program_.director().release();
@@ -53,11 +53,11 @@ void Monitor::press(char key) {
 }
 
 void Monitor::show(const room::Status& status) {
-    input_ = window_.poll();
+    input_ = window_->poll();
     for (const live::InputEvent& event : input_.events) {
         if (event.kind == live::InputEvent::Kind::key) press(event.key);
     }
-    if (window_.minimised() || !program_.picture()) return;
+    if (window_->minimised() || !program_.picture()) return;
 
     lines_ = fmt::format("{}  ·  {}{}\n", describe_room(status), keys_line(program_),
                          field_ != nullptr ? "  ·  F: field" : "");

@@ -22,7 +22,7 @@ public:
 
     /// Takes the keys, and shows the program's last frame.
     void show(const room::Status& status);
-    bool closed() const { return window_.closed(); }
+    bool closed() const { return window_->closed(); }
     files::ProgramRecord record() const { return files::record_of({tally_, loop_.device_name()}); }
 
 private:
@@ -32,14 +32,14 @@ private:
 
     Program& program_;
     const FieldWatch* field_;
-    live::Window window_;
+    std::unique_ptr<live::Window> window_;
     host::FrameLoop loop_;
     render::View& view_;
     gpu::Swapchain swapchain_;
     render::Picker picker_{loop_.device()};
     FieldScene field_scene_;
     bool shows_field_ = false;
-    live::Overlay overlay_;
+    live::Overlay overlay_{*window_};
     room::TimingBridge timing_;
     host::Tally tally_;
     live::Input input_;

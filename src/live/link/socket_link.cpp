@@ -1,11 +1,14 @@
-#include "fieldloom/live/link.hpp"
-
 #include <algorithm>
 #include <cmath>
+#include <deque>
+#include <mutex>
+#include <set>
 #include <utility>
 
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/message_pack.hpp"
+#include "fieldloom/live/link.hpp"
+#include "fieldloom/net/server.hpp"
 
 namespace fieldloom::live {
 namespace {
@@ -79,17 +82,65 @@ void apply(const Value& message, core::Documents& documents) {
     documents.remove(key);
 }
 
-}  // namespace
+/// The frame thread only applies a bounded number of requests and hands over a snapshot; all parsing, comparing and
+/// sending is the server thread's.
+class SocketLink final : public Link {
+public:
+    SocketLink(const LinkAddress& where, std::string client_name, const core::Documents& first);
 
-Link::Link(net::ServerSetup where, std::string client_name, std::shared_ptr<const core::Documents> first)
+    const std::string& url() const override { return server_.url(); }
+    void serve(core::Documents& documents, const sdk::Feed& feed) override;
+    void publish(std::shared_ptr<const core::Documents> snapshot) override;
+
+private:
+    struct Request {
+        net::Peer peer = 0;
+        Value message;
+        std::string refusal;
+    };
+
+    struct PeerState {
+        std::chrono::steady_clock::time_point opened;
+        bool greeted = false;
+        std::size_t unanswered = 0;
+        std::set<std::string, std::less<>> prefixes;
+    };
+
+    net::ServerSetup server_setup(const LinkAddress& where);
+    void welcome(net::Peer peer);
+    void hear(net::Peer peer, std::string_view bytes);
+    void dismiss_the_silent();
+    void flush();
+    void announce(std::string_view key, const Value& message);
+    void answer(const Request& request);
+    void send(net::Peer peer, const Value& message);
+
+    std::vector<Request> served_;  ///< The frame thread's own.
+
+    std::mutex mutex_;
+    std::deque<Request> inbox_;
+    std::vector<Request> outbox_;
+    std::shared_ptr<const core::Documents> newest_;
+
+    // The server thread's own.
+    std::string client_name_;
+    std::shared_ptr<const core::Documents> published_;
+    Value catalogue_;
+    std::map<net::Peer, PeerState> peers_;
+
+    net::Server server_;
+};
+
+SocketLink::SocketLink(const LinkAddress& where, std::string client_name, const core::Documents& first)
     : client_name_(std::move(client_name)),
-      published_(std::move(first)),
-      catalogue_(catalogue_of(*published_)),
-      server_(with_callbacks(std::move(where))) {
+      published_(std::make_shared<core::Documents>(first)),
+      catalogue_(catalogue_of(first)),
+      server_(server_setup(where)) {
     server_.start();
 }
 
-net::ServerSetup Link::with_callbacks(net::ServerSetup setup) {
+net::ServerSetup SocketLink::server_setup(const LinkAddress& where) {
+    net::ServerSetup setup{.address = where.address, .port = where.port, .token = where.token};
     setup.on_open = [this](net::Peer peer) { welcome(peer); };
     setup.on_message = [this](net::Peer peer, std::string_view bytes) { hear(peer, bytes); };
     setup.on_close = [this](net::Peer peer) { peers_.erase(peer); };
@@ -97,7 +148,7 @@ net::ServerSetup Link::with_callbacks(net::ServerSetup setup) {
     return setup;
 }
 
-void Link::serve(core::Documents& documents, const sdk::Feed& feed) {
+void SocketLink::serve(core::Documents& documents, const sdk::Feed& feed) {
     {
         const std::scoped_lock lock(mutex_);
         const auto end = inbox_.begin() + std::min(inbox_.size(), most_requests_a_frame);
@@ -114,20 +165,20 @@ void Link::serve(core::Documents& documents, const sdk::Feed& feed) {
     }
 }
 
-void Link::publish(std::shared_ptr<const core::Documents> snapshot) {
+void SocketLink::publish(std::shared_ptr<const core::Documents> snapshot) {
     const std::scoped_lock lock(mutex_);
     std::ranges::move(served_, std::back_inserter(outbox_));
     served_.clear();
     if (std::exchange(newest_, std::move(snapshot)) == nullptr) server_.post([this] { flush(); });
 }
 
-void Link::welcome(net::Peer peer) {
+void SocketLink::welcome(net::Peer peer) {
     peers_[peer].opened = std::chrono::steady_clock::now();
     send(peer, Map{{"type", "hello"}, {"format", 1}, {"client", client_name_}});
     send(peer, catalogue_);
 }
 
-void Link::hear(net::Peer peer, std::string_view bytes) {
+void SocketLink::hear(net::Peer peer, std::string_view bytes) {
     PeerState& state = peers_.at(peer);
     Value message;
     try {
@@ -151,14 +202,14 @@ void Link::hear(net::Peer peer, std::string_view bytes) {
     }
 }
 
-void Link::dismiss_the_silent() {
+void SocketLink::dismiss_the_silent() {
     for (const auto& [peer, state] : peers_) {
         if (state.greeted || std::chrono::steady_clock::now() - state.opened < net::Server::patience) continue;
         server_.dismiss(peer, core::to_message_pack(error({}, "silent", "no hello came within 3 seconds")));
     }
 }
 
-void Link::flush() {
+void SocketLink::flush() {
     std::unique_lock lock(mutex_);
     const std::shared_ptr<const core::Documents> before = std::exchange(published_, std::move(newest_));
     const std::vector<Request> requests = std::exchange(outbox_, {});
@@ -182,14 +233,14 @@ void Link::flush() {
     for (const Request& request : requests) answer(request);
 }
 
-void Link::announce(std::string_view key, const Value& message) {
+void SocketLink::announce(std::string_view key, const Value& message) {
     const auto matches = [&](const std::string& prefix) { return key.starts_with(prefix); };
     for (const auto& [peer, state] : peers_) {
         if (std::ranges::any_of(state.prefixes, matches)) send(peer, message);
     }
 }
 
-void Link::answer(const Request& request) {
+void SocketLink::answer(const Request& request) {
     const auto found = peers_.find(request.peer);
     if (found == peers_.end()) return;
     PeerState& state = found->second;
@@ -208,9 +259,15 @@ void Link::answer(const Request& request) {
     send(request.peer, Map{{"type", "ok"}, {"id", id}});
 }
 
-void Link::send(net::Peer peer, const Value& message) {
+void SocketLink::send(net::Peer peer, const Value& message) {
     if (server_.backlog(peer) <= longest_backlog_bytes) return server_.send(peer, core::to_message_pack(message));
     server_.dismiss(peer, core::to_message_pack(error({}, "slow", "over 1 MiB of messages went unread")));
 }
 
+}  // namespace
 }  // namespace fieldloom::live
+
+void fieldloom_open_link(const fieldloom::live::LinkAddress& where, const std::string& client_name,
+                         const fieldloom::core::Documents& first, std::unique_ptr<fieldloom::live::Link>& link) {
+    link = std::make_unique<fieldloom::live::SocketLink>(where, client_name, first);
+}

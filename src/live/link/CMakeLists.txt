@@ -1,0 +1,2 @@
+fieldloom_layer(link USES core live net)
+fieldloom_module(link link)
