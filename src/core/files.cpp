@@ -36,13 +36,18 @@ void replace_file(const std::filesystem::path& path, std::string_view contents, 
     const std::string partial = path.string() + ".new";
     const Descriptor file(open(partial.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
     if (!file) fail_to_write(path);
-    while (!contents.empty()) {
-        const ssize_t count = write(file.get(), contents.data(), contents.size());
-        if (count < 0) fail_to_write(path);
-        contents.remove_prefix(count);
+    try {
+        while (!contents.empty()) {
+            const ssize_t count = write(file.get(), contents.data(), contents.size());
+            if (count < 0) fail_to_write(path);
+            contents.remove_prefix(count);
+        }
+        if (durable && fdatasync(file.get()) != 0) fail_to_write(path);
+        if (std::rename(partial.c_str(), path.c_str()) != 0) fail_to_write(path);
+    } catch (const Failure&) {
+        std::remove(partial.c_str());
+        throw;
     }
-    if (durable && fdatasync(file.get()) != 0) fail_to_write(path);
-    if (std::rename(partial.c_str(), path.c_str()) != 0) fail_to_write(path);
 }
 
 Descriptor try_lock(const std::filesystem::path& path) {

@@ -18,6 +18,14 @@ Schema body() {
     return {"body", 1, {{"label", ""}, {"size", 1.0, 0.5, 2}, {"position", Value::List{0.0, 0.0}}}, 2};
 }
 
+TEST(ReplaceFile, LeavesNoDraftWhenItFails) {
+    const fs::path taken = fs::path(testing::TempDir()) / ("folder-" + std::to_string(std::random_device()()));
+    fs::create_directory(taken);
+    EXPECT_THROW(replace_file(taken, "text"), Failure);
+    EXPECT_FALSE(fs::remove(taken.string() + ".new"));
+    fs::remove(taken);
+}
+
 TEST(MessagePack, MatchesTheSpecificationsExample) {
     const std::string bytes = "\x82\xA7"s + "compact\xC3\xA6" + "schema" + '\0';
     const Value value = Value::Map{{"compact", true}, {"schema", 0}};

@@ -51,9 +51,30 @@ def test_files_as_people_save_them_give_the_same_results(fieldloom, folder):
     assert results() == clean
 
 
-def test_a_number_in_quotes_is_named_as_such(fieldloom, folder):
-    (folder / "lens.toml").write_text(LENS.replace("2.0", '"2.0"'))
-    assert re.search("lens.toml:4: .* no quotes", fieldloom("plan", folder / "lens.toml", expect=2).stderr)
+SLIPS = {
+    'radius = "2.0"': "with no quotes",
+    "radius = 2,5": "look like 0.5",
+    "radius = .5": "look like 0.5",
+    "id = lens": 'look like 0.5, "text"',
+    "id = “lens”": "as plain ones",
+    "radius = −2": "as plain ones",
+    r'file = "C:\Users\n.npy"': "in single quotes",
+    "raduis = 2": "did you mean 'radius'",
+    "microphone = 2": "here there are .*radius",
+}
+
+
+@pytest.mark.parametrize("line", SLIPS)
+def test_a_slip_of_the_hand_is_named_with_its_cure(fieldloom, tmp_path, line):
+    (tmp_path / "lens.toml").write_text(LENS.replace("radius = 2.0", line))
+    assert re.search(f"lens.toml:4: .*{SLIPS[line]}", fieldloom("plan", tmp_path / "lens.toml", expect=2).stderr)
+
+
+@pytest.mark.parametrize("words", ["plan lens.toml", "rays lens.toml rays.csv", "locate take.wav --array array.toml"])
+def test_a_table_that_is_lost_on_standard_output_is_a_failure(program, folder, words):
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run([program, *words.split()], cwd=folder, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 1 and done.stderr.count("No space left") == 1, done.stderr
 
 
 def start(program: Path, folder: Path, batch: str, most_bytes: int = resource.RLIM_INFINITY) -> subprocess.Popen:

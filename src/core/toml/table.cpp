@@ -52,6 +52,33 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
     return row.back();
 }
 
+/// Empty unless a known word is within a slip in every three letters, or only longer.
+std::string suggestion(std::string_view word, const Words& known) {
+    const std::string_view nearest = nearest_word(word, known);
+    const bool is_near =
+        nearest.starts_with(word) || edit_distance(word.substr(0, longest_word), nearest) <= (nearest.size() + 1) / 3;
+    return is_near ? fmt::format("; did you mean '{}'?", nearest) : "";
+}
+
+/// toml++ says what it expected; this says what to type. The line is never quoted, since it may hold a passphrase.
+std::string_view advice_on(const toml::parse_error& error, std::string_view text) {
+    for (auto left = error.source().begin.line; left > 1; --left) text.remove_prefix(text.find('\n') + 1);
+    const std::string_view line = text.substr(0, text.find_first_of("#\n"));
+    const auto has_any = [](std::string_view whole, std::initializer_list<std::string_view> parts) {
+        return std::ranges::any_of(parts, [&](auto part) { return whole.find(part) != std::string_view::npos; });
+    };
+    if (has_any(error.description(), {"escape sequence", "unicode scalar"})) {
+        return "; put a path with backslashes in single quotes";
+    }
+    if (has_any(line, {"“", "”", "„", "‘", "’", "−", "–", "\u00A0"})) {
+        return "; retype this line's quotes, minus signs and spaces as plain ones";
+    }
+    if (has_any(error.description(), {"value type", "floating-point", "boolean", "whitespace, saw ','"})) {
+        return R"(; values look like 0.5, "text", true or [1, 2, 3])";
+    }
+    return "";
+}
+
 std::optional<double> number_in(const toml::node& node, NumberRange range) {
     const std::optional<double> value = node.is_number() ? node.value<double>() : std::nullopt;
     return value && *value >= range.lowest && *value <= range.highest ? value : std::nullopt;
@@ -72,7 +99,7 @@ std::optional<std::vector<double>> numbers_in(const toml::node& node, std::size_
 
 std::string describe(NumberRange range) {
     const NumberRange any;
-    if (range.highest < any.highest) return fmt::format(" from {} to {}", range.lowest, range.highest);
+    if (range.highest < any.highest) return fmt::format(" from {:.10g} to {:.10g}", range.lowest, range.highest);
     return range.lowest > any.lowest ? fmt::format(" of {} or more", range.lowest) : "";
 }
 
@@ -123,7 +150,8 @@ TomlTable TomlTable::read(const std::filesystem::path& path, Words known) {
     try {
         file->top = toml::parse(text);
     } catch (const toml::parse_error& error) {
-        throw BadInput(fmt::format("{}:{}: {}", path.string(), error.source().begin.line, error.description()));
+        throw BadInput(fmt::format("{}:{}: {}{}", path.string(), error.source().begin.line, error.description(),
+                                   advice_on(error, text)));
     }
     TomlTable top(file, &file->top);
     known.emplace_back("format");
@@ -143,8 +171,9 @@ void TomlTable::refuse(std::string_view key, std::string_view why) const {
 void TomlTable::allow_only(const Words& known) const {
     for (const auto& [key, value] : Access{*this}.table()) {
         if (std::ranges::count(known, key.str()) > 0) continue;
-        refuse(key, fmt::format("unknown key '{}'; did you mean '{}'?", key.str().substr(0, longest_word),
-                                nearest_word(key, known)));
+        std::string help = suggestion(key, known);
+        if (help.empty()) help = fmt::format("; here there are {}", fmt::join(known, ", "));
+        refuse(key, fmt::format("unknown key '{}'{}", key.str().substr(0, longest_word), help));
     }
 }
 
@@ -189,7 +218,8 @@ std::size_t TomlTable::choice(std::string_view key, const Words& names, std::opt
     const std::string given = text(key);
     const auto found = std::ranges::find(names, given);
     if (found != names.end()) return static_cast<std::size_t>(found - names.begin());
-    refuse(key, fmt::format("unknown {} '{}'; did you mean '{}'? There are {}", key, given, nearest_word(given, names),
+    const std::string help = suggestion(given, names);
+    refuse(key, fmt::format("unknown {} '{}'{} There are {}", key, given, help.empty() ? "." : help,
                             fmt::join(names, ", ")));
 }
 
