@@ -38,7 +38,7 @@ set(may_use_clients
 
 # The only folders that may include a library's headers, by how their names begin. Tests may use any as their truth.
 set(libraries vulkan/ libav libsw pipewire/ spa/ ceres/ mpi.h faust/ obs boost/)
-set(owners "gpu|live" media media sound sound vision/survey ranks/mpi faust obs-plugin net)
+set(owners "gpu|live" media media sound/pipewire sound/pipewire vision/survey ranks/mpi faust obs-plugin net)
 
 get_filename_component(SOURCES "${SOURCES}" ABSOLUTE)
 file(GLOB_RECURSE files RELATIVE "${SOURCES}" "${SOURCES}/*.[ch]pp" "${SOURCES}/*.glsl" "${SOURCES}/*.comp")

@@ -9,7 +9,7 @@
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/doctor/obs_checks.hpp"
 #include "fieldloom/gpu/identity.hpp"
-#include "fieldloom/sound/playback.hpp"
+#include "fieldloom/sound/graph.hpp"
 
 namespace fieldloom::doctor {
 namespace {
@@ -28,7 +28,7 @@ Finding check_vulkan() {
 
 Finding check_pipewire() {
     try {
-        const sound::Playback silence("doctor", 48000);
+        sound::connect();
         return {"PipeWire", ok, "running"};
     } catch (const core::Failure& failure) {
         return {"PipeWire", problem,

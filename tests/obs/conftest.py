@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.live.test_window import daemon
+from tests.devices.pipewire import daemon
 from tests.obs.libobs import Libobs
 from tests.obs.programs import Stage
 

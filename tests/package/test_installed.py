@@ -17,6 +17,7 @@ from tests.manual import pages
 pytestmark = pytest.mark.slow
 
 MODULES = "room rig devices locate develop live scene optics film mpi faust survey doctor obs-plugin clients/aquarium"
+MODULES += " node codecs pipewire"
 # Each of these is installed as it stands in the checkout.
 COPIES = {
     "src/render/shaders/*.glsl": "share/fieldloom/shaders",

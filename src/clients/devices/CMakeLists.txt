@@ -1,3 +1,2 @@
-# A module of its own, since listing cameras needs none of FFmpeg.
 fieldloom_layer(devices_client USES core media sound room_live)
 fieldloom_module(devices devices_client)

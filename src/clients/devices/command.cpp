@@ -28,7 +28,7 @@ struct Listed {
 };
 
 void add_sound_devices(std::vector<Listed>& listed) {
-    const std::vector<sound::Device> devices = sound::Graph().devices();
+    const std::vector<sound::Device> devices = sound::connect()->devices();
     for (const bool sinks : {false, true}) {
         for (const sound::Device& device : devices) {
             if (device.is_sink != sinks || device.is_ours) continue;

@@ -18,7 +18,7 @@ namespace fieldloom::clients::rig {
 namespace {
 
 namespace fs = std::filesystem;
-using fieldloom::room::Rig;
+using room::Rig;
 
 enum class Part { paths, cameras, board };
 
@@ -81,7 +81,7 @@ core::ExitCode run_calibrate(int argc, char** argv) {
     const std::optional<Options> options = parse(argc, argv);
     if (!options) return core::ExitCode::done;
     if (!options->prints.empty()) return write_prints(options->prints), core::ExitCode::done;
-    const Rig rig = fieldloom::room::read_rig(options->rig);
+    const Rig rig = room::read_rig(options->rig);
     const auto earlier = audio::load_calibration(rig.path, options->only ? rig.calibration : "");
     core::catch_stop_signals();
 
@@ -91,7 +91,7 @@ core::ExitCode run_calibrate(int argc, char** argv) {
         calibration.poses = measure_poses(
             {.rig = rig, .seconds = options->seconds, .headless = options->headless, .vulkan = !options->headless});
     } else {
-        const bool is_local = std::ranges::all_of(rig.sources, &fieldloom::room::RigSource::is_local);
+        const bool is_local = std::ranges::all_of(rig.sources, &room::RigSource::is_local);
         Studio studio(rig, options->wait_s.value_or(is_local ? 5 : 120));
         const bool sweeps = options->wants(Part::paths) && !rig.loudspeakers.empty();
         if (!sweeps && (!options->wants(Part::cameras) || studio.cameras().empty())) {

@@ -5,34 +5,21 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <numeric>
 
 #include "fieldloom/audio/live/sweep.hpp"
 #include "fieldloom/core/log.hpp"
-#include "fieldloom/media/packet_decoder.hpp"
 
 namespace fieldloom::clients::rig {
 namespace {
 
-using fieldloom::room::Rig;
-using fieldloom::room::RigSource;
-using fieldloom::room::SourceKind;
+using room::Rig;
+using room::RigSource;
+using room::SourceKind;
 
 /// How long after its timestamp a sound may still come: a wireless loudspeaker, and then a network.
 constexpr double local_wait_s = 1;
 constexpr double network_wait_s = 3;
 constexpr float full_scale = 0.985F;
-
-float brightness_of(media::PacketDecoder& decoder) {
-    constexpr int side = 64;
-    std::array<std::uint8_t, side * side * 3 / 2> nv12;
-    decoder.fit(side, side, nv12);
-    // The picture keeps its shape between black bars, which are left out.
-    const double share =
-        1.0 * std::min(decoder.width(), decoder.height()) / std::max(decoder.width(), decoder.height());
-    const double mean = std::accumulate(nv12.begin(), nv12.begin() + side * side, 0.0) / (side * side);
-    return static_cast<float>((mean - 16) / 219 / share);
-}
 
 /// Clicks at the cue's flashes, which fall evenly over the phases of any frame rate.
 std::vector<float> simulate_clicks(int sample_rate, Cue& cue) {
@@ -103,12 +90,7 @@ void measure_cameras(Studio& studio, const Rig& rig, double seconds, Findings& f
         return;
     }
     const RigSource& reference = rig.sources[*rig.reference];
-    std::map<std::string, std::vector<audio::Glimpse>> glimpses;
-    Cue cue{.label = "watching",
-            .seconds = seconds,
-            .watch = [&](const std::string& source, double host_s, media::PacketDecoder& decoder) {
-                glimpses[source].push_back({host_s, brightness_of(decoder)});
-            }};
+    Cue cue{.label = "watching", .seconds = seconds, .watches = true};
     std::vector<float> clicks;
     if (reference.kind == SourceKind::simulated && !rig.loudspeakers.empty()) {
         cue.loudspeaker = 0;
@@ -118,7 +100,7 @@ void measure_cameras(Studio& studio, const Rig& rig, double seconds, Findings& f
                                                     "on and off, near {}, so that it lights what every camera sees",
                                                     seconds, reference.name));
     }
-    const Take take = studio.record(cue);
+    Take take = studio.record(cue);
 
     std::vector<double> clicks_s;
     if (const auto sound = take.sounds.find(reference.name); sound != take.sounds.end()) {
@@ -126,7 +108,7 @@ void measure_cameras(Studio& studio, const Rig& rig, double seconds, Findings& f
         for (double& click_s : clicks_s) click_s = sound->second.stamps.room_time_s(click_s);
     }
     for (const std::string& camera : cameras) {
-        const auto found = audio::measure_flash_latency(glimpses[camera], clicks_s);
+        const auto found = audio::measure_flash_latency(take.glimpses[camera], clicks_s);
         if (!found) {
             findings.troubles.push_back(
                 fmt::format("{} saw fewer than three flashes that go with the {} clicks that {} heard", camera,
@@ -136,7 +118,8 @@ void measure_cameras(Studio& studio, const Rig& rig, double seconds, Findings& f
         Findings::Flashes& flashes =
             findings.flashes.emplace_back(Findings::Flashes{findings.calibration.cameras.size()});
         for (const double click_s : found->clicks_s) {
-            for (audio::Glimpse& glimpse : flashes.glimpses.emplace_back(glimpses[camera])) glimpse.time_s -= click_s;
+            for (audio::Glimpse& glimpse : flashes.glimpses.emplace_back(take.glimpses[camera]))
+                glimpse.time_s -= click_s;
         }
         findings.calibration.cameras.push_back(
             {camera, found->latency_s, found->sigma_s, static_cast<int>(found->clicks_s.size())});

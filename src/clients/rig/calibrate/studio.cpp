@@ -3,19 +3,21 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <deque>
 #include <mutex>
+#include <numeric>
 #include <thread>
 #include <utility>
 
 #include "fieldloom/audio/live/timestamp_fit.hpp"
+#include "fieldloom/clients/rig/codecs.hpp"
 #include "fieldloom/clients/rig/inputs/inputs.hpp"
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/log.hpp"
 #include "fieldloom/core/progress.hpp"
 #include "fieldloom/core/stop_signals.hpp"
-#include "fieldloom/media/packet_decoder.hpp"
 #include "fieldloom/room/live/simulation.hpp"
 
 namespace fieldloom::clients::rig {
@@ -83,25 +85,33 @@ struct Listener {
     SoundTake take;
 };
 
+float brightness_of(PictureDecoder& decoder, const PictureDecoder::Picture& picture) {
+    constexpr int side = 64;
+    std::array<std::uint8_t, side * side * 3 / 2> nv12;
+    decoder.fit(side, side, nv12);
+    // The picture keeps its shape between black bars, which are left out.
+    const double share = 1.0 * std::min(picture.width, picture.height) / std::max(picture.width, picture.height);
+    const double mean = std::accumulate(nv12.begin(), nv12.begin() + side * side, 0.0) / (side * side);
+    return static_cast<float>((mean - 16) / 219 / share);
+}
+
+/// One source's pictures. It decodes them only during a take that watches.
 struct Watcher {
-    void drain(const std::string& name, const Cue* cue) {
+    void drain(bool watches) {
         for (VideoPacket packet; inlet.pop(packet);) {
             if (!packet.format || !std::isfinite(packet.device_time_s)) continue;
             if (!stamps || packet.epoch != epoch) stamps.emplace(network_patience_s);
             epoch = packet.epoch;
             stamps->add(packet.device_time_s, packet.captured_s.value_or(packet.arrival_s));
-            if (cue == nullptr || !cue->watch || packet.format != format) decoder.reset();
+            if (!watches || packet.format != format) decoder.reset();
             format = packet.format;
-            if (cue == nullptr || !cue->watch || (!decoder && !packet.key)) continue;
-            if (!decoder) {
-                decoder.emplace(
-                    media::PacketFormat{format->codec, format->pixel_format, format->width, format->height,
-                                        format->extradata},
-                    media::VideoInfo{.rotation_degrees = format->rotation_degrees, .mirrored = format->mirrored});
-            }
+            if (!watches || (!decoder && !packet.key)) continue;
+            if (!decoder) decoder = codecs().open_decoder(*format);
             decoder->send(packet.bytes, std::ssize(sent_s));
             sent_s.push_back(stamps->fit().room_time_s(packet.device_time_s));
-            while (const auto number = decoder->next()) cue->watch(name, sent_s.at(*number), *decoder);
+            while (const auto picture = decoder->next()) {
+                glimpses.push_back({sent_s.at(picture->number), brightness_of(*decoder, *picture)});
+            }
         }
     }
 
@@ -109,8 +119,9 @@ struct Watcher {
     std::optional<audio::TimestampFit> stamps;
     std::uint32_t epoch = 0;
     std::shared_ptr<const VideoFormat> format;
-    std::optional<media::PacketDecoder> decoder;
+    std::unique_ptr<PictureDecoder> decoder;
     std::vector<double> sent_s;  ///< The host time of each packet that the decoder was sent.
+    std::vector<audio::Glimpse> glimpses;
 };
 
 struct Loudspeaker {
@@ -175,7 +186,7 @@ struct Studio::State final : Intake {
         }
         const std::scoped_lock lock(mutex);
         for (auto& [name, listener] : listeners) listener.drain(cue != nullptr ? cue->seconds : 0);
-        for (auto& [name, watcher] : watchers) watcher.drain(name, cue);
+        for (auto& [name, watcher] : watchers) watcher.drain(cue != nullptr && cue->watches);
     }
 
     bool is_complete() {
@@ -206,12 +217,11 @@ Studio::Studio(const Rig& rig, double patience_s) : state_(std::make_unique<Stat
                                           std::span<float> samples) {
         state.loudspeakers[index].feed(frame, played_s, samples);
     };
-    const bool is_simulated = std::ranges::count(rig.sources, SourceKind::simulated, &RigSource::kind) > 0;
     if (!rig.is_self_contained()) {
-        state.devices = open_inputs(state.rig, state, {}, is_simulated ? LoudspeakerFeed() : feed);
+        state.devices = open_inputs(state.rig, state, {}, feed);
         state.now_s = host_time_s();
     }
-    state.simulation.emplace(state.rig, state, is_simulated ? feed : LoudspeakerFeed(), state.now_s);
+    state.simulation.emplace(state.rig, state, has_source(rig, SourceKind::simulated) ? feed : nullptr, state.now_s);
     for (const double end_s = state.now_s + patience_s; state.now_s < end_s && !state.is_complete();)
         state.pass(nullptr);
     for (const double end_s = state.now_s + settling_s; state.now_s < end_s;) state.pass(nullptr);
@@ -221,6 +231,7 @@ Studio::~Studio() = default;
 
 Take Studio::record(const Cue& cue) {
     State& state = *state_;
+    if (cue.watches) codecs();
     state.pass(nullptr);
     Loudspeaker* loudspeaker = cue.loudspeaker ? &state.loudspeakers[*cue.loudspeaker] : nullptr;
     const auto require_playing = [&](bool holds) {
@@ -262,6 +273,7 @@ Take Studio::record(const Cue& cue) {
     for (auto& [name, listener] : state.listeners) {
         if (!listener.take.channels.empty()) take.sounds[name] = listener.finish();
     }
+    for (auto& [name, watcher] : state.watchers) take.glimpses[name] = std::exchange(watcher.glimpses, {});
     return take;
 }
 

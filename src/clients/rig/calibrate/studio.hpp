@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -9,11 +8,9 @@
 #include <vector>
 
 #include "fieldloom/audio/live/clock_fit.hpp"
+#include "fieldloom/audio/live/flash_and_click.hpp"
+#include "fieldloom/clients/rig/live/names.hpp"
 #include "fieldloom/room/live/rig.hpp"
-
-namespace fieldloom::media {
-class PacketDecoder;
-}
 
 namespace fieldloom::clients::rig {
 
@@ -26,7 +23,9 @@ struct SoundTake {
 
 struct Take {
     std::map<std::string, SoundTake> sounds;  ///< By source.
-    std::optional<audio::ClockFit> played;    ///< From the time within the cue's sound onto the host's clock.
+    /// By source, if the cue watches: each picture's brightness, at the host time that its timestamp gives.
+    std::map<std::string, std::vector<audio::Glimpse>> glimpses;
+    std::optional<audio::ClockFit> played;  ///< From the time within the cue's sound onto the host's clock.
 };
 
 /// What to do during a take.
@@ -36,8 +35,7 @@ struct Cue {
     std::optional<std::size_t> loudspeaker;
     std::span<const float> sound;   ///< At the rig's rate.
     std::vector<double> flashes_s;  ///< When a simulated room is lit, from the start of the sound.
-    /// Gets each camera's pictures, with the host time that their timestamps give. The decoder holds the picture.
-    std::function<void(const std::string& source, double host_s, media::PacketDecoder& decoder)> watch;
+    bool watches = false;
 };
 
 /// A rig's devices, opened to be measured. A rig with no real device runs on a simulated clock, and its talkers keep
@@ -45,7 +43,7 @@ struct Cue {
 class Studio {
 public:
     /// Waits up to `patience_s` for every device to send something.
-    Studio(const fieldloom::room::Rig& rig, double patience_s);
+    Studio(const room::Rig& rig, double patience_s);
     ~Studio();
 
     /// Throws core::Failure if the cue's loudspeaker does not play, or the user interrupts.

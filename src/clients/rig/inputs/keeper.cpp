@@ -21,13 +21,12 @@ void Condition::set(bool connected, const std::string& words) {
     intake_->describe(name_, connected, words);
 }
 
-GraphKeeper::GraphKeeper(std::function<void(sound::Graph*)> tend)
-    : tend_(std::move(tend)), graph_(std::make_unique<sound::Graph>()) {
+GraphKeeper::GraphKeeper(std::function<void(sound::Graph*)> tend) : tend_(std::move(tend)), graph_(sound::connect()) {
     tend_(graph_.get());
     thread_ = std::jthread([this](const std::stop_token& stop) {
         while (rest(stop, graph_ ? 0.1 : 0.5)) {
             try {
-                if (!graph_) graph_ = std::make_unique<sound::Graph>();
+                if (!graph_) graph_ = sound::connect();
             } catch (const core::Failure&) {
                 continue;  // It is not back yet.
             }
@@ -43,9 +42,10 @@ GraphKeeper::~GraphKeeper() {
     tend_(nullptr);
 }
 
-std::shared_ptr<const room::VideoFormat> to_video_format(const media::PacketFormat& format) {
-    return std::make_shared<room::VideoFormat>(
-        room::VideoFormat{format.codec, format.pixel_format, format.width, format.height, format.extradata});
+std::shared_ptr<const room::VideoFormat> to_video_format(const media::PacketFormat& format, int rotation_degrees,
+                                                         bool mirrored) {
+    return std::make_shared<room::VideoFormat>(room::VideoFormat{
+        format.codec, format.pixel_format, format.width, format.height, format.extradata, rotation_degrees, mirrored});
 }
 
 room::VideoPacket to_video_packet(const media::LivePicture& picture, std::shared_ptr<const room::VideoFormat> format,

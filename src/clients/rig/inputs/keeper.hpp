@@ -43,7 +43,8 @@ private:
     std::jthread thread_;
 };
 
-std::shared_ptr<const room::VideoFormat> to_video_format(const media::PacketFormat& format);
+std::shared_ptr<const room::VideoFormat> to_video_format(const media::PacketFormat& format, int rotation_degrees = 0,
+                                                         bool mirrored = false);
 
 /// It arrives now. Its epoch counts on from `first_epoch`.
 room::VideoPacket to_video_packet(const media::LivePicture& picture, std::shared_ptr<const room::VideoFormat> format,

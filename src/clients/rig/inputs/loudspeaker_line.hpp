@@ -4,7 +4,7 @@
 
 #include "fieldloom/audio/resampler.hpp"
 #include "fieldloom/room/live/intake.hpp"
-#include "fieldloom/sound/device_stream.hpp"
+#include "fieldloom/sound/stream.hpp"
 
 namespace fieldloom::clients::rig {
 

@@ -9,7 +9,6 @@
 #include "fieldloom/clients/rig/inputs/track_ring.hpp"
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/log.hpp"
-#include "fieldloom/sound/virtual_source.hpp"
 
 namespace fieldloom::clients::rig {
 namespace {
@@ -43,7 +42,7 @@ private:
 
         room::Track track;
         TrackRing ring;
-        std::unique_ptr<sound::VirtualSource> source;  ///< The keeper's, as is the next.
+        std::unique_ptr<sound::Stream> source;  ///< The keeper's, as is the next.
         bool is_offered = false;
     };
 
@@ -54,15 +53,15 @@ private:
         }
     }
 
-    std::unique_ptr<sound::VirtualSource> offer(sound::Graph& graph, Lane& lane) {
+    std::unique_ptr<sound::Stream> offer(sound::Graph& graph, Lane& lane) {
         try {
-            return std::make_unique<sound::VirtualSource>(
-                graph, "fieldloom." + lane.track.name, "Fieldloom " + lane.track.name, lane.track.channels,
-                [this, &lane](const sound::DriverClock& cycle, int rate, std::span<float> interleaved) {
-                    const Playhead::Stretch stretch = playhead_.stretch_of(cycle);
-                    if (rate == cycle.sample_rate) return lane.ring.read(stretch, interleaved);
-                    lane.ring.read_on(stretch, static_cast<double>(cycle.sample_rate) / rate, interleaved);
-                });
+            return graph.offer("fieldloom." + lane.track.name, "Fieldloom " + lane.track.name, lane.track.channels,
+                               [this, &lane](const sound::DriverClock& cycle, int rate, std::span<float> interleaved) {
+                                   const Playhead::Stretch stretch = playhead_.stretch_of(cycle);
+                                   if (rate == cycle.sample_rate) return lane.ring.read(stretch, interleaved);
+                                   lane.ring.read_on(stretch, static_cast<double>(cycle.sample_rate) / rate,
+                                                     interleaved);
+                               });
         } catch (const core::Failure& problem) {
             core::log(core::Severity::warning, fmt::format("{}: {}", lane.track.name, problem.what()));
             return nullptr;

@@ -1,7 +1,6 @@
 // A rig's microphones, loopbacks and loudspeakers.
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -80,7 +79,7 @@ private:
             inlet->push(block_, interleaved);
             ++block_.sequence;
         };
-        return std::make_unique<sound::DeviceStream>(graph, device, "fieldloom-in." + source_.name, record);
+        return graph.record(device, "fieldloom-in." + source_.name, record);
     }
 
     void tell(bool connected, const std::string& words) override { condition_.set(connected, words); }
@@ -99,9 +98,8 @@ public:
 private:
     Stream open(sound::Graph& graph, const sound::Device& device) override {
         line_.restart();
-        return std::make_unique<sound::DeviceStream>(
-            graph, device, "fieldloom-out." + loudspeaker_.name, loudspeaker_.channel,
-            [this](const sound::Cycle& cycle, std::span<float> mono) { line_.play(cycle, mono); });
+        return graph.play(device, "fieldloom-out." + loudspeaker_.name, loudspeaker_.channel,
+                          [this](const sound::Cycle& cycle, std::span<float> mono) { line_.play(cycle, mono); });
     }
 
     void tell(bool connected, const std::string& words) override {
@@ -176,10 +174,8 @@ std::unique_ptr<room::Input> open_sound_devices(const room::Rig& rig, room::Inta
         Side& side = source.kind == room::SourceKind::loopback ? sinks : sources;
         side.add(source.device, std::make_unique<Recording>(source, intake));
     }
-    const bool is_simulated = std::ranges::count(rig.sources, room::SourceKind::simulated, &room::RigSource::kind) > 0;
     for (std::size_t index = 0; feed && index < rig.loudspeakers.size(); ++index) {
-        const std::string& device = rig.loudspeakers[index].device;
-        if (!is_simulated || !device.empty()) sinks.add(device, std::make_unique<Playing>(rig, index, feed));
+        sinks.add(rig.loudspeakers[index].device, std::make_unique<Playing>(rig, index, feed));
     }
     if (sources.uses.empty() && sinks.uses.empty()) return nullptr;
     return std::make_unique<SoundDevices>(std::move(sources), std::move(sinks));

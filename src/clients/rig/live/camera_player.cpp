@@ -48,10 +48,7 @@ void CameraPlayer::send(const CameraStream& stream, const KeptPacket& kept) {
         decoded_.reset();
         awaits_key_ = true;
         try {
-            decoder_.emplace(
-                media::PacketFormat{format_->codec, format_->pixel_format, format_->width, format_->height,
-                                    format_->extradata},
-                media::VideoInfo{.rotation_degrees = format_->rotation_degrees, .mirrored = format_->mirrored});
+            decoder_ = codecs().open_decoder(*format_);
         } catch (const core::Failure& failure) {
             if (!std::exchange(has_warned_, true)) {
                 core::log(core::Severity::warning, fmt::format("{} has no picture: {}", stream.id(), failure.what()));
@@ -80,8 +77,8 @@ void CameraPlayer::decode(const CameraStream& stream) {
     };
     constexpr std::int64_t deepest_reordering = 16;
     while (!has_arrived()) {
-        if (const auto number = decoder_ ? decoder_->next() : std::nullopt) {
-            decoded_ = number;
+        if (const auto picture = decoder_ ? decoder_->next() : std::nullopt) {
+            decoded_ = picture->number;
             fitted_.clear();
         } else if (const KeptPacket* kept = find_packet(stream, next_number_);
                    kept != nullptr && next_number_ <= wanted_->number + deepest_reordering) {

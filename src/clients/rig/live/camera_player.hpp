@@ -4,8 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "fieldloom/clients/rig/live/names.hpp"
-#include "fieldloom/media/packet_decoder.hpp"
+#include "fieldloom/clients/rig/codecs.hpp"
 #include "fieldloom/room/camera_stream.hpp"
 
 namespace fieldloom::clients::rig {
@@ -36,7 +35,7 @@ private:
 
     const room::KeptPacket* wanted_ = nullptr;
     std::shared_ptr<const room::VideoFormat> format_;
-    std::optional<media::PacketDecoder> decoder_;
+    std::unique_ptr<PictureDecoder> decoder_;
     std::int64_t next_number_ = 0;  ///< Of the packet to send.
     bool awaits_key_ = true;
     bool has_warned_ = false;

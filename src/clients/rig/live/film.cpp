@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "fieldloom/media/video_fitter.hpp"
 #include "fieldloom/room/live/recorder.hpp"
 
 namespace fieldloom::clients::rig {
@@ -30,17 +31,17 @@ Film::Film(std::string file_name, const FilmFormat& format)
 }
 
 void Film::begin(const std::filesystem::path& folder) {
-    encoder_.emplace(media::ProgramEncoderSetup{
-        .output = folder / file_name_,
-        .width = format_.width,
-        .height = format_.height,
-        .rate_numerator = format_.rate.numerator,
-        .rate_denominator = format_.rate.denominator,
-        .layout = media::PictureLayout::nv12,
-        .sound_rate = format_.sample_rate,
-        .sound_channels = channels,
-        .read_sound = [this](std::int64_t first_frame, std::span<float> samples) { read_sound(first_frame, samples); },
-        .live = true});
+    encoder_ = codecs_.open_encoder(
+        {.output = folder / file_name_,
+         .width = format_.width,
+         .height = format_.height,
+         .rate_numerator = format_.rate.numerator,
+         .rate_denominator = format_.rate.denominator,
+         .layout = media::PictureLayout::nv12,
+         .sound_rate = format_.sample_rate,
+         .sound_channels = channels,
+         .read_sound = [this](std::int64_t first_frame, std::span<float> samples) { read_sound(first_frame, samples); },
+         .live = true});
 }
 
 void Film::add(std::uint64_t number, Pixels pixels) {
@@ -84,7 +85,7 @@ bool Film::take_picture() {
 
 void Film::encode() {
     const std::uint8_t* luma = (shown_ ? shown_ : black_)->data();
-    encoder_.value().add_picture({{luma, luma + format_.width * format_.height}, {format_.width, format_.width}});
+    encoder_->add_picture({{luma, luma + format_.width * format_.height}, {format_.width, format_.width}});
     ++frames_;
 }
 
@@ -96,7 +97,7 @@ void Film::write(double end_s) {
         if (frames_ == 0 || heard_s() - time_of(frames_ + 1) < longest_lag_s) {
             encode();
         } else {
-            encoder_.value().hold_picture();
+            encoder_->hold_picture();
             held_frames_ = held + 1;
             ++frames_;
         }
@@ -109,7 +110,7 @@ void Film::finish(double end_s) {
         take_picture();
         encode();
     }
-    encoder_.value().finish();
+    encoder_->finish();
 }
 
 }  // namespace fieldloom::clients::rig

@@ -3,11 +3,9 @@
 #include <atomic>
 #include <deque>
 #include <mutex>
-#include <optional>
 
 #include "fieldloom/clients/rig/live/camera_player.hpp"
 #include "fieldloom/clients/rig/live/names.hpp"
-#include "fieldloom/media/program_encoder.hpp"
 #include "fieldloom/media/timecode.hpp"
 #include "fieldloom/room/live/tap.hpp"
 
@@ -60,7 +58,8 @@ private:
     std::mutex mutex_;
     std::deque<std::pair<std::uint64_t, Pixels>> waiting_;
 
-    std::optional<media::ProgramEncoder> encoder_;
+    const Codecs& codecs_ = codecs();
+    std::unique_ptr<FilmEncoder> encoder_;
     Pixels black_;
     Pixels shown_;
     std::atomic<std::uint64_t> frames_ = 0;

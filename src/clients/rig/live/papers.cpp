@@ -5,8 +5,10 @@
 #include <cmath>
 
 #include "fieldloom/bus/catalogue.hpp"
+#include "fieldloom/clients/rig/field/field_watch.hpp"
 #include "fieldloom/clients/rig/live/obs_output.hpp"
 #include "fieldloom/clients/room/json.hpp"
+#include "fieldloom/core/files.hpp"
 #include "fieldloom/core/message_pack.hpp"
 
 namespace fieldloom::clients::rig {
@@ -19,13 +21,16 @@ using room::Status;
 using room::Track;
 using room::TrackKind;
 
+constexpr double paper_interval_s = 1;
+constexpr double paper_share = 0.01;  // Of a core, however long the night's papers grow.
+
 /// Room time begins with the recording, and the timeline with the reference.
-double timeline_start_s(const Account& account) {
-    const audio::TimeMap map = account.rig.reference ? account.engine.map_of(*account.rig.reference) : audio::TimeMap();
+double timeline_start_s(const Run& run) {
+    const audio::TimeMap map = run.rig.reference ? run.engine.map_of(*run.rig.reference) : audio::TimeMap();
     if (map.segments.empty()) return 0;
     const audio::Anchor& first = map.segments.front().anchors.front();
-    return static_cast<double>(std::llround((first.source_s - first.reference_s) * account.rig.sample_rate)) /
-           account.rig.sample_rate;
+    return static_cast<double>(std::llround((first.source_s - first.reference_s) * run.rig.sample_rate)) /
+           run.rig.sample_rate;
 }
 
 const char* placed_by(const SourceStatus& source) {
@@ -33,15 +38,15 @@ const char* placed_by(const SourceStatus& source) {
     return source.locked_at_s || source.hold == Hold::reference ? "sound" : "timestamps";
 }
 
-Json track_json(const Account& account, std::size_t index, const SourceStatus& source, double start_s) {
-    audio::TimeMap map = account.engine.map_of(index);
+Json track_json(const Run& run, std::size_t index, const SourceStatus& source, double start_s) {
+    audio::TimeMap map = run.engine.map_of(index);
     for (audio::Segment& segment : map.segments) {
         for (audio::Anchor& anchor : segment.anchors) anchor.reference_s += start_s;
     }
     const bool is_placed = !map.segments.empty() || source.pictures > 0;
     Json track;
     track["input"] = source.name;
-    track["status"] = !is_placed ? "unmatched" : index == account.rig.reference ? "reference" : "locked";
+    track["status"] = !is_placed ? "unmatched" : index == run.rig.reference ? "reference" : "locked";
     track["confidence"] = source.confidence;
     track["drift_ppm"] = source.drift_ppm;
     track["stem"] = source.channels > 0 ? Json(source.name + ".wav") : Json();
@@ -108,7 +113,7 @@ Json source_json(const SourceStatus& source, double start_s) {
 }
 
 /// The steps from the device to the outputs, as the engine set them up.
-Json stem_json(const Account& account, const Track& track, const Status& status) {
+Json stem_json(const Run& run, const Track& track, const Status& status) {
     Json json;
     json["name"] = track.name;
     json["kind"] = std::array{"raw", "processed", "mix", "bed", "folded"}.at(static_cast<std::size_t>(track.kind));
@@ -121,7 +126,7 @@ Json stem_json(const Account& account, const Track& track, const Status& status)
     } else {
         std::string stems;
         for (const SourceStatus& source : status.sources) {
-            const room::RigSource* named = account.rig.find(source.name);
+            const room::RigSource* named = run.rig.find(source.name);
             if (source.channels == 0 || (named != nullptr && !named->in_mix)) continue;
             stems += (stems.empty() ? " " : ", ") + source.name;
         }
@@ -132,7 +137,7 @@ Json stem_json(const Account& account, const Track& track, const Status& status)
     for (const std::string& step : track.steps) path.push_back(step);
     json["file"] = file_name_of(track).value_or("");
     json["pipewire"] = false;
-    json["frames"] = account.recording.stems().frames();
+    json["frames"] = run.recording.stems().frames();
     return json;
 }
 
@@ -155,36 +160,34 @@ Json record_json(const std::optional<files::ProgramRecord>& record) {
     return json;
 }
 
-Json program_json(const Account& account) {
-    Json program = record_json(account.pictures.program);
+Json program_json(const Run& run, const PictureAccount& pictures) {
+    Json program = record_json(pictures.program);
     if (program.is_null()) return program;
-    const Film& film = account.recording.films().front();
-    program["width"] = account.rig.program.width;
-    program["height"] = account.rig.program.height;
-    program["fps"] = account.rig.program.fps;
+    const Film& film = run.recording.films().front();
+    program["width"] = run.rig.program.width;
+    program["height"] = run.rig.program.height;
+    program["fps"] = run.rig.program.fps;
     program["made_frames"] = program["frames"].get<std::int64_t>();
     program["frames"] = film.frames();
     program["held_frames"] = film.held_frames();
     return program;
 }
 
-}  // namespace
-
-std::string sync_json(const Account& account) {
-    const Status status = account.engine.status();
-    const double start_s = timeline_start_s(account);
+std::string sync_json(const Run& run) {
+    const Status status = run.engine.status();
+    const double start_s = timeline_start_s(run);
     Json json;
     json["format"] = 1;
     json["live"] = true;
-    json["sample_rate"] = account.rig.sample_rate;
+    json["sample_rate"] = run.rig.sample_rate;
     json["timeline_start_s"] = start_s;
-    json["frames"] = account.recording.stems().frames();
-    json["time_reference"] = account.time_reference;
+    json["frames"] = run.recording.stems().frames();
+    json["time_reference"] = run.time_reference;
     for (const char* list : {"tracks", "microphones", "unused_channels", "skipped"}) json[list] = Json::array();
     for (std::size_t index = 0; index < status.sources.size(); ++index) {
         const SourceStatus& source = status.sources[index];
-        json["tracks"].push_back(track_json(account, index, source, start_s));
-        const std::size_t named = index < account.rig.sources.size() ? account.rig.sources[index].channels.size() : 0;
+        json["tracks"].push_back(track_json(run, index, source, start_s));
+        const std::size_t named = index < run.rig.sources.size() ? run.rig.sources[index].channels.size() : 0;
         for (std::size_t channel = 1; source.channels > 0 && channel <= std::max<std::size_t>(named, 1); ++channel) {
             Json& microphone = json["microphones"].emplace_back();
             microphone["name"] = named > 1 ? source.name + " " + std::to_string(channel) : source.name;
@@ -195,18 +198,19 @@ std::string sync_json(const Account& account) {
     return files::json_text(json);
 }
 
-std::string receipt_json(const Account& account) {
-    const std::vector<Track> tracks = account.engine.tracks();
-    const Status status = account.engine.status();
-    const double start_s = timeline_start_s(account);
-    const std::string failure = account.recording.failure();
+std::string receipt_json(const Run& run, const PictureAccount& pictures, bool has_ended) {
+    const core::Value obs = run.obs != nullptr ? run.obs->receipt() : core::Value();
+    const std::vector<Track> tracks = run.engine.tracks();
+    const Status status = run.engine.status();
+    const double start_s = timeline_start_s(run);
+    const std::string failure = run.recording.failure();
     Json json;
     json["format"] = 1;
     json["version"] = FIELDLOOM_VERSION;
-    json["state"] = !failure.empty() ? "failed" : account.has_ended ? "ended" : "running";
+    json["state"] = !failure.empty() ? "failed" : has_ended ? "ended" : "running";
     if (!failure.empty()) json["failure"] = failure;
-    json["rig"] = account.rig.path.string();
-    json["calibration"] = account.calibration.empty() ? Json() : Json(account.calibration);
+    json["rig"] = run.rig.path.string();
+    json["calibration"] = run.calibration.empty() ? Json() : Json(run.calibration);
     json["timeline_start_s"] = start_s;
     json["timeline_end_s"] = start_s + status.room_time_s;
     json["mode"] = std::array{"passive", "active", "hybrid"}.at(static_cast<std::size_t>(status.mode));
@@ -214,37 +218,59 @@ std::string receipt_json(const Account& account) {
     json["delay_s"] = status.delay_s;
     json["worst_delay_s"] = status.worst_delay_s;
     json["audio_load"] = status.audio_load;
-    json["unwritten_frames"] = account.recording.stems().lost_frames();
+    json["unwritten_frames"] = run.recording.stems().lost_frames();
     for (const SourceStatus& source : status.sources) json["sources"].push_back(source_json(source, start_s));
     std::vector<std::string> files;
     for (const Track& track : tracks) {
         const std::optional<std::string> file = file_name_of(track);
         if (file) {
-            json["stems"].push_back(stem_json(account, track, status));
+            json["stems"].push_back(stem_json(run, track, status));
             files.push_back(*file);
         }
         // A stem without a file is the raw track before it.
-        if (track.kind != TrackKind::raw) json["stems"].back()["pipewire"] = account.rig.outputs.pipewire;
+        if (track.kind != TrackKind::raw) json["stems"].back()["pipewire"] = run.rig.outputs.pipewire;
         for (const bus::Sound& sound : sounds_of(track)) {
-            if (account.obs["sounds"].map().contains(key_of(sound)))
-                json["stems"].back()["obs"].push_back(key_of(sound));
+            if (obs["sounds"].map().contains(key_of(sound))) json["stems"].back()["obs"].push_back(key_of(sound));
         }
     }
-    json["cuts"] = cuts_json(account.pictures, start_s, start_s + status.room_time_s);
-    json["program"] = program_json(account);
-    json["window"] = record_json(account.pictures.window);
-    json["obs"] = Json::parse(core::to_json(account.obs));
-    for (const Film& film : account.recording.films()) files.push_back(film.file_name());
+    json["cuts"] = cuts_json(pictures, start_s, start_s + status.room_time_s);
+    json["program"] = program_json(run, pictures);
+    json["window"] = record_json(pictures.window);
+    json["obs"] = Json::parse(core::to_json(obs));
+    for (const Film& film : run.recording.films()) files.push_back(film.file_name());
     json["outputs"] = Json::array();
     for (const std::string& file : files) {
         std::error_code missing;
-        const std::uintmax_t bytes = std::filesystem::file_size(account.recording.folder() / file, missing);
+        const std::uintmax_t bytes = std::filesystem::file_size(run.recording.folder() / file, missing);
         if (missing) continue;
         Json& output = json["outputs"].emplace_back();
         output["file"] = file;
         output["bytes"] = bytes;
     }
     return files::json_text(json);
+}
+
+}  // namespace
+
+void Papers::note(PictureAccount pictures) {
+    const std::scoped_lock lock(mutex_);
+    pictures_ = std::move(pictures);
+}
+
+void Papers::write(bool has_ended) {
+    std::unique_lock lock(mutex_);
+    const PictureAccount pictures = pictures_;
+    lock.unlock();
+    const std::filesystem::path& folder = run_.recording.folder();
+    core::replace_file(folder / "sync.json", sync_json(run_));
+    core::replace_file(folder / "receipt.json", receipt_json(run_, pictures, has_ended));
+    if (run_.field != nullptr) core::replace_file(folder / "field.json", core::to_json(run_.field->document()));
+}
+
+double Papers::keep(double host_s) {
+    run_.recording.attempt([&] { write(false); });
+    const double took_s = room::host_time_s() - host_s;
+    return host_s + std::clamp(took_s / paper_share, paper_interval_s, 10 * paper_interval_s);
 }
 
 }  // namespace fieldloom::clients::rig

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -7,7 +8,6 @@
 #include "fieldloom/clients/rig/live/names.hpp"
 #include "fieldloom/clients/rig/live/recording.hpp"
 #include "fieldloom/clients/room/program/record.hpp"
-#include "fieldloom/core/value.hpp"
 #include "fieldloom/room/director.hpp"
 
 namespace fieldloom::clients::rig {
@@ -20,20 +20,38 @@ struct PictureAccount {
     std::optional<files::ProgramRecord> window;
 };
 
-/// A live run as it stands.
-struct Account {
+class FieldWatch;
+class ObsOutput;
+
+/// What the papers tell of. All of it must outlive them.
+struct Run {
     const room::Rig& rig;
     const room::Engine& engine;
-    const Recording& recording;
+    Recording& recording;
     std::string calibration;  ///< Its id, if one is in use.
     std::uint64_t time_reference = 0;
-    bool has_ended = false;
-    PictureAccount pictures;
-    core::Value obs;  ///< The bus's receipt, or nil.
+    const ObsOutput* obs = nullptr;
+    const FieldWatch* field = nullptr;
 };
 
-/// The texts of sync.json and receipt.json; docs/formats.md describes them.
-std::string sync_json(const Account& account);
-std::string receipt_json(const Account& account);
+/// Keeps a recording's sync.json, receipt.json and field.json current. docs/formats.md describes them.
+class Papers {
+public:
+    explicit Papers(Run run) : run_(std::move(run)) {}
+
+    std::uint64_t time_reference() const { return run_.time_reference; }
+    /// On the picture thread.
+    void note(PictureAccount pictures);
+
+    /// One thread at a time. Throws core::Failure.
+    void write(bool has_ended);
+    /// Writes them as part of the running recording, and returns the host time at which to call again.
+    double keep(double host_s);
+
+private:
+    Run run_;
+    std::mutex mutex_;  ///< Guards the next.
+    PictureAccount pictures_;
+};
 
 }  // namespace fieldloom::clients::rig

@@ -150,6 +150,7 @@ void Program::keep(const render::Picture& picture) {
 }
 
 void Program::warm_up() {
+    if (!cameras_.empty()) codecs();
     step(0);
     view_.restart_tally();
     director_ = room::LiveDirector();

@@ -18,7 +18,7 @@ public:
     /// The rig and the engine must outlive it.
     Program(const room::Rig& rig, room::Engine& engine, bool vulkan);
 
-    /// Makes a frame that counts for nothing, so that the first real one need not wait for Vulkan.
+    /// Makes a frame that counts for nothing, so that the first real one need not wait for Vulkan or FFmpeg.
     void warm_up();
     /// Makes frame N, which is at room time N over the rate. Numbers must rise, and may skip.
     void step(std::uint64_t number);

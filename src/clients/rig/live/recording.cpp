@@ -68,7 +68,7 @@ void Recording::attempt(const std::function<void()>& job) {
     if (!failure().empty()) return;
     try {
         job();
-    } catch (const core::Failure& problem) {
+    } catch (const std::exception& problem) {
         const std::scoped_lock lock(mutex_);
         if (failure_.empty()) failure_ = problem.what();
     }

@@ -1,20 +1,17 @@
 #include "fieldloom/clients/rig/live/show.hpp"
 
 #include <fmt/core.h>
-#include <tbb/global_control.h>
 
 #include <chrono>
 #include <cmath>
-#include <csignal>
 #include <cstdio>
 #include <ctime>
 #include <list>
 #include <thread>
 
+#include "fieldloom/clients/rig/codecs.hpp"
 #include "fieldloom/clients/rig/field/field_watch.hpp"
-#include "fieldloom/clients/rig/field/stored_field.hpp"
 #include "fieldloom/clients/rig/inputs/inputs.hpp"
-#include "fieldloom/clients/rig/live/file_player.hpp"
 #include "fieldloom/clients/rig/live/monitor.hpp"
 #include "fieldloom/clients/rig/live/narrator.hpp"
 #include "fieldloom/clients/rig/live/obs_output.hpp"
@@ -37,8 +34,6 @@ constexpr double pacing_interval_s = 0.002;
 constexpr double timing_interval_s = 0.01;
 constexpr double writing_interval_s = 0.05;
 constexpr double telling_interval_s = 0.25;
-constexpr double paper_interval_s = 1;
-constexpr double paper_share = 0.01;         // Of a core, however long the night's papers grow.
 constexpr double longest_catch_up_s = 0.15;  // Frames that are older are not made.
 constexpr double simulated_source_s = 0.03;  // Building one takes less, so that its time begins once it is there.
 constexpr double simulated_start_s = 1000;
@@ -50,10 +45,6 @@ std::uint64_t frames_since_midnight(int sample_rate) {
     localtime_r(&whole, &local);
     return std::llround((local.tm_hour * 3600 + local.tm_min * 60 + local.tm_sec + std::fmod(now.count(), 1)) *
                         sample_rate);
-}
-
-bool has_source(const Rig& rig, SourceKind kind) {
-    return std::ranges::count(rig.sources, kind, &RigSource::kind) > 0;
 }
 
 /// One run of the live room.
@@ -70,9 +61,8 @@ private:
     void advance_inputs(double host_s);
     void make_frame(std::uint64_t number);
     void make_frames(double now_s, bool thorough);
+    void note_pictures();
     void attend();
-    void write_papers(bool has_ended);
-    double keep_papers(double wall_s);
     core::ExitCode finish_recording();
 
     const LiveOptions& options_;
@@ -83,10 +73,10 @@ private:
     std::optional<ObsOutput> obs_;
     std::optional<Recording> recording_;
     std::optional<FieldWatch> field_;
-    std::list<FilePlayer> files_;
+    std::vector<std::unique_ptr<FileInput>> files_;
     std::optional<SimulatedRig> simulation_;
     std::unique_ptr<Input> devices_;
-    std::uint64_t time_reference_ = 0;
+    std::optional<Papers> papers_;  ///< There whenever the recording is, once that has begun.
 
     std::optional<Program> program_;
     std::optional<Monitor> monitor_;
@@ -97,8 +87,6 @@ private:
     double next_telling_s_ = 0;
     bool has_lost_picture_ = false;
     bool has_told_failure_ = false;
-    std::mutex mutex_;  ///< Guards the next.
-    PictureAccount pictures_;
 };
 
 Show::Show(const LiveOptions& options)
@@ -111,7 +99,7 @@ Show::Show(const LiveOptions& options)
     if (rig_.outputs.pipewire) engine_.add_output(*(pipewire_ = open_pipewire_outputs(rig_)));
     if (!options.out.empty()) recording_.emplace(rig_, engine_, options.video);
     for (const RigSource& source : rig_.sources) {
-        if (source.kind == SourceKind::file) files_.emplace_back(source, engine_);
+        if (source.kind == SourceKind::file) files_.push_back(codecs().open_file(source, engine_));
     }
     if (rig_.field.enabled) field_.emplace(rig_, engine_, calibration_.value_or(audio::RigCalibration()));
     if (options.seconds) engine_.end_at(*options.seconds);
@@ -128,14 +116,19 @@ void Show::start() {
     const bool is_simulated = has_source(rig_, SourceKind::simulated);
     const LoudspeakerFeed calls = engine_.loudspeaker_feed();
     devices_ = open_inputs(
-        rig_, engine_, [this] { return engine_.status(); }, is_simulated ? LoudspeakerFeed() : calls);
-    time_reference_ = frames_since_midnight(rig_.sample_rate);
-    if (recording_) recording_->begin(options_.out, time_reference_, [this] { write_papers(false); });
+        rig_, engine_, [this] { return engine_.status(); }, calls);
+    if (recording_) {
+        papers_.emplace(Run{rig_, engine_, *recording_, calibration_ ? calibration_->id : "",
+                            frames_since_midnight(rig_.sample_rate), obs_ ? &*obs_ : nullptr,
+                            field_ ? &*field_ : nullptr});
+        note_pictures();
+        recording_->begin(options_.out, papers_->time_reference(), [this] { papers_->write(false); });
+    }
 
     const double building_s = is_simulated ? simulated_source_s * static_cast<double>(rig_.sources.size() + 4) : 0;
     const double host_s = rig_.pace == Pace::fastest ? simulated_start_s : host_time_s() + building_s;
     engine_.start(host_s);
-    for (FilePlayer& file : files_) file.start(host_s);
+    for (const auto& file : files_) file->start(host_s);
     if (is_simulated) simulation_.emplace(rig_, engine_, calls, host_s);
     core::log(core::Severity::note, fmt::format("every output is {:.0f} ms behind the room{}", 1000 * rig_.delay_s,
                                                 calibration_ ? "; calibration " + calibration_->id : ""));
@@ -143,7 +136,7 @@ void Show::start() {
 
 void Show::advance_inputs(double host_s) {
     bool goes_on = files_.size() < rig_.sources.size() || rig_.server.enabled;
-    for (FilePlayer& file : files_) goes_on |= file.advance_to(host_s);
+    for (const auto& file : files_) goes_on |= file->advance_to(host_s);
     if (simulation_) simulation_->advance_to(host_s);
     if (!goes_on) engine_.end_at(engine_.finished_s() + rig_.delay_s);
 }
@@ -176,11 +169,17 @@ void Show::make_frames(double now_s, bool thorough) {
             make_frame(next_frame_);
         } while (next_frame_ < due && thorough);
         if (monitor_ && next_frame_ == due) monitor_->show(status_);
-    } catch (const core::Failure& failure) {
+    } catch (const std::exception& failure) {
         has_lost_picture_ = true;
         core::log(core::Severity::error,
                   fmt::format("the picture has stopped, and the sound goes on: {}", failure.what()));
     }
+}
+
+void Show::note_pictures() {
+    if (!papers_ || !program_) return;
+    papers_->note({program_->cameras(), program_->director().cuts(), program_->record(),
+                   monitor_ ? std::optional(monitor_->record()) : std::nullopt});
 }
 
 /// The main thread's round.
@@ -195,9 +194,7 @@ void Show::attend() {
         next_telling_s_ = now_s + telling_interval_s;
         status_ = engine_.status();
         narrator_.tell(status_);
-        const std::scoped_lock lock(mutex_);
-        if (program_) pictures_ = {program_->cameras(), program_->director().cuts(), program_->record()};
-        if (monitor_) pictures_.window = monitor_->record();
+        note_pictures();
     }
 
     // What has been heard is still on its way, and belongs in the recording.
@@ -207,26 +204,6 @@ void Show::attend() {
         core::log(core::Severity::error, fmt::format("the recording has stopped: {}", recording_->failure()));
         if (!pipewire_ && !monitor_ && !obs_) engine_.end_at(now_s);
     }
-}
-
-void Show::write_papers(bool has_ended) {
-    Account account{rig_,     engine_, recording_.value(), calibration_ ? calibration_->id : "", time_reference_,
-                    has_ended};
-    {
-        const std::scoped_lock lock(mutex_);
-        account.pictures = pictures_;
-    }
-    if (program_ && !account.pictures.program) account.pictures.program.emplace();
-    if (obs_) account.obs = obs_->receipt();
-    core::replace_file(account.recording.folder() / "sync.json", sync_json(account));
-    core::replace_file(account.recording.folder() / "receipt.json", receipt_json(account));
-    if (field_) core::replace_file(account.recording.folder() / "field.json", core::to_json(field_->document()));
-}
-
-/// Returns when to call again.
-double Show::keep_papers(double wall_s) {
-    if (recording_) recording_->attempt([&] { write_papers(false); });
-    return wall_s + std::max(paper_interval_s, std::min((host_time_s() - wall_s) / paper_share, 10 * paper_interval_s));
 }
 
 void Show::run_in_real_time() {
@@ -255,7 +232,7 @@ void Show::run_in_real_time() {
         for (const auto& chore : recording_->chores())
             every("recording", writing_interval_s, [chore](double) { chore(); });
         workers.emplace_back("papers", Worker::Urgency::ordinary,
-                             [this](double host_s) { return keep_papers(host_s); });
+                             [this](double host_s) { return papers_->keep(host_s); });
     }
     while (!engine_.has_ended()) {
         for (const Worker& worker : workers) worker.check();
@@ -284,7 +261,7 @@ void Show::run_fastest() {
         if (host_s >= next_writing_s) {
             next_writing_s = host_s + 4 * writing_interval_s;
             for (const auto& chore : chores) chore();
-            if (host_time_s() >= next_papers_s) next_papers_s = keep_papers(host_time_s());
+            if (papers_ && host_time_s() >= next_papers_s) next_papers_s = papers_->keep(host_time_s());
         }
         host_s = std::clamp(next_s, host_s + 1e-6, host_s + timing_interval_s);
     }
@@ -310,7 +287,7 @@ core::ExitCode Show::finish_recording() {
 
     recording_->finish();
     try {
-        write_papers(true);
+        papers_->write(true);
         if (field_ && program_ && options_.vulkan)
             write_field_picture(field_->fullest_field(), recording_->folder() / "field.png");
     } catch (const core::Failure&) {
@@ -325,24 +302,6 @@ core::ExitCode Show::finish_recording() {
 
 core::ExitCode run_show(const LiveOptions& options) {
     return Show(options).run();
-}
-
-core::ExitCode run_live_room(int argc, char** argv) {
-    const std::optional<LiveOptions> options = parse_live_options(argc, argv);
-    if (!options) return core::ExitCode::done;
-    if (!options->stored_field.empty()) {
-        fmt::print("{}\n", core::to_json(fusion::inspect(read_field(options->stored_field), options->inspect.value())));
-        return core::ExitCode::done;
-    }
-    std::optional<tbb::global_control> threads;
-    if (const auto& count = options->threads) {
-        threads.emplace(tbb::global_control::max_allowed_parallelism, *count);
-        setenv("LP_NUM_THREADS", std::to_string(*count).c_str(), 1);  // Lavapipe keeps its own.
-    }
-    core::catch_stop_signals();
-    std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then a full disk like any other.
-    std::signal(SIGPIPE, SIG_IGN);  // A pager or a logger that ends must not end the show.
-    return run_show(*options);
 }
 
 }  // namespace fieldloom::clients::rig

@@ -5,9 +5,7 @@
 
 namespace fieldloom::clients::rig {
 
+/// Runs the live room until it ends.
 core::ExitCode run_show(const LiveOptions& options);
-
-/// `fieldloom room RIG.toml`.
-core::ExitCode run_live_room(int argc, char** argv);
 
 }  // namespace fieldloom::clients::rig

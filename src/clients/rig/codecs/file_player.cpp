@@ -1,9 +1,8 @@
-#include "fieldloom/clients/rig/live/file_player.hpp"
+#include "fieldloom/clients/rig/codecs/file_player.hpp"
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
+#include "fieldloom/clients/rig/inputs/keeper.hpp"
 #include "fieldloom/core/error.hpp"
 
 namespace fieldloom::clients::rig {
@@ -18,15 +17,17 @@ constexpr double longest_gop_s = 10;
 FilePlayer::FilePlayer(const room::RigSource& source, room::Intake& intake)
     : source_(source), intake_(intake), media_(media::probe(source.file)) {
     if (const auto& sound = media_.sound) {
-        const bool has_channels =
-            std::ranges::all_of(source.channels, [&](int channel) { return channel < sound->channels; });
-        const bool is_within_limits = sound->sample_rate >= room::lowest_sample_rate &&
-                                      sound->sample_rate <= room::highest_sample_rate &&
-                                      sound->channels <= room::most_channels;
-        if (!has_channels || !is_within_limits) {
-            throw core::BadInput(fmt::format(
-                "{} has {} channels at {} Hz, {}", source.file.string(), sound->channels, sound->sample_rate,
-                has_channels ? "and a source may have 32 at 8 to 192 kHz" : "fewer than the rig names"));
+        const auto refuse = [&](const std::string& why) {
+            throw core::BadInput(fmt::format("source '{}': {} has {} channel{} at {} Hz, {}", source.name,
+                                             source.file.string(), sound->channels, sound->channels == 1 ? "" : "s",
+                                             sound->sample_rate, why));
+        };
+        for (const int channel : source.channels) {
+            if (channel >= sound->channels) refuse(fmt::format("and the rig names channel {}", channel + 1));
+        }
+        if (sound->sample_rate < room::lowest_sample_rate || sound->sample_rate > room::highest_sample_rate ||
+            sound->channels > room::most_channels) {
+            refuse("and a source may have 32 at 8 to 192 kHz");
         }
         sound_.emplace(source.file, *sound);
         sound_inlet_ = intake.open_sound(source.name, source.kind, sound->channels);
@@ -34,10 +35,8 @@ FilePlayer::FilePlayer(const room::RigSource& source, room::Intake& intake)
         samples_.resize(static_cast<std::size_t>(sound->sample_rate / blocks_a_second) * sound->channels);
     }
     if (const auto& video = media_.video) {
-        const media::PacketFormat& format = pictures_.emplace(source.file, *video).format();
-        format_ = std::make_shared<room::VideoFormat>(room::VideoFormat{format.codec, format.pixel_format, format.width,
-                                                                        format.height, format.extradata,
-                                                                        video->rotation_degrees, video->mirrored});
+        format_ =
+            to_video_format(pictures_.emplace(source.file, *video).format(), video->rotation_degrees, video->mirrored);
         video_inlet_ = intake.open_video(source.name, source.kind);
         packet_ = pictures_->next();
     }

@@ -1,8 +1,10 @@
-// A rig's SRT and RTP feeds.
+#include "fieldloom/clients/rig/codecs/feeds.hpp"
+
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "fieldloom/clients/rig/inputs/keeper.hpp"
-#include "fieldloom/clients/rig/inputs/openers.hpp"
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/media/feed.hpp"
 #include "fieldloom/net/address.hpp"
@@ -36,34 +38,30 @@ void keep_receiving(const std::stop_token& stop, const room::RigSource& source, 
     room::SoundInlet* sound_inlet = nullptr;
     room::VideoInlet* video_inlet = nullptr;
 
-    const media::FeedHandlers handlers{.on_open =
-                                           [&](const media::PacketFormat* picture) {
-                                               first_epoch = ++epoch;
-                                               condition.set(true, where);
-                                               if (picture == nullptr) return;
-                                               format = to_video_format(*picture);
-                                               video_inlet = intake.open_video(source.name, source.kind);
-                                           },
-                                       .on_sound =
-                                           [&](const media::LiveSound& sound) {
-                                               if (sound.channels > room::most_channels) return;
-                                               if (sound_inlet == nullptr)
-                                                   sound_inlet =
-                                                       intake.open_sound(source.name, source.kind, sound.channels);
-                                               epoch = first_epoch + sound.epoch;
-                                               sound_inlet->push({.device_frame = sound.frame,
-                                                                  .epoch = epoch,
-                                                                  .sample_rate = sound.sample_rate,
-                                                                  .channels = sound.channels,
-                                                                  .sequence = sequence++,
-                                                                  .arrival_s = room::host_time_s()},
-                                                                 sound.interleaved);
-                                           },
-                                       .on_picture =
-                                           [&](const media::LivePicture& picture) {
-                                               epoch = first_epoch + picture.epoch;
-                                               video_inlet->push(to_video_packet(picture, format, first_epoch));
-                                           }};
+    const auto on_open = [&](const media::PacketFormat* picture) {
+        first_epoch = ++epoch;
+        condition.set(true, where);
+        if (picture == nullptr) return;
+        format = to_video_format(*picture);
+        video_inlet = intake.open_video(source.name, source.kind);
+    };
+    const auto on_sound = [&](const media::LiveSound& sound) {
+        if (sound.channels > room::most_channels) return;
+        if (sound_inlet == nullptr) sound_inlet = intake.open_sound(source.name, source.kind, sound.channels);
+        epoch = std::max(epoch, first_epoch + sound.epoch);
+        sound_inlet->push({.device_frame = sound.frame,
+                           .epoch = first_epoch + sound.epoch,
+                           .sample_rate = sound.sample_rate,
+                           .channels = sound.channels,
+                           .sequence = sequence++,
+                           .arrival_s = room::host_time_s()},
+                          sound.interleaved);
+    };
+    const auto on_picture = [&](const media::LivePicture& picture) {
+        epoch = std::max(epoch, first_epoch + picture.epoch);
+        video_inlet->push(to_video_packet(picture, format, first_epoch));
+    };
+    const media::FeedHandlers handlers{on_open, on_sound, on_picture};
     do {
         try {
             const std::string why = media::receive_feed({source.url, source.file}, handlers, stop);
@@ -84,14 +82,14 @@ struct Feeds : room::Input {
 
 }  // namespace
 
-std::unique_ptr<room::Input> open_feeds(const room::Rig& rig, room::Intake& intake) {
+std::unique_ptr<room::Input> receive_feeds(const room::Rig& rig, room::Intake& intake) {
     auto feeds = std::make_unique<Feeds>();
     for (const room::RigSource& source : rig.sources) {
         if (source.kind != room::SourceKind::stream) continue;
         check(source);
         feeds->threads.emplace_back(keep_receiving, source, std::ref(intake));
     }
-    return feeds->threads.empty() ? nullptr : std::move(feeds);
+    return feeds;
 }
 
 }  // namespace fieldloom::clients::rig

@@ -1,3 +1,6 @@
+// The entry point of node.
+#include "fieldloom/core/command.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,10 +10,9 @@
 #include <span>
 #include <utility>
 
-#include "fieldloom/clients/rig/inputs/inputs.hpp"
 #include "fieldloom/clients/rig/inputs/keeper.hpp"
-#include "fieldloom/clients/rig/node_command.hpp"
-#include "fieldloom/clients/rig/remote/node.hpp"
+#include "fieldloom/clients/rig/inputs/openers.hpp"
+#include "fieldloom/clients/rig/node/node.hpp"
 #include "fieldloom/core/command_line.hpp"
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/files.hpp"
@@ -108,8 +110,6 @@ bool exchange(Node& node, net::Client& client, News& news) {
     return true;
 }
 
-}  // namespace
-
 core::ExitCode run_node(int argc, char** argv) {
     room::Rig rig;
     std::string name = net::host_name();
@@ -158,7 +158,8 @@ core::ExitCode run_node(int argc, char** argv) {
     };
     net::Client client(url, net::query_value(url, "pin"), core::stop_requested);
     Node node(core::printable(name), rig.sources);
-    const auto inputs = open_inputs(rig, node, {}, {});
+    const auto cameras = open_cameras(rig, node);
+    const auto sound_devices = open_sound_devices(rig, node, {});
     // A post may hang for seconds, and decoding takes its time; neither may keep the devices waiting.
     const std::jthread collector([&](const std::stop_token& stop) {
         while (rest(stop, 0.5)) node.collect();
@@ -181,4 +182,9 @@ core::ExitCode run_node(int argc, char** argv) {
     return core::ExitCode::done;
 }
 
+}  // namespace
 }  // namespace fieldloom::clients::rig
+
+int fieldloom_command(int argc, char** argv) noexcept {
+    return fieldloom::core::run_guarded([&] { return fieldloom::clients::rig::run_node(argc, argv); });
+}

@@ -1,5 +1,4 @@
-#include "fieldloom/sound/device_stream.hpp"
-
+// Streams on a device's own clock.
 #include <fmt/core.h>
 #include <pipewire/filter.h>
 
@@ -8,12 +7,13 @@
 #include <mutex>
 
 #include "fieldloom/core/error.hpp"
-#include "fieldloom/sound/graph_state.hpp"
+#include "fieldloom/sound/pipewire/connection.hpp"
 
 namespace fieldloom::sound {
 namespace {
 
 constexpr int most_round_trips = 20;
+constexpr int longest_cycle = 8192;
 
 struct Link {
     pw_proxy* proxy = nullptr;
@@ -24,12 +24,10 @@ struct Link {
 constexpr pw_proxy_events link_events{.version = PW_VERSION_PROXY_EVENTS,
                                       .removed = [](void* link) { static_cast<Link*>(link)->removed = true; }};
 
-}  // namespace
+struct Filter final : DeviceStream {
+    Filter(Connection& owner, Device wanted) : graph(owner), device(std::move(wanted)) {}
 
-struct DeviceStream::State {
-    State(Graph& owner, Device wanted) : graph(owner.state()), device(std::move(wanted)) {}
-
-    ~State() {
+    ~Filter() override {
         const std::scoped_lock lock(graph);
         for (Link& link : links) {
             spa_hook_remove(&link.listener);
@@ -37,6 +35,13 @@ struct DeviceStream::State {
         }
         if (filter != nullptr) pw_filter_destroy(filter);
     }
+
+    bool is_linked() const override {
+        const std::scoped_lock lock(graph);
+        return std::ranges::none_of(links, &Link::removed);
+    }
+
+    bool follows_another_clock() const override { return is_following; }
 
     /// Makes a port for each of the device's, and links the two.
     void connect(const std::string& name, const std::vector<std::uint32_t>& theirs) {
@@ -82,26 +87,26 @@ struct DeviceStream::State {
     }
 
     static void process(void* opaque, spa_io_position* position) {
-        auto& state = *static_cast<State*>(opaque);
+        auto& self = *static_cast<Filter*>(opaque);
         if (position == nullptr) return;
         const spa_io_clock clock = position->clock;
         if (clock.rate.denom == 0 || clock.duration == 0 || clock.duration > longest_cycle) return;
         Cycle cycle{.sample_rate = static_cast<int>(clock.rate.denom),
                     .frames = static_cast<int>(clock.duration),
                     .time_s = static_cast<double>(clock.nsec) * 1e-9,
-                    .muted = !state.device.is_sink && *state.muted};
-        cycle.count = state.counter.count(
+                    .muted = !self.device.is_sink && *self.muted};
+        cycle.count = self.counter.count(
             {clock.id, cycle.sample_rate, static_cast<std::int64_t>(clock.position), cycle.frames, cycle.time_s});
-        state.is_following = state.can_drive && clock.id != state.device.node;
+        self.is_following = self.can_drive && clock.id != self.device.node;
         // A card tells how much waits in its buffer. What a sink plays is stamped as it enters the graph.
         const double buffered_s = static_cast<double>(std::abs(clock.delay)) / cycle.sample_rate;
-        if (state.player) {
+        if (self.player) {
             cycle.time_s += buffered_s;
-            auto* samples = static_cast<float*>(pw_filter_get_dsp_buffer(state.ports[0], cycle.frames));
-            if (samples != nullptr) state.player(cycle, {samples, clock.duration});
-        } else if (state.gather(cycle.frames) && !cycle.count.doubtful && position->clock.position == clock.position) {
-            if (!state.device.is_sink) cycle.time_s -= buffered_s;
-            state.recorder(cycle, std::span(state.interleaved).first(cycle.frames * state.ports.size()));
+            auto* samples = static_cast<float*>(pw_filter_get_dsp_buffer(self.ports[0], cycle.frames));
+            if (samples != nullptr) self.player(cycle, {samples, clock.duration});
+        } else if (self.gather(cycle.frames) && !cycle.count.doubtful && position->clock.position == clock.position) {
+            if (!self.device.is_sink) cycle.time_s -= buffered_s;
+            self.recorder(cycle, std::span(self.interleaved).first(cycle.frames * self.ports.size()));
         }
     }
 
@@ -118,10 +123,10 @@ struct DeviceStream::State {
 
     static constexpr pw_filter_events events{.version = PW_VERSION_FILTER_EVENTS, .process = process};
 
-    Graph::State& graph;
+    Connection& graph;
     Device device;
-    Recorder recorder;
-    Player player;
+    Graph::Recorder recorder;
+    Graph::Player player;
     std::shared_ptr<const std::atomic<bool>> muted;
     bool can_drive = false;
     std::atomic<bool> is_following = false;
@@ -133,30 +138,24 @@ struct DeviceStream::State {
     std::vector<float> interleaved;
 };
 
-DeviceStream::DeviceStream(Graph& graph, const Device& device, const std::string& name, Recorder recorder)
-    : state_(std::make_unique<State>(graph, device)) {
-    const std::scoped_lock lock(graph.state());
-    state_->recorder = std::move(recorder);
-    state_->connect(name, graph.state().ports_of(device.node, true));
+}  // namespace
+
+std::unique_ptr<DeviceStream> Connection::record(const Device& device, const std::string& name, Recorder recorder) {
+    auto filter = std::make_unique<Filter>(*this, device);
+    filter->recorder = std::move(recorder);
+    const std::scoped_lock lock(*this);
+    filter->connect(name, ports_of(device.node, true));
+    return filter;
 }
 
-DeviceStream::DeviceStream(Graph& graph, const Device& device, const std::string& name, int channel, Player player)
-    : state_(std::make_unique<State>(graph, device)) {
-    const std::scoped_lock lock(graph.state());
-    state_->player = std::move(player);
-    const std::vector<std::uint32_t> ports = graph.state().ports_of(device.node, false);
-    state_->connect(name, channel < std::ssize(ports) ? std::vector{ports[channel]} : std::vector<std::uint32_t>());
-}
-
-DeviceStream::~DeviceStream() = default;
-
-bool DeviceStream::is_linked() const {
-    const std::scoped_lock lock(state_->graph);
-    return std::ranges::none_of(state_->links, &Link::removed);
-}
-
-bool DeviceStream::follows_another_clock() const {
-    return state_->is_following;
+std::unique_ptr<DeviceStream> Connection::play(const Device& device, const std::string& name, int channel,
+                                               Player player) {
+    auto filter = std::make_unique<Filter>(*this, device);
+    filter->player = std::move(player);
+    const std::scoped_lock lock(*this);
+    const std::vector<std::uint32_t> inputs = ports_of(device.node, false);
+    filter->connect(name, channel < std::ssize(inputs) ? std::vector{inputs[channel]} : std::vector<std::uint32_t>());
+    return filter;
 }
 
 }  // namespace fieldloom::sound

@@ -3,21 +3,17 @@
 #include <optional>
 #include <vector>
 
-#include "fieldloom/clients/rig/live/names.hpp"
+#include "fieldloom/clients/rig/codecs.hpp"
 #include "fieldloom/media/packet_reader.hpp"
 #include "fieldloom/media/sound_decoder.hpp"
-#include "fieldloom/room/live/intake.hpp"
 
 namespace fieldloom::clients::rig {
 
-/// Plays a source's file as a device would deliver it.
-class FilePlayer final : public room::PacedInput {
+class FilePlayer final : public FileInput {
 public:
-    /// The source and the intake must outlive it. Throws core::BadInput if the file is not media.
     FilePlayer(const room::RigSource& source, room::Intake& intake);
 
-    /// The host time at which the run begins. Give it before the first advance.
-    void start(double host_s) { start_s_ = host_s + source_.start_s; }
+    void start(double host_s) override { start_s_ = host_s + source_.start_s; }
     bool advance_to(double host_s) override;
 
 private:

@@ -12,8 +12,8 @@ namespace fieldloom::sound {
 constexpr const char* virtual_source_key = "fieldloom.output";
 constexpr const char* wanted_cycle = "256/48000";
 
-/// What this layer's files share. It is a BasicLockable: hold it to touch anything here, or to call PipeWire.
-struct Graph::State {
+/// It is a BasicLockable: hold it to touch any of its data, or to call PipeWire.
+struct Connection final : Graph {
     /// A node, a card or the table of defaults, to whose events we listen.
     struct Object {
         ~Object();
@@ -31,7 +31,19 @@ struct Graph::State {
         bool is_output = false;
     };
 
-    ~State();
+    ~Connection() override;
+    /// It is no constructor, so that the destructor cleans up after a failure.
+    void open();
+
+    bool is_alive() const override { return alive; }
+    std::vector<Device> devices() const override;
+    std::unique_ptr<DeviceStream> record(const Device& device, const std::string& name, Recorder recorder) override;
+    std::unique_ptr<DeviceStream> play(const Device& device, const std::string& name, int channel,
+                                       Player player) override;
+    std::unique_ptr<Stream> play_stereo(const std::string& name, int sample_rate, Filler filler) override;
+    std::unique_ptr<Stream> offer(const std::string& name, const std::string& description, int channels,
+                                  Filler filler) override;
+
     void lock() const { pw_thread_loop_lock(loop); }
     void unlock() const { pw_thread_loop_unlock(loop); }
 

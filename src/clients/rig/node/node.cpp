@@ -1,4 +1,4 @@
-#include "fieldloom/clients/rig/remote/node.hpp"
+#include "fieldloom/clients/rig/node/node.hpp"
 
 #include <fmt/core.h>
 
