@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from tests.conftest import ROOT
 from tests.devices.browser import Browser
 from tests.devices.relay import Line
 from tests.devices.rooms import LOCKED_US, Room, lag_us, recorded, write_rig
@@ -19,6 +20,18 @@ pytestmark = pytest.mark.slow
 # As a browser that refuses a self-signed WebSocket: without its token, the room refuses this one.
 NO_WEBSOCKET = "WebSocket = class extends WebSocket { constructor(url) { super(url.split('?')[0]) } }"
 ONLY_WORKLET = "delete window.MediaStreamTrackProcessor;"
+# pad() does what a browser does when the microphone is late: eight quanta of zeros, and all that follows is later.
+CAN_PAD = """const listen = AudioContext.prototype.createMediaStreamSource;
+AudioContext.prototype.createMediaStreamSource = function (stream) {
+  const [delay, gate, rate] = [this.createDelay(), this.createGain(), this.sampleRate];
+  let padded = 0;
+  window.pad = () => {
+    const frame = 128 * Math.round(((this.currentTime + 0.2) * rate) / 128) - 0.5;
+    gate.gain.setValueAtTime(0, frame / rate).setValueAtTime(1, (frame + 1024) / rate);
+    delay.delayTime.setValueAtTime((padded += 1024) / rate, (frame + 512) / rate);
+  };
+  return (window.source = listen.call(this, stream)).connect(delay).connect(gate);
+};"""
 WATCH_SOCKETS = "WebSocket = class extends WebSocket { constructor(url) { super(url); window.socket = this } };"
 WATCH_WAKE_LOCK = "navigator.wakeLock.request = async (kind) => { window.awake = kind };"
 
@@ -115,7 +128,7 @@ def test_chromium_locks_by_websocket_and_by_post(program, pipewire, tmp_path):
         Room(program, write_rig(tmp_path, sources, "delay_ms = 1000"), pipewire.env) as room,
     ):
         anna = browser.open(room.phone_url, script=WATCH_SOCKETS + WATCH_WAKE_LOCK)
-        guest = browser.open(room.phone_url, script=ONLY_WORKLET + NO_WEBSOCKET)
+        guest = browser.open(room.phone_url, script=ONLY_WORKLET + CAN_PAD + NO_WEBSOCKET)
         anna.start_sending("anna")
         guest.start_sending("Ben & <i>")
         anna.until_it_says("by WebSocket")
@@ -133,14 +146,41 @@ def test_chromium_locks_by_websocket_and_by_post(program, pipewire, tmp_path):
         dashboard = browser.open(room.dashboard, (1280, 640))
         dashboard.until_it_says(ben)
         assert dashboard.text().count("Locked") == 2
+        start_s = room.now_s()
+        for _ in range(4):  # Faster than the room could follow by sound.
+            guest.run("pad()")
+            room.run_for(0.4)
+        padded = (start_s, room.now_s())
+        room.run_for(1.1)
         room.finish()
         dashboard.until_it_says("does not answer")
         anna.until_it_says("Reconnecting")
 
     assert room.error_us("anna", "desk", locked) < LOCKED_US
-    # A busy Chromium slips 20 ms on the way into a worklet, and the room needs a moment to follow each slip.
-    assert room.error_us(ben, "desk", (locked[0] - 2, locked[1] + 1), percentile=25) < LOCKED_US
+    assert room.error_us(ben, "desk", locked) < LOCKED_US
+    assert room.error_us(ben, "desk", padded) < LOCKED_US
     assert not gaps_near(room.last["anna"], broken_s)
+
+
+def test_the_worklet_leaves_out_padding_and_keeps_a_microphones_own_silence(tmp_path):
+    sound = np.random.default_rng(1).integers(-3, 4, 1024 * 48)  # So quiet that every seventh sample is zero.
+    for start, end in [(1000, 1500), (2048, 2700), (3000, 3584), (5120, 5120 + 128 * 100)]:
+        sound[start:end] = 0
+    padded = np.insert(sound, [512] * 128 + [4096] * 1024 + [30720] * 9600, 0)
+    with Browser(tmp_path) as browser:
+        blocks = browser.open("about:blank").run(f"""
+            const [sampleRate, blocks, padded] = [48000, [], Float32Array.from({padded.tolist()})];
+            const postMessage = (block) => blocks.push([block.frame, ...block.samples]);
+            class AudioWorkletProcessor {{ port = {{ postMessage }} }}
+            function registerProcessor(_, Capture) {{
+              const capture = new Capture({{ processorOptions: {{ blockFrames: 1024 }} }});
+              for (let at = 0; at < padded.length; at += 128) {{
+                capture.process([[padded.subarray(at, at + 128)]], [[new Float32Array(128)]]);
+              }}
+            }}
+            {(ROOT / "src/clients/rig/web/capture.js").read_text()}
+            blocks""")
+    assert blocks == [[frame, *sound[frame : frame + 1024]] for frame in range(0, len(sound), 1024)]
 
 
 def test_a_phone_sends_its_camera_if_the_rig_asks(program, tmp_path):

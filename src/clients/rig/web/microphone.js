@@ -3,7 +3,7 @@
 const blockFrames = 1024;
 
 /**
- * Chromium can hand over the device's own blocks. Its way into an AudioWorklet pads and drops samples unannounced
+ * Chromium can hand over the device's own blocks. Its way into an AudioWorklet drops samples unannounced
  * whenever it is busy, or the loudspeaker has another clock.
  */
 function readDirectly(track, onBlock, onBreak) {
