@@ -3,7 +3,6 @@
 extern "C" {
 #include <libavcodec/avcodec.h>
 #include <libavformat/avformat.h>
-#include <libavutil/pixdesc.h>
 #include <libswresample/swresample.h>
 }
 
@@ -20,6 +19,7 @@ extern "C" {
 #include "fieldloom/core/files.hpp"
 #include "fieldloom/media/feed_counter.hpp"
 #include "fieldloom/media/ffmpeg.hpp"
+#include "fieldloom/media/packet_reader.hpp"
 
 namespace fieldloom::media {
 namespace {
@@ -110,12 +110,7 @@ private:
                 counter_ = FeedCounter(format_->nb_streams == 1 && stream->time_base.den == parameters.sample_rate);
             } else if (parameters.codec_type == AVMEDIA_TYPE_VIDEO && picture_stream_ == nullptr) {
                 picture_stream_ = stream;
-                const char* pixels = av_get_pix_fmt_name(static_cast<AVPixelFormat>(parameters.format));
-                picture_format_ = {avcodec_get_name(parameters.codec_id),
-                                   pixels != nullptr ? pixels : "",
-                                   parameters.width,
-                                   parameters.height,
-                                   {parameters.extradata, parameters.extradata + parameters.extradata_size}};
+                picture_format_ = packet_format_of(*stream);
             }
         }
     }

@@ -7,16 +7,22 @@ extern "C" {
 
 namespace fieldloom::media {
 
-PacketReader::PacketReader(const std::filesystem::path& path, const VideoInfo& video)
-    : file_(path), video_(video), packet_(av_packet_alloc()) {
-    file_.keep_only(video.stream);
-    const AVCodecParameters& coded = *file_.format().streams[video.stream]->codecpar;
+PacketFormat packet_format_of(const AVStream& stream) {
+    const AVCodecParameters& coded = *stream.codecpar;
     const char* pixel_format = av_get_pix_fmt_name(static_cast<AVPixelFormat>(coded.format));
-    format_ = {avcodec_get_name(coded.codec_id),
-               pixel_format != nullptr ? pixel_format : "",
-               coded.width,
-               coded.height,
-               {coded.extradata, coded.extradata + coded.extradata_size}};
+    return {avcodec_get_name(coded.codec_id),
+            pixel_format != nullptr ? pixel_format : "",
+            coded.width,
+            coded.height,
+            {coded.extradata, coded.extradata + coded.extradata_size}};
+}
+
+PacketReader::PacketReader(const std::filesystem::path& path, const VideoInfo& video)
+    : file_(path),
+      video_(video),
+      format_(packet_format_of(*file_.format().streams[video.stream])),
+      packet_(av_packet_alloc()) {
+    file_.keep_only(video.stream);
 }
 
 std::optional<PacketReader::Packet> PacketReader::next() {

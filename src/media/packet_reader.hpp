@@ -9,6 +9,8 @@
 
 namespace fieldloom::media {
 
+PacketFormat packet_format_of(const AVStream& stream);
+
 /// Gives a file's picture as a live camera would: still compressed, in the order of decoding.
 class PacketReader {
 public:

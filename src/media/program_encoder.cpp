@@ -11,7 +11,9 @@ extern "C" {
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <fstream>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "fieldloom/core/descriptor.hpp"
@@ -96,6 +98,7 @@ public:
             avio_closep(&container_->pb);
             std::error_code ignored;
             std::filesystem::resize_file(destination_, whole_bytes_, ignored);
+            if (whole_bytes_ == 0) std::ofstream(destination_, std::ios::binary) << empty_film_;
         }
         throw core::Failure(fmt::format("cannot write '{}': {}", destination_.string(), error_text(result)));
     }
@@ -111,11 +114,16 @@ public:
 
     void begin() {
         if (!output_) {
+            // A recording is a film of no frames until its real index, which is longer, is written over that.
+            empty_film_ = make_empty_film();
             const core::Descriptor created(open(destination_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-            check(created ? 0 : AVERROR(errno));
+            check(created && write(created.get(), empty_film_.data(), empty_film_.size()) >= 0 ? 0 : AVERROR(errno));
         }
-        check(avio_open(&container_->pb, container_->url, AVIO_FLAG_WRITE));
-        if (!output_) write_stand_in();
+        AVDictionary* options = nullptr;
+        av_dict_set(&options, "truncate", "0", 0);
+        const int result = avio_open2(&container_->pb, container_->url, AVIO_FLAG_WRITE, nullptr, &options);
+        av_dict_free(&options);
+        check(result);
         check(avformat_write_header(container_.get(), nullptr));
     }
 
@@ -129,7 +137,7 @@ public:
             av_packet_rescale_ts(packet_.get(), encoder.time_base, stream.time_base);
             packet_->stream_index = stream.index;
             check(av_interleaved_write_frame(container_.get(), packet_.get()));
-            whole_bytes_ = std::max(whole_bytes_, avio_tell(container_->pb));
+            whole_bytes_ = avio_tell(container_->pb);
         }
     }
 
@@ -153,26 +161,26 @@ private:
         return container;
     }
 
-    /// Makes a recording a film of no frames, until its first fragment and its real index, which is longer, cover that.
-    void write_stand_in() {
+    std::string make_empty_film() {
         const Container empty = make_container(fmt::format("+empty_moov{}", fragment_flags));
         for (const AVStream* stream : std::span(container_->streams, container_->nb_streams)) {
             AVStream* copy = avformat_new_stream(empty.get(), nullptr);
             check(avcodec_parameters_copy(copy->codecpar, stream->codecpar));
             copy->time_base = stream->time_base;
         }
-        empty->pb = container_->pb;
+        check(avio_open_dyn_buf(&empty->pb));
         const int result = avformat_write_header(empty.get(), nullptr);
-        empty->pb = nullptr;
+        std::uint8_t* bytes = nullptr;
+        const int size = avio_close_dyn_buf(std::exchange(empty->pb, nullptr), &bytes);
+        std::string film(bytes, bytes + size);
+        av_free(bytes);
         check(result);
-        avio_flush(container_->pb);
-        check(container_->pb->error);
-        whole_bytes_ = avio_tell(container_->pb);
-        check(static_cast<int>(avio_seek(container_->pb, 0, SEEK_SET)));
+        return film;
     }
 
     std::filesystem::path destination_;
     std::optional<core::OutputFile> output_;  ///< Empty for a recording.
+    std::string empty_film_;
     std::int64_t whole_bytes_ = 0;
     Container container_;
     Owned<AVPacket> packet_;

@@ -103,6 +103,13 @@ def test_a_lone_camera_comes_through_frame_for_frame_with_no_gpu(fieldloom, tmp_
     assert distances.diagonal().max() < 1.5
 
 
+@pytest.mark.parametrize(("size", "filters"), [("160x90", False), ("80x44", True)])
+def test_ffmpegs_filters_are_loaded_only_to_reshape_a_picture(fieldloom, tmp_path, microphone, size, filters):
+    camera = film(tmp_path / "camera.mp4", microphone, "color=red:160x90", options=["-t", "2"])
+    said = fieldloom("room", camera, "--size", size, "--out", tmp_path / "out", env={"LD_DEBUG": "files"}).stderr
+    assert ("libavfilter" in said) == filters
+
+
 def test_a_phone_held_upright_is_fitted_between_bars(fieldloom, tmp_path, microphone):
     sideways = film(tmp_path / "sideways.mp4", microphone, "color=white:160x90,drawbox=0:0:80:90:red:fill")
     phone = tmp_path / "phone.mp4"

@@ -3,9 +3,11 @@
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <cmath>
+#include <csignal>
 #include <cstdio>
 #include <numeric>
 #include <random>
@@ -34,6 +36,11 @@ protected:
         for (Item item{}; std::fread(&item, sizeof item, 1, pipe) == 1;) items.push_back(item);
         EXPECT_EQ(pclose(pipe), 0);
         return items;
+    }
+
+    std::string codecs() const {
+        const auto names = output_of<char>("ffprobe -v error -of csv=p=0 -show_entries stream=codec_name {}");
+        return {names.begin(), names.end()};
     }
 
     std::vector<float> sound() const { return output_of<float>("ffmpeg -v error -i {} -ac 1 -f f32le -"); }
@@ -148,8 +155,7 @@ TEST_F(Encoding, ARecordingOpensBeforeItsFirstPictureAndKeepsItsSoundInStep) {
     media::ProgramEncoder encoder(setup);
     for (int frame = 0; frame < 60; ++frame) {
         if (frame == 0 || frame == 5 || frame == 20) {
-            const auto codecs = output_of<char>("ffprobe -v error -of csv=p=0 -show_entries stream=codec_name {}");
-            EXPECT_EQ(std::string(codecs.begin(), codecs.end()), "h264\naac\n") << frame;
+            EXPECT_EQ(codecs(), "h264\naac\n") << frame;
         }
         encoder.add_picture(planes);
     }
@@ -159,6 +165,20 @@ TEST_F(Encoding, ARecordingOpensBeforeItsFirstPictureAndKeepsItsSoundInStep) {
     EXPECT_THROW(media::ProgramEncoder{setup}, core::Failure);
     EXPECT_EQ(output_of<char>("ffmpeg -v error -i {} -s 2x2 -pix_fmt gray -fps_mode passthrough -f rawvideo -").size(),
               4 * 60);
+}
+
+TEST_F(Encoding, ARecordingOpensIfTheDiskHasNoRoomForItsFirstFragment) {
+    setup.live = true;
+    media::ProgramEncoder encoder(setup);
+    rlimit usual{};
+    getrlimit(RLIMIT_FSIZE, &usual);
+    const rlimit full{fs::file_size(program) + 200, usual.rlim_max};
+    const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &full);
+    EXPECT_THROW(for (int frame = 0; frame < 60; ++frame) encoder.add_picture(planes), core::Failure);
+    setrlimit(RLIMIT_FSIZE, &usual);
+    std::signal(SIGXFSZ, handler);
+    EXPECT_EQ(codecs(), "h264\naac\n");
 }
 
 TEST_F(Encoding, LeavesNothingBehindWhenItIsNotFinished) {
