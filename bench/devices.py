@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from bench.measure import Usage, measure, peak_mb_of
+from bench.measure import Usage, measure
 from bench.rows import PROGRAM, Bench, Pair, at_two_sizes
 from bench.table import Result, Target
 from tests.devices.browser import Browser
@@ -26,7 +26,8 @@ DRIFTS_PPM = {"microphone": 80, "node": -90, "phone": 55, "srt": 70}
 def usage_so_far(process: Background, wall_s: float) -> Usage:
     folder = Path(f"/proc/{process.process.pid}")
     ticks = sum(map(int, (folder / "stat").read_text().rsplit(")", 1)[1].split()[11:13]))
-    return Usage(ticks / os.sysconf("SC_CLK_TCK"), wall_s, peak_mb_of(process.process.pid))
+    peak_kb = re.findall(r"VmHWM:\s*(\d+)", (folder / "status").read_text())[0]
+    return Usage(ticks / os.sysconf("SC_CLK_TCK"), wall_s, int(peak_kb) / 1024)
 
 
 def plug_in(pipewire: Any, count: int) -> list[str]:

@@ -1,7 +1,6 @@
 """Times a command, and finds its peak memory."""
 
 import os
-import re
 import shlex
 import subprocess
 import sys
@@ -42,8 +41,3 @@ def measure(*command: object, runs: int = 1, env: Mapping[str, str] | None = Non
     """The quickest of `runs`."""
     words = [str(word) for word in command]
     return min((run_once(words, env or {}, status) for _ in range(runs)), key=lambda usage: usage.wall_s)
-
-
-def peak_mb_of(process_id: int) -> float:
-    """So far, of a process that is still running."""
-    return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process_id}/status").read_text())[0]) / 1024

@@ -1,7 +1,6 @@
 """The rows for starting and stopping client projects, their state, and the SDK's libraries in an outside project."""
 
 import contextlib
-import resource
 import subprocess
 import sys
 import time
@@ -13,7 +12,7 @@ import msgpack
 import numpy as np
 
 from bench import inputs
-from bench.measure import Usage, measure, peak_mb_of
+from bench.measure import Usage, measure
 from bench.rows import BUILD, PROGRAM, ROOT, Bench, Pair, at_two_sizes, real_time
 from tests.live.hosts import Background
 
@@ -33,6 +32,11 @@ def new_projects(bench: Bench, count: int) -> list[Path]:
     for project in projects:
         subprocess.run([PROGRAM, "new", project], check=True, capture_output=True)
     return projects
+
+
+def stop_watches(bench: Bench) -> Usage:
+    """Only this row's, whose state is in its own folder."""
+    return measure(PROGRAM, "stop", env={"XDG_STATE_HOME": str(bench.scratch / "state")})
 
 
 @contextlib.contextmanager
@@ -55,12 +59,15 @@ def watch(bench: Bench, count: int) -> Pair:
         (project / f"part{number}.cpp").write_text('#include "fieldloom/sdk/client.hpp"\n')
         with (project / "CMakeLists.txt").open("a") as file:
             file.write(f"target_sources(client PRIVATE part{number}.cpp)\n")
-    start_s, before = time.perf_counter(), resource.getrusage(resource.RUSAGE_CHILDREN)
-    with all_watched(bench, [project]) as (running,):
-        wall_s, peak_mb = time.perf_counter() - start_s, peak_mb_of(running.process.pid)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    cpu_s = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return Pair(Usage(cpu_s, wall_s, peak_mb), build_by_hand(project, bench.out))
+    start_s = time.perf_counter()
+    timed = Background("/usr/bin/time", bench.scratch, "-f", "used %U %S %M", PROGRAM, "watch", project, *IDLE)
+    try:
+        timed.expect("running slot")
+        wall_s = time.perf_counter() - start_s
+    finally:
+        stop_watches(bench)
+    user_s, system_s, peak_kb = map(float, timed.expect(r"used (\S+) (\S+) (\S+)\n").groups())
+    return Pair(Usage(user_s + system_s, wall_s, peak_kb / 1024), build_by_hand(project, bench.out))
 
 
 @at_two_sizes(1, "stop, {} projects", "kill, and waiting")
@@ -68,7 +75,7 @@ def stop(bench: Bench, count: int) -> Pair:
     """stop, against signalling each watch"""
     projects = new_projects(bench, count)
     with all_watched(bench, projects):
-        ours = measure(PROGRAM, "stop", env={"XDG_STATE_HOME": str(bench.scratch / "state")})
+        ours = stop_watches(bench)
     with all_watched(bench, projects) as watches:
         start_s = time.perf_counter()
         for each in watches:

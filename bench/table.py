@@ -29,14 +29,14 @@ class Result:
     targets: list[Target]
 
 
-HEADING = f"{'row':10}{'run':48}{'CPU s':>8}{'wall s':>8}{'MB':>6}   {'target':28}{'got':>7}{'limit':>7}  verdict"
+HEADING = f"{'row':10}{'run':48}{'CPU s':>9}{'wall s':>9}{'MB':>6}   {'target':28}{'got':>9}{'limit':>7}  verdict"
 
 
 def table_lines(name: str, result: Result) -> list[str]:
     """What was not measured is not a number, and stays blank."""
-    runs = [f"{what:48}{u.cpu_s:8.3f}{u.wall_s:8.3f}{u.peak_mb:6.0f}" for what, u in result.runs.items()]
+    runs = [f"{what:48}{u.cpu_s:9.3f}{u.wall_s:9.3f}{u.peak_mb:6.0f}" for what, u in result.runs.items()]
     runs = [run.replace("nan", "   ") for run in runs]
-    targets = ["" if math.isnan(t.value) else f"{t.what:28}{t.value:7.3g}{t.verdict}" for t in result.targets]
+    targets = ["" if math.isnan(t.value) else f"{t.what:28}{t.value:9.4g}{t.verdict}" for t in result.targets]
     height = max(len(runs), len(targets))
     columns = ([*column, *[""] * (height - len(column))] for column in ([name], runs, targets))
-    return [f"{first:10}{run:70}   {target}".rstrip() for first, run, target in zip(*columns, strict=True)]
+    return [f"{first:10}{run:72}   {target}".rstrip() for first, run, target in zip(*columns, strict=True)]
