@@ -17,6 +17,7 @@
 
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/net/address.hpp"
+#include "fieldloom/net/admission.hpp"
 
 namespace fieldloom::net {
 namespace {
@@ -30,12 +31,6 @@ using Error = boost::system::error_code;
 constexpr int send_buffer_bytes = 65536;  // Small, so that a peer that stops reading soon has a backlog.
 constexpr std::chrono::seconds idle_limit{60};
 constexpr std::chrono::milliseconds tick{100};
-
-bool equal_in_constant_time(std::string_view given, std::string_view secret) {
-    unsigned difference = given.size() != secret.size() ? 1 : 0;
-    for (std::size_t at = 0; at < given.size(); ++at) difference |= given[at] ^ secret[at % secret.size()];
-    return difference == 0;
-}
 
 std::string_view view_of(boost::beast::string_view text) {
     return {text.data(), text.size()};
@@ -113,28 +108,16 @@ private:
         });
     }
 
-    /// Only browsers name an origin. A host's name is not trusted, since a page's owner can point theirs at us,
-    /// unless the browser has accepted our certificate for that name.
-    bool is_foreign() {
-        const auto field = request().find(http::field::origin);
-        if (field == request().end()) return false;
-        const std::string_view origin = view_of(field->value());
-        if (wire().is_encrypted()) return origin != fmt::format("https://{}", view_of(request()[http::field::host]));
+    Visit visit() {
         Error ignored;
-        const std::string own = wire().socket().local_endpoint(ignored).address().to_string();
-        return origin != "http://" + authority(own, registry_.port) &&
-               origin != "http://" + authority("localhost", registry_.port);
-    }
-
-    bool lacks_token() const {
-        const std::string& token = registry_.setup.token;
-        return !token.empty() && !equal_in_constant_time(query_value(view_of(request().target()), "token"), token);
-    }
-
-    bool lacks_encryption() {
-        Error ignored;
-        return registry_.tls && !wire().is_encrypted() &&
-               !is_loopback(wire().socket().remote_endpoint(ignored).address().to_string());
+        const auto origin = request().find(http::field::origin);
+        return {.peer_address = wire().socket().remote_endpoint(ignored).address().to_string(),
+                .own_address = wire().socket().local_endpoint(ignored).address().to_string(),
+                .own_port = registry_.port,
+                .is_encrypted = wire().is_encrypted(),
+                .target = view_of(request().target()),
+                .host = view_of(request()[http::field::host]),
+                .origin = origin != request().end() ? std::optional(view_of(origin->value())) : std::nullopt};
     }
 
     void read_header() {
@@ -156,8 +139,7 @@ private:
 
     /// No body is read before this has passed.
     void admit() {
-        if (is_foreign() || lacks_encryption()) return refuse(403);
-        if (lacks_token()) return refuse(401);
+        if (const auto status = refusal_of(visit(), registry_.setup)) return refuse(*status);
         if (!registry_.setup.on_request || websocket::is_upgrade(request())) return open_websocket();
         if (request().method() != http::verb::get && request().method() != http::verb::post) return refuse(405);
         end_when_idle();

@@ -7,6 +7,7 @@
 
 #include "fieldloom/core/files.hpp"
 #include "fieldloom/net/address.hpp"
+#include "fieldloom/net/admission.hpp"
 #include "fieldloom/net/client.hpp"
 
 namespace fieldloom::net {
@@ -66,6 +67,24 @@ TEST_F(Https, APostNeedsTheTokenThePinAndABodyWithinTheLimit) {
     Client friendly = client(identity.token, identity.pin);
     for (const int size : {0, 1, 300'000, 7}) {
         EXPECT_EQ(friendly.post(std::string(size, 'x')).body, "/size" + std::to_string(size));
+    }
+}
+
+// The addresses here are only text. Nothing connects to them.
+TEST(Admission, AnotherMachineNeedsEncryptionAndAPlainPageMustBeOurOwn) {
+    const ServerSetup setup{.token = "secret", .identity = Identity()};
+    Visit visit{.peer_address = "192.0.2.7", .own_address = "192.0.2.1", .own_port = 8473, .target = "/?token=secret"};
+    EXPECT_EQ(refusal_of(visit, setup), 403);
+    visit.is_encrypted = true;
+    EXPECT_EQ(refusal_of(visit, setup), std::nullopt);
+    visit.target = "/?token=secreT";
+    EXPECT_EQ(refusal_of(visit, setup), 401);
+
+    visit = {"::1", "::1", 8473, false, "/?token=secret", "page.example:8473", "http://page.example:8473"};
+    EXPECT_EQ(refusal_of(visit, setup), 403);
+    for (const char* own : {"http://[::1]:8473", "http://localhost:8473"}) {
+        visit.origin = own;
+        EXPECT_EQ(refusal_of(visit, setup), std::nullopt) << own;
     }
 }
 
