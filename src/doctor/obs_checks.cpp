@@ -11,6 +11,7 @@
 #include "fieldloom/bus/plugin_stamp.hpp"
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/files.hpp"
+#include "fieldloom/core/module.hpp"
 #include "fieldloom/core/output_file.hpp"
 #include "fieldloom/core/process.hpp"
 
@@ -131,7 +132,7 @@ std::vector<Finding> check_obs(bool install) {
     const std::optional<std::uint32_t> version = obs ? version_of(*obs) : std::nullopt;
     check_application(obs, version, findings);
 
-    const fs::path shipped_path = core::program_prefix() / "lib/fieldloom/obs-plugin.so";
+    const fs::path shipped_path = core::module_path("obs-plugin.so");
     const fs::path path = bus::plugin_under(bus::obs_config_folder());
     const std::optional<std::string> shipped = core::read_file(shipped_path);
     std::optional<std::string> installed = core::read_file(path);

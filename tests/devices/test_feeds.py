@@ -1,7 +1,8 @@
-"""Real SRT and RTP, sent by FFmpeg through a bad network."""
+"""What FFmpeg brings in: files, and real SRT and RTP sent through a bad network."""
 
 import contextlib
 
+import numpy as np
 import pytest
 
 from tests.devices.pipewire import daemon
@@ -24,6 +25,13 @@ def test_a_feed_that_cannot_be_received_safely_is_refused(fieldloom, tmp_path, u
     rig = write_rig(tmp_path, {"guest": {"kind": "stream", "url": url.format(free_port())}})
     done = fieldloom("room", rig, "--headless", "--seconds", 1, env={"XDG_STATE_HOME": str(tmp_path)}, expect=2)
     assert reason in done.stderr
+
+
+def test_a_channel_that_a_file_lacks_is_named(fieldloom, tmp_path):
+    save(tmp_path / "mono.wav", np.zeros(480))
+    rig = write_rig(tmp_path, {"host": {"kind": "file", "file": "mono.wav", "channel": 2}})
+    words = fieldloom("room", rig, "--no-video", expect=2).stderr
+    assert "source 'host'" in words and "has 1 channel at 48000 Hz, and the rig names channel 2" in words
 
 
 @pytest.mark.slow
