@@ -43,7 +43,7 @@ FUNCTION Spline spline_at(Real t, bool is_flat) {
     return spline;
 }
 
-FUNCTION Height along_row(IN(Spline) spline, Quad row) {
+FUNCTION Height along_row(IN(Spline) spline, IN(Row) row) {
     Height sum;
     sum.value = spline.taps[0].value * row.x + spline.taps[1].value * row.y + spline.taps[2].value * row.z +
                 spline.taps[3].value * row.w;
@@ -52,45 +52,42 @@ FUNCTION Height along_row(IN(Spline) spline, Quad row) {
     return sum;
 }
 
-// The samples are the spline's coefficients for n − 1. Lanes mostly share a few cells, so each cell is read for all.
+// From a volume's lowest corner.
+FUNCTION Vec3 in_cells_of(int medium, Vec3 offset) {
+    return (offset + xyz(medium_quad(medium, medium_shape))) * xyz(medium_quad(medium, medium_law));
+}
+
+// The samples are the spline's coefficients for n − 1. At least one lane is wanted, and the others get nonsense.
 LARGE_FUNCTION Refraction volume_refraction(int medium, IN(Vec3) offset, Mask wanted) {
     Quad law = medium_quad(medium, medium_law);
     Quad extent = medium_quad(medium, medium_extent);
     int row = extent.x > 1 ? int(extent.x) + 2 : 1;
     int page = row * (extent.y > 1 ? int(extent.y) + 2 : 1);
-    Vec3 in_cells = (offset + xyz(medium_quad(medium, medium_shape))) * xyz(law);
+    Vec3 in_cells = in_cells_of(medium, offset);
     Vec3 cell = max(min(floor(in_cells), xyz(extent) - Vec3(2)), Vec3(0));
     Spline along_x = spline_at(in_cells.x - cell.x, extent.x == 1);
     Spline along_y = spline_at(in_cells.y - cell.y, extent.y == 1);
     Spline along_z = spline_at(in_cells.z - cell.z, extent.z == 1);
     Real corner = cell.x + cell.y * Real(row) + cell.z * Real(page);
-    corner = law.w + select(corner >= 0, corner, Real(0));  // NaN must not become an address.
+    // NaN must not become an address.
+    Places corners = places_of(law.w + select(corner >= 0, corner, Real(0)), wanted);
 
     Real excess = 0;
     Vec3 gradient = Vec3(0);
-    for (Mask left = wanted; any_lane(left);) {
-        int first = first_of(left, corner);
-        Real sum = 0;
-        Vec3 slopes = Vec3(0);
-        for (int k = 0; k < (extent.z > 1 ? 4 : 1); ++k) {
-            Vec3 in_page = Vec3(0);  // The slopes along X and Y, and the value.
-            UNROLLED for (int j = 0; j < 4; ++j) {
-                if (j > 0 && extent.y == 1) continue;
-                Quad numbers = numbers_from(header.first_sample, first + j * row + k * page);
-                Height in_row = along_row(along_x, numbers);
-                if (extent.x == 1) in_row.value = numbers.x;
-                in_page += Vec3(in_row.slope * along_y.taps[j].value, in_row.value * along_y.taps[j].slope,
-                                in_row.value * along_y.taps[j].value);
-            }
-            Height tap =
-                k < 2 ? (k == 0 ? along_z.taps[0] : along_z.taps[1]) : (k == 2 ? along_z.taps[2] : along_z.taps[3]);
-            sum += in_page.z * tap.value;
-            slopes += in_page * Vec3(tap.value, tap.value, tap.slope);
+    for (int k = 0; k < (extent.z > 1 ? 4 : 1); ++k) {
+        Vec3 in_page = Vec3(0);  // The slopes along X and Y, and the value.
+        UNROLLED for (int j = 0; j < 4; ++j) {
+            if (j > 0 && extent.y == 1) continue;
+            Row numbers = row_from(header.first_sample, corners, j * row + k * page);
+            Height in_row = along_row(along_x, numbers);
+            if (extent.x == 1) in_row.value = numbers.x;
+            in_page += Vec3(in_row.slope * along_y.taps[j].value, in_row.value * along_y.taps[j].slope,
+                            in_row.value * along_y.taps[j].value);
         }
-        Mask is_here = corner == Real(first);
-        excess = select(is_here, sum, excess);
-        gradient = select(is_here, slopes, gradient);
-        left = left && !is_here;
+        Height tap =
+            k < 2 ? (k == 0 ? along_z.taps[0] : along_z.taps[1]) : (k == 2 ? along_z.taps[2] : along_z.taps[3]);
+        excess += in_page.z * tap.value;
+        gradient += in_page * Vec3(tap.value, tap.value, tap.slope);
     }
     Refraction refraction;
     refraction.square = (1 + excess) * (1 + excess);

@@ -6,7 +6,7 @@ FUNCTION void restart_steps(INOUT(Flight) flight, Mask wanted) {
     if (has(with_black_hole)) {
         acceleration = acceleration_at(law_of(flight), in_masses(flight.position), flight.velocity);
     } else {
-        Refraction here = refraction_at(flight.solid, flight.fields, flight.position);
+        Refraction here = refraction_at(select(wanted, flight.solid, Real(-1)), flight.fields, flight.position);
         Real factor = sqrt(max(here.square, Real(tiny)) / dot(flight.velocity, flight.velocity));
         flight.velocity = select(wanted, flight.velocity * factor, flight.velocity);
         acceleration = here.pull;

@@ -87,6 +87,30 @@ FUNCTION Gauge metric_gauge(Vec3 x, Vec3 heading) {
     return gauge;
 }
 
+// A volume's spline has a kink at each face of a cell, which f64 feels. There steps go from face to face, and are so
+// short that a pair of five stages does for them.
+FUNCTION bool steps_by_cells() {
+    return FIELDLOOM_F64 == 1 && has(with_volume);
+}
+
+// In the ray's parameter, along one axis that is counted in cells. A face that the ray has all but reached is passed.
+FUNCTION Real time_to_face(Real place, Real rate, Real pull) {
+    Real sense = select(rate < 0, Real(-1), Real(1));
+    Real ahead = 1.01 - fract(sense * place + 0.01);
+    return 2 * ahead / (abs(rate) + rough_root(max(rate * rate + 2 * sense * pull * ahead, Real(tiny))));
+}
+
+FUNCTION Real way_to_face(int medium, IN(Flight) flight, Vec3 offset) {
+    Vec3 cells_a_unit = xyz(medium_quad(medium, medium_law));
+    Vec3 place = in_cells_of(medium, offset);
+    Vec3 rate = flight.velocity * cells_a_unit;
+    Vec3 pull = flight.acceleration * cells_a_unit;
+    Vec3 times = Vec3(time_to_face(place.x, rate.x, pull.x), time_to_face(place.y, rate.y, pull.y),
+                      time_to_face(place.z, rate.z, pull.z));
+    // A little further, so that a ray crosses the volume's own boundary and does not stop on it.
+    return 1.001 * smallest(times) * rough_root(dot(flight.velocity, flight.velocity));
+}
+
 FUNCTION Gauge medium_gauge(IN(Flight) flight, Vec3 heading) {
     Real scale = header.escape_radius;
     Real longest = scale;
@@ -101,6 +125,8 @@ FUNCTION Gauge medium_gauge(IN(Flight) flight, Vec3 heading) {
             Real r = length(flight.position - xyz(place));
             if (core > 0) own = max(r, Real(core));
             limit = 0.5 * max(r, own * 0.25);
+        } else if (is_kind(place, with_volume) && steps_by_cells()) {
+            limit = min(own, way_to_face(medium, flight, flight.position - xyz(place)));
         } else if (is_kind(place, with_volume)) {
             limit = own / max(Real(1), 0.5 * own * largest(abs(heading) * xyz(medium_quad(medium, medium_law))));
         }
@@ -176,9 +202,12 @@ struct Pair {
     Vec3 gain;   // Times h, the change of velocity.
 };
 
+FUNCTION Vec3 place_at(IN(Pair) pair, Scalar time, Vec3 drift) {
+    return pair.start + pair.velocity * (pair.h * time) + drift * (pair.h * pair.h);
+}
+
 FUNCTION Vec3 stage_at(IN(Pair) pair, Scalar time, Vec3 drift, Vec3 gain) {
-    Vec3 x = pair.start + pair.velocity * (pair.h * time) + drift * (pair.h * pair.h);
-    return acceleration_at(pair.law, x, pair.velocity + gain * pair.h);
+    return acceleration_at(pair.law, place_at(pair, time, drift), pair.velocity + gain * pair.h);
 }
 
 FUNCTION Real squared_size(IN(Pair) pair, Vec3 drift, Vec3 gain) {
@@ -192,12 +221,11 @@ FUNCTION Real squared_size(IN(Pair) pair, Vec3 drift, Vec3 gain) {
 // The factor for the next step, from the square of this one's error over the tolerance.
 FUNCTION Real growth_after(Real excess) {
     Real eighth_root = rough_root(rough_root(rough_root(excess + 1e-12)));
-#if FIELDLOOM_F64
-    return clamp(0.8 * reciprocal(rough_root(eighth_root)), Real(0.2), Real(3));
-#else
+    if (FIELDLOOM_F64 == 1 && !steps_by_cells()) {
+        return clamp(0.8 * reciprocal(rough_root(eighth_root)), Real(0.2), Real(3));
+    }
     // This is within a few percent of the tenth root wherever the bounds leave it alone.
     return clamp(0.8 * rough_root(rough_root(rough_root(eighth_root))) / eighth_root, Real(0.2), Real(4));
-#endif
 }
 
 // Whether a path that stays within `sag` of its chord can reach the escape sphere, or the box round all else.
@@ -211,9 +239,17 @@ FUNCTION Mask may_meet_surface(Vec3 start, Vec3 chord, Vec3 sag) {
     return may_escape || (apart.x <= reach.x && apart.y <= reach.y && apart.z <= reach.z);
 }
 
-// Gives the square of the error over the tolerance.
+// Gives the squared error.
+FUNCTION Real solve(INOUT(Pair) pair) {
+#if FIELDLOOM_F64
+    if (steps_by_cells()) return take_short_stages(pair);
+#endif
+    take_stages(pair);
+    return squared_error(pair);
+}
+
+// The pair has its law. Gives the square of the error over the tolerance.
 FUNCTION Real bend_by_pair(INOUT(Step) taken, INOUT(Pair) pair, IN(Flight) flight, Real per_speed, Real per_scale) {
-    pair.law = law_of(flight);
     pair.start = in_own_units(flight.position);
     pair.velocity = flight.velocity;
     pair.h = taken.leg.duration * own_units_a_unit();
@@ -221,7 +257,7 @@ FUNCTION Real bend_by_pair(INOUT(Step) taken, INOUT(Pair) pair, IN(Flight) fligh
     pair.drift_weight = area * per_scale;
     pair.gain_weight = pair.h * per_speed;
     pair.k[0] = flight.acceleration;
-    take_stages(pair);
+    Real error = solve(pair);
     taken.bend = pair.drift * area;
     taken.velocity += pair.gain * pair.h;
     taken.acceleration = pair.k[last_stage];
@@ -229,12 +265,15 @@ FUNCTION Real bend_by_pair(INOUT(Step) taken, INOUT(Pair) pair, IN(Flight) fligh
     Vec3 sag = (abs(pair.drift) + abs(pair.gain - pair.drift) + (abs(pair.k[0]) + abs(taken.acceleration)) * 0.25);
     taken.is_near = may_meet_surface(flight.position, taken.leg.curve.c[1] + taken.bend, sag * (0.25 * area));
     // Errors add up along a rod or round a lens, while a ray passes a black hole once.
-    return squared_error(pair) * (header.per_tolerance * header.per_tolerance * (has(with_metric) ? 1.0 : 16.0));
+    return error * (header.per_tolerance * header.per_tolerance * (has(with_metric) ? 1.0 : 16.0));
 }
 
 FUNCTION void bend_curve(INOUT(Step) taken, INOUT(Pair) pair) {
     Real area = pair.h * taken.leg.duration;
-    fill_curve(taken.leg.curve, pair);
+#if FIELDLOOM_F64
+    if (steps_by_cells()) fill_short_curve(taken.leg.curve, pair);
+#endif
+    if (!steps_by_cells()) fill_curve(taken.leg.curve, pair);
     taken.leg.curve.c[2] = pair.k[0] * (0.5 * area);
     taken.leg.curve.c[curve_degree] = taken.bend - taken.leg.curve.c[2];
     UNROLLED for (int k = 3; k < curve_degree; ++k) {
@@ -263,6 +302,9 @@ FUNCTION Step take_step(IN(Flight) flight, Mask flying, bool needs_curve) {
         return taken;
     }
     Pair pair;
+    pair.law = law_of(flight);
+    // Each cell or solid that a lane is in costs time, also if its ray has ended.
+    if (has(with_solid)) pair.law.solid = select(flying, flight.solid, Real(-1));
     Real excess = bend_by_pair(taken, pair, flight, per_speed, gauge.per_scale);
     Mask is_finite = excess < 1e30;
     // A step that is hardly more than rounding is taken as it is, so that no kink in a medium can stop a ray.
@@ -270,8 +312,11 @@ FUNCTION Step take_step(IN(Flight) flight, Mask flying, bool needs_curve) {
     taken.leg.moved = excess <= 1 || (is_finite && way <= 2 * shortest);
     taken.is_near = taken.is_near || !is_curved;
     Real growth = growth_after(select(is_finite, excess, Real(1e30)));
+    Real next_way = max(way * growth, shortest);
+    // A step that a face has cut short says nothing against a longer one.
+    if (steps_by_cells()) next_way = select(growth > 1, max(next_way, nominal), next_way);
     Real slack = max(1 - gauge.brake * way, Real(0.05));
-    taken.pace = select(is_curved, max(way * growth, shortest) * reciprocal(slack * gauge.stride), flight.pace);
+    taken.pace = select(is_curved, next_way * reciprocal(slack * gauge.stride), flight.pace);
     if (needs_curve || any_lane(flying && taken.leg.moved && taken.is_near)) bend_curve(taken, pair);
     return taken;
 }

@@ -1,8 +1,9 @@
 // Reads a packed world. Each target supplies:
 //   Quad quad_at(int index)
-//   Quad numbers_from(int first_quad, int index)  Four in a row, counted in numbers from the start of that quad.
-//   Header header                                 From read_header().
-//   bool has(int features)                        Whether the world has any of them.
+//   Places places_of(Real index, Mask wanted)               Each wanted lane's own place, counted in numbers.
+//   Row row_from(int first_quad, Places places, int ahead)  Four Reals in a row, from so far past that place.
+//   Header header                                           From read_header().
+//   bool has(int features)                                  Whether the world has any of them.
 
 struct Header {
     int features;

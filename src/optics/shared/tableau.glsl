@@ -122,6 +122,40 @@ FUNCTION void fill_curve(INOUT(Curve) curve, INOUT(Pair) pair) {
         K(12, -18.26030914538284) + K(13, 49.88147958697557) + K(14, -28.83602721907478) + K(15, -65.88182855859139);
 }
 
+FUNCTION Vec3 pull_at(IN(Pair) pair, Scalar time, Vec3 drift) {
+    return refraction_at(pair.law.solid, pair.law.fields, place_at(pair, time, drift)).pull;
+}
+
+// The pair RKN6(4)6FM of Dormand, El-Mikkawy and Prince (1987), for x'' = a(x). Gives the squared error.
+FUNCTION Real take_short_stages(INOUT(Pair) pair) {
+    pair.k[1] = pull_at(pair, EXACT(0.1), K(0, 0.005));
+    pair.k[2] = pull_at(pair, EXACT(0.3), K(0, -0.0004545454545454545) + K(1, 0.04545454545454546));
+    pair.k[3] = pull_at(pair, EXACT(0.7),
+        K(0, 0.09651515151515151) + K(1, -0.06363636363636363) + K(2, 0.2121212121212121));
+    pair.k[4] = pull_at(pair, EXACT(0.68),
+        K(0, 0.1145076825396825) + K(1, -0.1069262222222222) + K(2, 0.2331342222222222) + K(3, -0.009515682539682539));
+    pair.drift =
+        K(0, 0.07049486461251167) + K(1, 0.04310344827586207) + K(2, 0.2814327485380117) + K(3, 0.3273809523809524) +
+        K(4, -0.2224120138073378);
+    UNROLLED for (int unused = 5; unused < last_stage; ++unused) pair.k[unused] = Vec3(0);
+    pair.k[last_stage] = pull_at(pair, 1, pair.drift);
+    pair.gain =
+        K(0, 0.07049486461251167) + K(1, 0.04789272030651341) + K(2, 0.402046783625731) + K(3, 1.091269841269841) +
+        K(4, -0.6950375431479306) + K(last_stage, 0.08333333333333333);
+    return squared_size(pair,
+        K(0, 0.0619297852474323) + K(1, -0.1143565517241379) + K(2, 0.06787830409356725) + K(3, 0.07896047619047619) +
+            K(4, -0.09441201380733781),
+        K(0, 0.0619297852474323) + K(1, -0.1270628352490421) + K(2, 0.09696900584795322) + K(3, 0.2632015873015873) +
+            K(4, -0.2950375431479307));
+}
+
+// The quintic with the position, velocity and acceleration of both ends.
+FUNCTION void fill_short_curve(INOUT(Curve) curve, IN(Pair) pair) {
+    curve.c[3] = pair.drift * 10 - pair.gain * 4 + K(0, -1.5) + K(last_stage, 0.5);
+    curve.c[4] = pair.gain * 7 - pair.drift * 15 + K(0, 1.5) + K(last_stage, -1);
+    curve.c[5] = pair.drift * 6 - pair.gain * 3 + K(0, -0.5) + K(last_stage, 0.5);
+}
+
 #else
 
 // Tsitouras's 5(4) pair (2011). The curve is the quintic with the position, velocity and acceleration of both ends.

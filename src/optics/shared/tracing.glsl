@@ -23,7 +23,15 @@ Quad quad_at(int index) {
 }
 #endif
 
-Quad numbers_from(int first_quad, int index) {
+#define Places int
+#define Row Quad
+
+Places places_of(Real index, Mask wanted) {
+    return int(index);
+}
+
+Row row_from(int first_quad, Places places, int ahead) {
+    int index = places + ahead;
     Quad first = quad_at(first_quad + (index >> 2));
     Quad second = quad_at(first_quad + (index >> 2) + 1);
     bool skips_two = (index & 2) != 0;
@@ -44,6 +52,13 @@ bool has(int features) {
 #include "hits.glsl"
 #include "passage.glsl"
 #include "flight.glsl"
+
+// lavapipe lets an invocation's loops take 65,535 turns in all, and cuts each later one short. This one takes two.
+bool has_run_out_of_loops() {
+    int turns = 0;
+    for (int left = header.features; left != 0; left >>= 8) ++turns;
+    return turns < 2;
+}
 
 Ending trace_ray(Vec3 origin, Vec3 direction, Mask is_bound) {
     Flight flight = launch(origin, direction, is_bound);

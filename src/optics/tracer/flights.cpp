@@ -37,6 +37,40 @@ struct Kernel {
 
     FUNCTION Quad quad_at(int index) const { return numbers_from(index, 0); }
 
+    /// Lanes mostly share a few places, and blending those is far quicker than a gather.
+    struct Places {
+        int count = 0;
+        int index[lane_count];
+        Mask lanes[lane_count];
+    };
+
+    struct Row {
+        Real x, y, z, w;
+    };
+
+    /// At least one lane is wanted.
+    FUNCTION static Places places_of(Real index, Mask wanted) {
+        Places places;
+        for (Mask left = wanted; places.count == 0 || any_lane(left); ++places.count) {
+            places.index[places.count] = first_of(left, index);
+            places.lanes[places.count] = index == places.index[places.count];
+            left = left && !places.lanes[places.count];
+        }
+        return places;
+    }
+
+    FUNCTION Row row_from(int first_quad, const Places& places, int ahead) const {
+        const Quad first = numbers_from(first_quad, places.index[0] + ahead);
+        Row row{first.x, first.y, first.z, first.w};
+        for (int place = 1; lane_count > 1 && place < places.count; ++place) {
+            const Quad own = numbers_from(first_quad, places.index[place] + ahead);
+            const Mask is_here = places.lanes[place];
+            row = {select(is_here, own.x, row.x), select(is_here, own.y, row.y), select(is_here, own.z, row.z),
+                   select(is_here, own.w, row.w)};
+        }
+        return row;
+    }
+
     FUNCTION bool has(int features) const { return (header.features & features) != 0; }
 
     // clang-format off

@@ -193,8 +193,24 @@ TEST_P(Tracing, ASampledLensActsLikeItsLaw) {
     const std::vector<RayEnd> exact = trace_all(rays);
     world.media = {{.kind = MediumKind::volume, .size = dvec3(2), .grid = grid}};
     const std::vector<RayEnd> sampled = trace_all(rays);
+    const std::vector<RayEnd> finest = CpuTracer(world, Precision::f64).trace(rays, {.tolerance = 1e-13});
+    for (std::size_t i = 0; i < rays.size(); ++i) expect_at(sampled[i].position, finest[i].position);
     // A cubic spline's slope is good to about the cube of its spacing.
     for (std::size_t i = 0; i < rays.size(); ++i) EXPECT_LT(distance(sampled[i].position, exact[i].position), 2.5e-4);
+}
+
+TEST_P(Tracing, RoughLayersKeepSnellsInvariantInAStepOrTwoEach) {
+    constexpr int layers = 65;
+    auto grid = std::make_shared<IndexGrid>(IndexGrid{{1, 1, layers}, {}});
+    for (int i = 0; i < layers; ++i) grid->values.push_back(static_cast<float>(1.2 + 0.003 * i + uniform(0, 1e-4)));
+    world.media = {{.kind = MediumKind::volume, .size = {20, 20, 2}, .grid = grid}};
+    for (int i = 0; i < 50; ++i) {
+        // Whatever the layers, a ray leaves a slab as it came.
+        const dvec3 direction = normalize(dvec3(uniform(-1, 1), uniform(-1, 1), i % 2 == 0 ? 1 : -1));
+        const RayEnd end = trace(-4.0 * direction, direction);
+        expect_at(end.direction, direction);
+        EXPECT_LT(end.steps, 2U * layers);
+    }
 }
 
 TEST_P(Tracing, AnEigenmodeKeepsBouguersInvariant) {
