@@ -1,23 +1,26 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <glm/common.hpp>
 #include <glm/geometric.hpp>
 #include <glm/vec3.hpp>
 #include <optional>
+#include <string_view>
 
 namespace fieldloom::optics {
 
-/// As shared/layout.glsl numbers them.
+/// As shared/ending.glsl numbers them.
 enum class Outcome { hit, escaped, absorbed, exhausted };
+constexpr std::array<std::string_view, 4> outcome_names{"hit", "escaped", "absorbed", "exhausted"};
 
 struct Ray {
     glm::dvec3 origin{0};
     glm::dvec3 direction{0, 0, 1};  ///< Of the curve in the world's coordinates. Of any length but 0.
     /// What RayEnd::closest_approach is measured to. By default the nearest centre of a medium, or else the origin.
     std::optional<glm::dvec3> target;
-    bool is_bound =
-        false;  ///< Inside an ergosphere a direction belongs to two rays. This picks that of negative energy.
+    /// Inside an ergosphere a direction belongs to two rays. This picks that of negative energy.
+    bool is_bound = false;
 };
 
 /// Also for lengths whose squares are out of range.

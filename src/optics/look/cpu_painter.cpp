@@ -122,7 +122,7 @@ private:
                 easel.rays.origin[axis][ray] = aimed.ray.origin[axis];
                 easel.rays.direction[axis][ray] = aimed.ray.direction[axis];
             }
-            easel.rays.is_bound[ray] = aimed.is_bound ? 1 : 0;
+            easel.rays.is_bound[ray] = aimed.ray.is_bound ? 1 : 0;
             easel.canvas.frequency[ray] = static_cast<float>(aimed.frequency);
         }
     }
@@ -161,6 +161,26 @@ glm::dvec2 jitter_of(std::uint32_t sample, std::uint32_t seed) {
     // Roberts's R2 sequence, every run of which is evenly spread. A seed picks the run.
     const double index = sample == 0 ? 0 : sample + 65536.0 * seed;
     return glm::fract(0.5 + index * glm::dvec2(0.7548776662466927, 0.5698402909980532)) - 0.5;
+}
+
+void Painter::paint_all(const Shot& shot, Picture& picture, const OnPainted& on_painted) {
+    const std::uint32_t width = picture.width;
+    const std::uint32_t band = std::max((1U << 20U) / shot.samples, 1U << 17U) / width / 4 * 4;
+    std::vector<std::uint32_t> pixels;
+    for (std::uint32_t top = 0; top < picture.height; top += band) {
+        const std::uint32_t bottom = std::min(top + band, picture.height);
+        pixels.resize(std::size_t{bottom - top} * width);
+        tbb::parallel_for(top, bottom, 4U, [&](std::uint32_t row) {
+            std::uint32_t* next = &pixels[std::size_t{row - top} * width];
+            for (std::uint32_t column = 0; column < width; column += 4) {
+                for (std::uint32_t y = row; y < std::min(row + 4, bottom); ++y) {
+                    for (std::uint32_t x = column; x < std::min(column + 4, width); ++x) *next++ = y * width + x;
+                }
+            }
+        });
+        paint(shot, pixels, picture);
+        on_painted(static_cast<double>(pixels.size()));
+    }
 }
 
 std::unique_ptr<Painter> make_cpu_painter(const World& world, const Look& look, Precision precision) {

@@ -25,7 +25,8 @@ CameraRay camera_ray(const Eye& eye, glm::uvec2 size, glm::dvec2 place) {
     const glm::dvec2 offset = (place - glm::dvec2(size) / 2.0) / static_cast<double>(size.y);
     const single::Aim aim = single::aim_at(lens, offset.x, offset.y);
     const glm::dvec3 direction(lane_of(aim.direction.x, 0), lane_of(aim.direction.y, 0), lane_of(aim.direction.z, 0));
-    return {{eye.position(), direction}, lane_of(aim.frequency, 0), any_lane(aim.is_bound)};
+    return {{.origin = eye.position(), .direction = direction, .is_bound = any_lane(aim.is_bound)},
+            lane_of(aim.frequency, 0)};
 }
 
 std::optional<double> redshift(const World& world, const Look& look, glm::dvec3 origin, const RayEnd& end,

@@ -10,9 +10,8 @@
 namespace fieldloom::optics {
 
 struct CameraRay {
-    Ray ray;                ///< Its direction has length 1.
-    double frequency = 1;   ///< That the observer sees, on the scale of RayEnd::energy.
-    bool is_bound = false;  ///< As in RayBatch.
+    Ray ray;               ///< Its direction has length 1.
+    double frequency = 1;  ///< That the observer sees, on the scale of RayEnd::energy.
 };
 
 /// Through a place in pixels, right and down from the top left corner, so that pixels' centres end in .5.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -24,6 +25,9 @@ struct Shot {
 /// From a pixel's centre to one of its samples. The first lies on the centre. With the seed 0 they are the live view's.
 glm::dvec2 jitter_of(std::uint32_t sample, std::uint32_t seed);
 
+/// Is told how many pixels' worth of work has been done since it was last told.
+using OnPainted = std::function<void(double pixels)>;
+
 /// Traces and shades pixels. One thread at a time.
 class Painter {
 public:
@@ -33,6 +37,8 @@ public:
     /// or on the number of threads, to the last bit; but neighbours that are listed together are faster, best in
     /// squares of 4 by 4.
     virtual void paint(const Shot& shot, std::span<const std::uint32_t> pixels, Picture& picture) = 0;
+    /// The same for every pixel, in the quickest order.
+    virtual void paint_all(const Shot& shot, Picture& picture, const OnPainted& on_painted);
     /// What a GPU has spent in its kernels so far. 0 on the CPU.
     virtual double gpu_seconds() const { return 0; }
     /// For other rays through the same world. Null on the GPU.

@@ -21,25 +21,37 @@ constexpr std::uint32_t rays_f64[] = {
 /// A run stays short enough for a desktop's watchdog, and its buffers under 32 MB.
 constexpr std::size_t rays_a_run = 128 * batch_rays;
 
+/// Well within the limit on loops. That limit is shared by 8 neighbours, but a count of steps is each ray's own, so
+/// which rays the CPU takes over does not depend on their order.
+constexpr std::uint32_t most_limited_steps = 400;
+
 }  // namespace
 
-gpu::Buffer upload_world(gpu::Device& device, const PackedWorld& world) {
-    if (world.precision == Precision::f64 && !device.limits().has_doubles) {
+bool limits_loops(const gpu::Device& device) {
+    return device.name().starts_with("llvmpipe");
+}
+
+PackedWorld pack_for(const gpu::Device& device, World world, Precision precision) {
+    if (precision == Precision::f64 && !device.limits().has_doubles) {
         throw core::Failure(
             fmt::format("{} has no double precision; use --precision f32 or --device cpu", device.name()));
     }
-    const auto bytes = std::as_bytes(std::span(world.words));
-    gpu::Buffer buffer = device.create_buffer({.bytes = bytes.size(), .texels = gpu::Format::rgba32_uint});
-    device.upload(buffer, 0, bytes);
+    if (limits_loops(device)) world.stepping.max_steps = std::min(world.stepping.max_steps, most_limited_steps);
+    return pack(world, precision);
+}
+
+gpu::Buffer upload_words(gpu::Device& device, std::span<const std::uint32_t> words) {
+    gpu::Buffer buffer = device.create_buffer({.bytes = words.size_bytes(), .texels = gpu::Format::rgba32_uint});
+    device.upload(buffer, 0, std::as_bytes(words));
     device.barrier();
     return buffer;
 }
 
 GpuTracer::GpuTracer(gpu::Device& device, const World& world, Precision precision)
-    : device_(device), precision_(precision) {
+    : device_(device), world_(world), precision_(precision) {
     using Words = std::span<const std::uint32_t>;
-    const PackedWorld packed = pack(world, precision);
-    world_ = upload_world(device, packed);
+    const PackedWorld packed = pack_for(device, world, precision);
+    world_words_ = upload_words(device, packed.words);
     kernel_ =
         device.create_kernel({.spirv = precision == Precision::f32 ? Words(rays_f32) : Words(rays_f64),
                               .slots = {gpu::Slot::texel_buffer, gpu::Slot::storage_buffer, gpu::Slot::storage_buffer},
@@ -50,7 +62,22 @@ GpuTracer::GpuTracer(gpu::Device& device, const World& world, Precision precisio
 std::vector<RayEnd> GpuTracer::trace(std::span<const Ray> rays) {
     std::vector<RayEnd> ends(rays.size());
     if (!rays.empty()) precision_ == Precision::f32 ? trace<float>(rays, ends) : trace<double>(rays, ends);
+    if (limits_loops(device_)) finish_on_cpu(rays, ends);
     return ends;
+}
+
+void GpuTracer::finish_on_cpu(std::span<const Ray> rays, std::span<RayEnd> ends) {
+    std::vector<Ray> unfinished;
+    for (std::size_t i = 0; i < rays.size(); ++i) {
+        if (ends[i].outcome == Outcome::exhausted) unfinished.push_back(rays[i]);
+    }
+    if (unfinished.empty()) return;
+    if (!cpu_) cpu_.emplace(world_, precision_);
+    const std::vector<RayEnd> finished = cpu_->trace(unfinished, world_.stepping);
+    auto next = finished.begin();
+    for (RayEnd& end : ends) {
+        if (end.outcome == Outcome::exhausted) end = *next++;
+    }
 }
 
 template <class Number>
@@ -78,7 +105,7 @@ void GpuTracer::trace(std::span<const Ray> rays, std::span<RayEnd> ends) {
         const std::array<std::uint32_t, 5> layout{static_cast<std::uint32_t>(count), batch_rays,
                                                   std::extent_v<Column<Number>>, bytes_in / sizeof(Number),
                                                   bytes_out / sizeof(Number)};
-        device_.dispatch(kernel_, {layout[0], 1}, {world_, in, out}, layout);
+        device_.dispatch(kernel_, {layout[0], 1}, {world_words_, in, out}, layout);
         device_.run();
         for (std::size_t done = 0; done < count; done += batch_rays) {
             const std::uint8_t* columns = &gpu::Device::contents(out)[done / batch_rays * bytes_out];

@@ -54,7 +54,7 @@ void main() {
 
     Ending ending = ending_of(flight);
     place = ray / batch_rays * ends_stride + ray % batch_rays;
-    put(ending.outcome);
+    put(has_run_out_of_loops() ? outcome_exhausted : ending.outcome);
     put(ending.object);
     put(ending.position);
     put(ending.direction);
