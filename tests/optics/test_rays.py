@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import subprocess
 
 import numpy as np
 import pytest
@@ -125,6 +126,13 @@ def test_a_table_reads_the_same_however_it_was_saved(rays, saved):
     assert rays(saved, LENS, SCREEN).stdout == rays(BEAM, LENS, SCREEN).stdout
 
 
+def test_a_table_may_come_down_a_pipe(rays, program, tmp_path):
+    table = BEAM + BEAM.removeprefix(HEADER) * 2000  # More than a pipe holds.
+    from_file = rays(table, LENS, SCREEN).stdout
+    command = [program, "rays", tmp_path / "scene.toml", "-"]
+    assert subprocess.run(command, input=table, capture_output=True, text=True, check=True).stdout == from_file
+
+
 def test_a_table_with_no_rays_gives_one_with_no_ends(rays):
     assert rays(HEADER, LENS).stdout.count("\n") == 1
 
@@ -220,3 +228,16 @@ def test_the_gpu_agrees_with_the_cpu(rays, tmp_path, tables, precision, accuracy
         errors = np.abs(numbers(found, *names) - expected) / np.maximum(np.abs(expected), 1)
         # A few rays graze something, and magnify any error.
         assert np.quantile(errors.max(axis=1), 0.95) < accuracy
+
+
+@pytest.mark.slow
+def test_the_gpu_follows_rays_of_thousands_of_steps(rays, traced):
+    tables = ("[trace]\nfixed_step = 0.0005\n", LENS, SCREEN)
+    ends = rows_of(rays(BEAM, *tables, options=["--device", "gpu"]).stdout)
+    assert int(ends[0]["steps"]) > 2000
+    assert numbers(ends[:2], "x", "y", "z") == pytest.approx(np.array([[1, 0, 0]] * 2), abs=1e-3)
+    camera = "[camera]\nposition = [-4, 0, 0]\nlook_at = [0, 0, 0]\n"
+    cpu, gpu = (traced(camera, *tables, size=(13, 10), options=("--device", device)) for device in ("cpu", "gpu"))
+    assert cpu["steps"].min() < 10 < 2000 < cpu["steps"].max()
+    assert gpu["unfinished"].max() == 0
+    assert gpu["rgb"] == pytest.approx(cpu["rgb"], abs=1e-3)

@@ -3,21 +3,16 @@
 import csv
 import json
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
 
-EXAMPLES = Path(__file__).resolve().parents[2] / "examples/optics"
-STRESS, CAUSAL = EXAMPLES / "stress.toml", EXAMPLES / "causal.toml"
+from tests.optics.pictures import GALLERY, psnr, read_png
+
+STRESS, CAUSAL = GALLERY / "stress.toml", GALLERY / "causal.toml"
 ORDERS = ["scanline", "shuffled", "tile", "seeded", "memory"]
 SIZE = ("--size", "320x180")
 LAST_KEY = "[[camera.key]]\ntime = 0\n[[camera.key]]\ntime = 1\nposition = [0.2, 0, 0]\n[trace]"
-
-
-def pixels(path):
-    return np.asarray(Image.open(path).convert("RGB")).astype(float)
 
 
 def changed(scene, tmp_path, old, new, name="changed.toml"):
@@ -64,18 +59,20 @@ def mpirun(program):
 
 
 @pytest.mark.parametrize("out", ["picture.png", "picture.exr"])
-def test_a_finished_file_is_the_same_in_every_order_on_any_threads(trace, out):
-    options = (EXAMPLES / "kerr.toml", "--size", "101x59", "--samples", 2, "--seed", 3)
+def test_a_finished_file_is_the_same_in_every_order_on_any_threads(trace, tmp_path, out):
+    options = (GALLERY / "kerr.toml", "--size", "101x59", "--samples", 2, "--seed", 3)
     plain = trace(*options, out=out).read_bytes()
     for number, order in enumerate(ORDERS):
-        assert trace(*options, "--order", order, "--threads", 1 + number % 3, out=out).read_bytes() == plain, order
+        # Without a report, nothing would keep `trace` to the order.
+        ordered = ("--order", order, "--threads", 1 + number % 3, "--report", tmp_path / "report.json")
+        assert trace(*options, *ordered, out=out).read_bytes() == plain, order
 
 
 def test_a_preview_is_traced_or_bilinear_and_spends_its_budget(trace, report):
-    finished = pixels(trace(STRESS))
+    finished = read_png(trace(STRESS))
     guess = bilinear(finished)  # The samples and the preview each have up to a level of dither and rounding.
-    assert np.abs(pixels(trace(STRESS, "--budget", 0)) - guess).max() < 2
-    half = pixels(trace(STRESS, "--order", "scanline", "--budget", "50%"))
+    assert np.abs(read_png(trace(STRESS, "--budget", 0)) - guess).max() < 2
+    half = read_png(trace(STRESS, "--order", "scanline", "--budget", "50%"))
     assert np.array_equal(half[:89], finished[:89])
     assert np.abs(half[91:] - guess[91:]).max() < 2
     seeded = report(STRESS, "--budget", 10)
@@ -84,10 +81,10 @@ def test_a_preview_is_traced_or_bilinear_and_spends_its_budget(trace, report):
 
 @pytest.mark.parametrize("scene", [STRESS, CAUSAL], ids=lambda scene: scene.stem)
 def test_seeded_removes_nine_tenths_of_the_error_with_half_the_rays(trace, scene):
-    finished = pixels(trace(scene))
+    finished = read_png(trace(scene))
 
     def error_left(order, budget):
-        error = pixels(trace(scene, "--order", order, "--budget", budget)) - finished
+        error = read_png(trace(scene, "--order", order, "--budget", budget)) - finished
         return np.sum(error**2) / np.sum((bilinear(finished) - finished) ** 2)
 
     assert error_left("seeded", 15) < 0.1
@@ -132,9 +129,9 @@ def test_the_report_has_a_record_for_each_observer(report, tmp_path):
     plate, sphere = (observers[name]["precision"]["required_step"] for name in ("thin-plate", "large-sphere"))
     assert plate < sphere
     x, y = map(int, observers["small-sphere"]["probes"][0]["screen"])
-    assert pixels(tmp_path / "picture.png")[y, x].argmax() == 1, "the probe lies on the green sphere"
+    assert read_png(tmp_path / "picture.png")[y, x].argmax() == 1, "the probe lies on the green sphere"
     assert observers["small-sphere"]["probes"][0]["media"] == ["field"]
-    risk = pixels(tmp_path / "risk.png")
+    risk = read_png(tmp_path / "risk.png")
     assert risk[y, x, 0] > 150 > 30 > risk[2, 2].max()
 
 
@@ -190,7 +187,7 @@ def test_doe_measures_what_trace_draws(fieldloom, trace, tmp_path):
     assert float(first["seeded"]["band_score"]) < min(float(first[order]["band_score"]) for order in ORDERS[:3]) / 2
     for order in ("shuffled", "seeded"):
         drawn = trace(scene, "--size", "160x90", "--order", order, "--budget", 25)
-        assert np.array_equal(pixels(drawn), pixels(tmp_path / f"study/pictures/preview-{order}.png"))
+        assert np.array_equal(read_png(drawn), read_png(tmp_path / f"study/pictures/preview-{order}.png"))
     page = (tmp_path / "study/report.html").read_text()
     assert "blade" in page
     assert "<b>" not in page
@@ -239,11 +236,14 @@ def test_ninety_frames_reuse_nine_tenths_of_their_probes(fieldloom, tmp_path, sc
 
 
 @pytest.mark.slow
-def test_the_gpu_gives_one_picture_in_every_order(trace):
-    options = (STRESS, "--device", "gpu", "--size", "101x59")
+def test_the_gpu_gives_one_picture_in_every_order_and_one_report(trace, report):
+    options = (STRESS, "--device", "gpu", "--size", "101x59", "--samples", 2)
     plain = trace(*options).read_bytes()
-    assert trace(*options, "--order", "shuffled").read_bytes() == plain
-    assert trace(*options, "--order", "seeded").read_bytes() == plain
+    # This budget leaves out one pixel of the sky, which is all that keeps a GPU to an order.
+    assert trace(*options, "--order", "tile", "--budget", 99.99).read_bytes() == plain
+    first, second = (report(*options, "--threads", threads)["frames"][0] for threads in (1, 2))
+    assert first["tiles_raised_by_probes"] > 0
+    assert untimed(first) == untimed(second)
 
 
 @pytest.mark.slow
@@ -251,15 +251,14 @@ def test_the_live_view_draws_edges_first_under_a_budget_and_then_all(fieldloom, 
     def shown(setting, frames, size=SIZE):
         scene = changed(CAUSAL, tmp_path, "glow = 0", f"glow = 0\n{setting}")
         fieldloom("run", scene, "--headless", *size, "--frames", frames, "--screenshot", tmp_path / "live.png")
-        return pixels(tmp_path / "live.png")
+        return read_png(tmp_path / "live.png")
 
     # No device keeps this budget, so the first frame has an eighth of the tiles and later ones as few as may be.
-    finished = pixels(trace(CAUSAL))
+    finished = read_png(trace(CAUSAL))
     coarse_error = np.mean((bilinear(finished) - finished) ** 2)
     assert 0.002 < np.mean((shown("budget_ms = 0.001", 1) - finished) ** 2) / coarse_error < 0.1
     small = ("--size", "160x90")
-    converged = shown("budget_ms = 0.001", 400, small) - pixels(trace(CAUSAL, *small, "--samples", 64))
-    assert 10 * np.log10(255**2 / np.mean(converged**2)) > 40
+    assert psnr(shown("budget_ms = 0.001", 400, small), read_png(trace(CAUSAL, *small, "--samples", 64))) > 40
     risk = shown('show = "risk"', 1)
     assert risk[2, 2].max() < 0.7 * finished[2, 2].max()
     assert risk[54, 124, 0] > 150 > finished[54, 124, 0], "the green sphere is tinted"
@@ -271,7 +270,11 @@ def test_ranks_share_tiles_frames_and_cells(fieldloom, mpirun, trace, tmp_path):
         done = mpirun(ranks, *arguments)
         assert done.returncode == 0, done.stderr
 
-    for ranks, options, out in [(3, ("--order", "seeded"), "a.exr"), (2, ("--budget", 7), "b.png"), (2, (), "c.png")]:
+    for ranks, options, out in [
+        (3, ("--risk", tmp_path / "risk.png"), "a.exr"),
+        (2, ("--budget", 7), "b.png"),
+        (2, (), "c.png"),
+    ]:
         shared(ranks, "trace", CAUSAL, *SIZE, "--out", tmp_path / f"shared-{out}", *options)
         assert (tmp_path / f"shared-{out}").read_bytes() == trace(CAUSAL, *options, out=out).read_bytes()
 

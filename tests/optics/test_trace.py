@@ -188,10 +188,15 @@ def test_numbered_pictures_follow_the_path_and_a_later_run_makes_only_what_is_mi
     assert "earlier run" not in fieldloom(*arguments, "--samples", 2).stderr
     scene.write_text(scene.read_text() + "color = [1, 0, 0]\n")
     assert "earlier run" not in fieldloom(*arguments, "--samples", 2).stderr
-    fieldloom("trace", scene, "--size", "8x8", "--frames", 2, "--out", tmp_path / "f%03d.exr")
+    assert "alike" not in fieldloom("trace", scene, "--size", "8x8", "--frames", 2, "-o", tmp_path / "f%03d.exr").stderr
     assert (
         "2 of the 2" in fieldloom("trace", scene, "--size", "8x8", "--frames", 2, "--out", tmp_path / "f###.exr").stderr
     )
+
+
+def test_a_film_from_a_camera_with_no_path_gets_a_warning(fieldloom, tmp_path):
+    done = fieldloom("trace", write_scene(tmp_path, FRONT), "--size", "8x8", "--frames", 2, "--out", tmp_path / "still")
+    assert "all frames are alike" in done.stderr
 
 
 def test_a_film_that_was_interrupted_goes_on_and_shows_the_same_pictures(program, fieldloom, tmp_path):

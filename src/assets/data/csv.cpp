@@ -53,9 +53,7 @@ std::string from_utf16(const fs::path& path, std::string wide) {
     return text;
 }
 
-std::string read_text(const fs::path& path) {
-    if (core::size_of_input(path) > most_file_bytes) refuse(path, "it is over 1 GiB; save it as .npy");
-    std::string text = core::read_file(path).value_or(std::string(1, '\0'));
+std::string plain_text(std::string text, const fs::path& path) {
     if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) text = from_utf16(path, std::move(text));
     if (text.find('\0') != nowhere) refuse(path, "it cannot be read as text");
     if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
@@ -267,7 +265,12 @@ void drop_nameless(std::vector<CsvColumn>& columns, std::size_t filled_width) {
 }  // namespace
 
 CsvTable read_csv(const fs::path& path) {
-    const std::string text = read_text(path);
+    if (core::size_of_input(path) > most_file_bytes) refuse(path, "it is over 1 GiB; save it as .npy");
+    return parse_csv(core::read_file(path).value_or(std::string(1, '\0')), path);
+}
+
+CsvTable parse_csv(std::string bytes, const fs::path& path) {
+    const std::string text = plain_text(std::move(bytes), path);
     Rows rows(text, choose_delimiter(text));
     Layout layout = survey(rows);
     layout.decimal_mark = choose_decimal_mark(rows, layout);

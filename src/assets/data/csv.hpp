@@ -25,4 +25,7 @@ struct CsvTable {
 /// Throws core::BadInput, naming the file and the line.
 CsvTable read_csv(const std::filesystem::path& path);
 
+/// The same for the bytes of such a file. `path` serves only for messages.
+CsvTable parse_csv(std::string bytes, const std::filesystem::path& path);
+
 }  // namespace fieldloom::assets

@@ -34,12 +34,10 @@ std::unique_ptr<light::Painter> Machine::make_painter(const scene::Optics& scene
     return (is_gpu ? light::make_gpu_painter : light::make_cpu_painter)(scene.world, scene.look, precision);
 }
 
-void Machine::warn_of_unfinished(std::uint64_t rays, const light::Stepping& stepping) const {
+void warn_of_unfinished(std::uint64_t rays, const light::Stepping& stepping) {
     if (rays == 0) return;
-    core::log(
-        core::Severity::warning,
-        fmt::format("{} of the rays ran out of steps; 'max_steps' in [trace] is {}{}", rays, stepping.max_steps,
-                    is_gpu ? ". lavapipe gives up after about 1000, so without a real GPU use --device cpu" : ""));
+    core::log(core::Severity::warning,
+              fmt::format("{} of the rays ran out of steps; 'max_steps' in [trace] is {}", rays, stepping.max_steps));
 }
 
 double checked_time(const light::CameraPath& path, std::optional<double> time) {

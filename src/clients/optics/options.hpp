@@ -22,9 +22,10 @@ struct Machine {
     /// Holds oneTBB and lavapipe to --threads for as long as the result lasts.
     [[nodiscard]] std::shared_ptr<void> limit_threads() const;
     std::unique_ptr<light::Painter> make_painter(const scene::Optics& scene) const;
-    /// Says how many rays ran out of steps, if any did, and what may be to blame.
-    void warn_of_unfinished(std::uint64_t rays, const light::Stepping& stepping) const;
 };
+
+/// Says how many rays ran out of steps, if any did.
+void warn_of_unfinished(std::uint64_t rays, const light::Stepping& stepping);
 
 constexpr int largest_side = 8192;
 

@@ -46,27 +46,6 @@ std::string mark_of(std::span<const fs::path> inputs, std::string_view settings)
     return fmt::format("Fieldloom {} sequence {:016x}", FIELDLOOM_VERSION, hash);
 }
 
-void write_exr(const fs::path& path, const Picture& picture, const std::string& comment) {
-    const glm::vec3& light = picture.radiance.front();
-    const PixelDetails& first = picture.details.front();
-    const std::vector<std::uint32_t> unfinished(picture.unfinished.begin(), picture.unfinished.end());
-    const std::vector<assets::ExrChannel> channels{
-        {"R", &light.r, sizeof light},
-        {"G", &light.g, sizeof light},
-        {"B", &light.b, sizeof light},
-        {"depth", &first.depth, sizeof first},
-        {"normal.X", &first.normal.x, sizeof first},
-        {"normal.Y", &first.normal.y, sizeof first},
-        {"normal.Z", &first.normal.z, sizeof first},
-        {"object", &first.object, sizeof first},
-        {"steps", &first.steps, sizeof first},
-        {"redshift", &first.redshift, sizeof first},
-        {"class", reinterpret_cast<const std::uint32_t*>(&first.pixel_class), sizeof first},
-        {"unfinished", unfinished.data()}};
-    const auto threads = tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
-    assets::write_exr(path, picture.width, picture.height, channels, static_cast<int>(threads), comment);
-}
-
 }  // namespace
 
 Outputs::Outputs(const fs::path& out, std::optional<std::uint32_t> frames, std::span<const fs::path> inputs,
@@ -102,15 +81,38 @@ bool Outputs::has(std::uint32_t frame) const {
     if (mark_.empty()) return false;
     std::string start(1024, 0);
     std::ifstream(pictures_[frame], std::ios::binary).read(start.data(), std::ssize(start));
-    return start.find(fmt::format("{}, frame {}.", mark_, frame)) != std::string::npos;
+    return start.find(comment_of(frame)) != std::string::npos;
 }
 
-void Outputs::write(std::uint32_t frame, const Picture& picture,
-                    const std::function<std::vector<std::uint8_t>()>& develop) const {
+std::string Outputs::comment_of(std::uint32_t frame) const {
+    return mark_.empty() ? "" : fmt::format("{}, frame {}.", mark_, frame);
+}
+
+void Outputs::write_exr(std::uint32_t frame, const Picture& picture) const {
+    const glm::vec3& light = picture.radiance.front();
+    const PixelDetails& first = picture.details.front();
+    const std::vector<std::uint32_t> unfinished(picture.unfinished.begin(), picture.unfinished.end());
+    const std::vector<assets::ExrChannel> channels{
+        {"R", &light.r, sizeof light},
+        {"G", &light.g, sizeof light},
+        {"B", &light.b, sizeof light},
+        {"depth", &first.depth, sizeof first},
+        {"normal.X", &first.normal.x, sizeof first},
+        {"normal.Y", &first.normal.y, sizeof first},
+        {"normal.Z", &first.normal.z, sizeof first},
+        {"object", &first.object, sizeof first},
+        {"steps", &first.steps, sizeof first},
+        {"redshift", &first.redshift, sizeof first},
+        {"class", reinterpret_cast<const std::uint32_t*>(&first.pixel_class), sizeof first},
+        {"unfinished", unfinished.data()}};
+    const auto threads = tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
+    assets::write_exr(pictures_[frame], picture.width, picture.height, channels, static_cast<int>(threads),
+                      comment_of(frame));
+}
+
+void Outputs::write_png(std::uint32_t frame, glm::uvec2 size, std::span<const std::uint8_t> rgb) const {
     if (!own_folder_.empty()) fs::create_directory(own_folder_);
-    const std::string comment = mark_.empty() ? "" : fmt::format("{}, frame {}.", mark_, frame);
-    if (is_exr_) return write_exr(pictures_[frame], picture, comment);
-    assets::write_png(pictures_[frame], picture.width, picture.height, develop(), comment);
+    assets::write_png(pictures_[frame], size.x, size.y, rgb, comment_of(frame));
 }
 
 core::ExitCode Outputs::finish(double fps) const {

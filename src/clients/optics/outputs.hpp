@@ -1,7 +1,7 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
+#include <glm/vec2.hpp>
 #include <optional>
 #include <span>
 #include <string>
@@ -22,17 +22,19 @@ public:
             std::span<const std::filesystem::path> inputs, std::string_view settings);
 
     bool is_film() const { return write_film_ != nullptr; }
-    bool needs_details() const { return is_exr_; }
+    bool is_exr() const { return is_exr_; }
     /// An earlier run has left that frame.
     bool has(std::uint32_t frame) const;
 
-    /// `develop` gives the picture as it is shown, for a file that needs that.
-    void write(std::uint32_t frame, const fieldloom::optics::Picture& picture,
-               const std::function<std::vector<std::uint8_t>()>& develop) const;
+    /// Whichever is_exr() asks for. Any number of threads may call at once.
+    void write_exr(std::uint32_t frame, const fieldloom::optics::Picture& picture) const;
+    void write_png(std::uint32_t frame, glm::uvec2 size, std::span<const std::uint8_t> rgb) const;
     /// Once all frames are there: makes a film, and removes its pictures.
     core::ExitCode finish(double fps) const;
 
 private:
+    std::string comment_of(std::uint32_t frame) const;
+
     std::filesystem::path out_;
     std::filesystem::path own_folder_;  ///< To be made for the pictures, or empty.
     std::vector<std::filesystem::path> pictures_;

@@ -6,9 +6,11 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <fstream>
 
 #include "fieldloom/assets/data/csv.hpp"
 #include "fieldloom/core/error.hpp"
+#include "fieldloom/core/input_file.hpp"
 
 namespace fieldloom::clients::optics {
 namespace {
@@ -17,11 +19,28 @@ constexpr std::array<std::string_view, 6> column_names{"ox", "oy", "oz", "dx", "
 constexpr double furthest_origin = 1e15;
 constexpr std::size_t longest_number = 32;
 constexpr std::size_t part_count = 64;
+constexpr std::size_t most_mebibytes = 1024;
+
+std::string bytes_of(const std::filesystem::path& path) {
+    std::error_code unreadable;
+    if (!is_fifo(path, unreadable)) return core::read_input(path, most_mebibytes);
+    std::ifstream pipe(path, std::ios::binary);
+    std::string bytes;
+    for (std::array<char, 65536> block{}; pipe.read(block.data(), block.size()).gcount() > 0;) {
+        if (bytes.size() + pipe.gcount() > most_mebibytes << 20U) {
+            throw core::BadInput(
+                fmt::format("{}: it is too large: the limit is {} MiB", path.string(), most_mebibytes));
+        }
+        bytes.append(block.data(), pipe.gcount());
+    }
+    if (!pipe.eof()) throw core::BadInput(fmt::format("cannot read {}: {}", path.string(), std::strerror(errno)));
+    return bytes;
+}
 
 }  // namespace
 
 RayTable::RayTable(std::filesystem::path path, const light::World& world) : path_(std::move(path)) {
-    assets::CsvTable table = assets::read_csv(path_);
+    assets::CsvTable table = assets::parse_csv(bytes_of(path_), path_);
     lines_ = std::move(table.lines);
     const bool is_bare = table.columns.size() == column_names.size() && table.columns[0].name.empty();
     for (std::size_t i = 0; i < column_names.size(); ++i) {

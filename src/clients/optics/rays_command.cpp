@@ -20,8 +20,8 @@ namespace fieldloom::clients::optics {
 namespace {
 
 namespace fs = std::filesystem;
+using light::outcome_names;
 
-constexpr std::array<std::string_view, 4> outcome_names{"hit", "escaped", "absorbed", "exhausted"};
 constexpr std::string_view end_columns =
     "outcome,object,x,y,z,dx,dy,dz,steps,throats,portals,length,travel_time,redshift,bending,closest_approach";
 constexpr std::string_view camera_columns = ",column,row,start_dx,start_dy,start_dz";
@@ -53,14 +53,15 @@ std::optional<RaysOptions> parse(int argc, char** argv) {
          [&](auto& value) { options.time = value.number(-1e12, 1e12); }}};
     std::ranges::move(options.machine.options(), std::back_inserter(known));
     const auto words = core::parse_command_line(
-        {"Follow rays through a scene, and say where each ends. RAYS.csv has the columns ox,oy,oz,dx,dy,dz.",
+        {"Follow rays through a scene, and say where each ends. RAYS.csv, or - for standard input, has the "
+         "columns ox,oy,oz,dx,dy,dz.",
          "SCENE.toml RAYS.csv|--camera", 1, 2, std::move(known)},
         argc, argv);
     if (!words) return std::nullopt;
     if (is_camera == (words->size() == 2)) throw core::BadInput("rays needs either a file of rays or --camera");
     if (!is_camera && (size || options.time)) throw core::BadInput("--size and --time go only with --camera");
     options.scene = words->front();
-    if (!is_camera) options.rays = words->back();
+    if (!is_camera) options.rays = words->back() == "-" ? "/dev/stdin" : words->back();
     options.size = size.value_or(options.size);
     return options;
 }
@@ -97,10 +98,8 @@ public:
     /// How many rays had each outcome.
     std::array<std::size_t, outcome_names.size()> run() {
         const std::size_t count = table_ ? table_->size() : std::size_t{1} * options_.size.width * options_.size.height;
-        const std::size_t share = (paths_file_ ? 256
-                                   : gpu_      ? 32768
-                                               : 8192) *
-                                  std::min(tbb::this_task_arena::max_concurrency(), 16);
+        const std::size_t rays_a_thread = paths_file_ ? 256 : gpu_ ? 32768 : 8192;
+        const std::size_t share = rays_a_thread * std::min(tbb::this_task_arena::max_concurrency(), 16);
         std::array<std::size_t, outcome_names.size()> tally{};
         core::Progress progress("tracing", static_cast<double>(count));
         for (first_ = 0; first_ < count; first_ += share) {
@@ -140,7 +139,7 @@ private:
             }
             const light::CameraRay aimed =
                 camera_ray(eye_, {options_.size.width, options_.size.height}, glm::dvec2(pixel_of(i)) + 0.5);
-            rays_[i] = {.origin = aimed.ray.origin, .direction = aimed.ray.direction, .is_bound = aimed.is_bound};
+            rays_[i] = aimed.ray;
             frequencies_[i] = aimed.frequency;
         });
     }
@@ -222,7 +221,7 @@ core::ExitCode rays_command(int argc, char** argv) {
     const auto [hit, escaped, absorbed, exhausted] = RayJob(*options, *loaded.optics).run();
     core::log(core::Severity::note, fmt::format("{} rays: {} hit, {} escaped, {} absorbed",
                                                 hit + escaped + absorbed + exhausted, hit, escaped, absorbed));
-    options->machine.warn_of_unfinished(exhausted, loaded.optics->world.stepping);
+    warn_of_unfinished(exhausted, loaded.optics->world.stepping);
     return core::ExitCode::done;
 }
 

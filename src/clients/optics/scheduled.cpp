@@ -75,14 +75,13 @@ ScheduledFrames::ScheduledFrames(const ScheduleOptions& options, const std::shar
                   .budget_percent = options.budget_percent.value_or(100),
                   .probe_budget = options.probe_budget,
                   .keeps_order = !options.report.empty(),
-                  .waits_for_probes = !is_gpu,
+                  .paints_ahead = is_gpu,
                   .batch_pixels = machines * (is_gpu ? gpu_batch_pixels : schedule::Settings().batch_pixels)}) {}
 
 std::size_t ScheduledFrames::draw(const light::Camera& camera, const light::Shot& shot, light::Picture& picture,
-                                  core::Progress& progress) {
-    walk_ = scheduler_.draw(camera, shot, picture,
-                            [&](std::size_t pixels) { progress.advance(static_cast<double>(pixels)); });
-    progress.advance(static_cast<double>(walk_.untraced.size()));
+                                  const light::OnPainted& on_painted) {
+    walk_ = scheduler_.draw(camera, shot, picture, on_painted);
+    on_painted(static_cast<double>(walk_.untraced.size()));
     return picture.radiance.size() - walk_.untraced.size();
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "fieldloom/clients/optics/options.hpp"
-#include "fieldloom/core/progress.hpp"
 #include "fieldloom/core/value.hpp"
 #include "fieldloom/optics/schedule/scheduler.hpp"
 
@@ -21,8 +20,8 @@ struct ScheduleOptions {
     /// --probe-budget and --epsilon, which `doe` has too.
     std::vector<core::Option> probe_options();
 
-    /// If not, there is no coarse pass and no order but the quickest.
-    bool is_asked() const { return order || budget_percent || probe_budget || writes_files(); }
+    /// If not, nothing would tell one order from another, so the pixels go in the quickest.
+    bool is_observed() const { return budget_percent.value_or(100) < 100 || writes_files(); }
     bool writes_files() const { return !report.empty() || !risk.empty(); }
     /// Differs whenever the pictures would. It is empty for whole ones, which are the same in every order.
     std::string mark() const;
@@ -38,9 +37,12 @@ public:
     ScheduledFrames(const ScheduleOptions& options, const std::shared_ptr<const scene::Optics>& scene,
                     light::Painter& painter, bool is_gpu, std::size_t machines);
 
+    void foresee(const light::Camera& camera, const light::Shot& shot, const light::schedule::TileGrid& grid) {
+        scheduler_.foresee(camera, shot, grid);
+    }
     /// Gives the number of pixels that were traced.
     std::size_t draw(const light::Camera& camera, const light::Shot& shot, light::Picture& picture,
-                     core::Progress& progress);
+                     const light::OnPainted& on_painted);
     /// The picture that was drawn last, as it is shown.
     std::vector<std::uint8_t> develop(const light::Picture& picture) const;
     /// Adds that picture to the report, if one is asked for.

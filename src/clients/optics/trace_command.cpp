@@ -1,11 +1,16 @@
 #include "fieldloom/clients/optics/trace_command.hpp"
 
 #include <fmt/core.h>
+#include <tbb/global_control.h>
+#include <tbb/parallel_pipeline.h>
+#include <tbb/task_arena.h>
 
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <future>
 #include <numeric>
+#include <utility>
 
 #include "fieldloom/clients/optics/options.hpp"
 #include "fieldloom/clients/optics/outputs.hpp"
@@ -19,6 +24,8 @@ namespace fieldloom::clients::optics {
 namespace {
 
 constexpr int most_frames = 1'000'000;
+/// Of frames that are being drawn or written, at about 8 bytes each.
+constexpr std::size_t most_pixels_in_hand = std::size_t{1} << 27U;
 
 struct TraceOptions {
     std::filesystem::path scene;
@@ -77,25 +84,6 @@ std::vector<light::Camera> cameras_of(const scene::Optics& scene, const TraceOpt
     return cameras;
 }
 
-/// In bands from the top, each in squares of 4 by 4.
-void draw(light::Painter& painter, const light::Shot& shot, light::Picture& picture, core::Progress& progress) {
-    const std::uint32_t band = std::max((1U << 22U) / shot.samples, 1U << 17U) / picture.width / 4 * 4;
-    std::vector<std::uint32_t> pixels;
-    for (std::uint32_t top = 0; top < picture.height; top += band) {
-        pixels.clear();
-        for (std::uint32_t row = top; row < std::min(top + band, picture.height); row += 4) {
-            for (std::uint32_t column = 0; column < picture.width; column += 4) {
-                for (std::uint32_t y = row; y < std::min(row + 4, picture.height); ++y) {
-                    for (std::uint32_t x = column; x < std::min(column + 4, picture.width); ++x)
-                        pixels.push_back(y * picture.width + x);
-                }
-            }
-        }
-        painter.paint(shot, pixels, picture);
-        progress.advance(static_cast<double>(pixels.size()));
-    }
-}
-
 struct Tally {
     std::uint64_t rays = 0;
     std::uint64_t unfinished = 0;
@@ -113,40 +101,69 @@ struct Job {
     const std::vector<light::Camera>& cameras;
     const Outputs& outputs;
     light::Shot shot;
+
+    light::Shot shot_of(std::uint32_t frame) const {
+        return {eye_of(cameras[frame], spacetime_of(scene->world)), shot.stepping, shot.samples, shot.seed};
+    }
 };
 
-/// The painter stands for so many `machines`.
-void draw_frames(const Job& job, std::span<const std::uint32_t> frames, light::Painter& painter, std::size_t machines) {
-    const TraceOptions& options = job.options;
-    light::Shot shot = job.shot;
-    light::Picture picture(options.size.width, options.size.height, job.outputs.needs_details());
-    std::optional<ScheduledFrames> scheduled;
-    if (options.schedule.is_asked())
-        scheduled.emplace(options.schedule, job.scene, painter, options.machine.is_gpu, machines);
-    Tally tally;
-    {
-        core::Progress progress("tracing", static_cast<double>(frames.size() * picture.radiance.size()));
-        for (const std::uint32_t frame : frames) {
-            const auto began = std::chrono::steady_clock::now();
-            shot.eye = eye_of(job.cameras[frame], spacetime_of(job.scene->world));
-            std::size_t traced = picture.radiance.size();
-            if (scheduled) {
-                traced = scheduled->draw(job.cameras[frame], shot, picture, progress);
-            } else {
-                draw(painter, shot, picture, progress);
-            }
-            tally.tracing += std::chrono::steady_clock::now() - began;
-            tally.rays += traced * shot.samples;
-            tally.unfinished = std::accumulate(picture.unfinished.begin(), picture.unfinished.end(), tally.unfinished);
-            job.outputs.write(frame, picture, [&] {
-                return scheduled ? scheduled->develop(picture) : develop(picture, job.scene->glow);
-            });
-            if (scheduled) scheduled->note(frame, shot, picture);
+/// Compressing a PNG takes one core longer than a GPU or many cores need to trace it. So frames are drawn one after
+/// another, and written beside those that follow. `draw` gives a frame's bytes, or none if it has written it itself.
+void draw_and_write(const Job& job, std::span<const std::uint32_t> frames,
+                    const std::function<std::vector<std::uint8_t>(std::uint32_t)>& draw) {
+    using Drawn = std::pair<std::uint32_t, std::vector<std::uint8_t>>;
+    const glm::uvec2 size(job.options.size.width, job.options.size.height);
+    const auto draw_next = [&](tbb::flow_control& flow) {
+        if (frames.empty()) {
+            flow.stop();
+            return Drawn();
         }
+        const std::uint32_t frame = std::exchange(frames, frames.subspan(1)).front();
+        // While it waits for its own tasks, this thread must not take up a whole PNG.
+        return Drawn(frame, tbb::this_task_arena::isolate([&] { return draw(frame); }));
+    };
+    const auto write = [&](const Drawn& drawn) {
+        if (!drawn.second.empty()) job.outputs.write_png(drawn.first, size, drawn.second);
+    };
+    const std::size_t threads = tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
+    tbb::parallel_pipeline(std::clamp<std::size_t>(most_pixels_in_hand / (size.x * size.y), 1, threads),
+                           tbb::make_filter<void, Drawn>(tbb::filter_mode::serial_in_order, draw_next) &
+                               tbb::make_filter<Drawn, void>(tbb::filter_mode::parallel, write));
+}
+
+/// The painter stands for so many `machines`.
+void draw_frames(const Job& job, std::span<const std::uint32_t> frames, std::future<light::Picture> blank,
+                 light::Painter& painter, std::size_t machines) {
+    const TraceOptions& options = job.options;
+    std::optional<ScheduledFrames> scheduled;
+    if (options.schedule.is_observed() && !frames.empty()) {
+        scheduled.emplace(options.schedule, job.scene, painter, options.machine.is_gpu, machines);
+        scheduled->foresee(
+            job.cameras[frames[0]], job.shot_of(frames[0]),
+            {static_cast<std::uint32_t>(options.size.width), static_cast<std::uint32_t>(options.size.height)});
     }
-    if (scheduled) scheduled->finish(shot, picture);
+    light::Picture picture = blank.get();
+    Tally tally;
+    std::optional<core::Progress> progress(std::in_place, "tracing", frames.size() * picture.radiance.size());
+    const light::OnPainted on_painted = [&](double pixels) { progress->advance(pixels); };
+    draw_and_write(job, frames, [&](std::uint32_t frame) {
+        const auto began = std::chrono::steady_clock::now();
+        const light::Shot shot = job.shot_of(frame);
+        if (!scheduled) painter.paint_all(shot, picture, on_painted);
+        const std::size_t traced =
+            scheduled ? scheduled->draw(job.cameras[frame], shot, picture, on_painted) : picture.radiance.size();
+        tally.tracing += std::chrono::steady_clock::now() - began;
+        tally.rays += traced * shot.samples;
+        tally.unfinished = std::accumulate(picture.unfinished.begin(), picture.unfinished.end(), tally.unfinished);
+        if (scheduled) scheduled->note(frame, shot, picture);
+        if (!job.outputs.is_exr()) return scheduled ? scheduled->develop(picture) : develop(picture, job.scene->glow);
+        job.outputs.write_exr(frame, picture);
+        return std::vector<std::uint8_t>();
+    });
+    progress.reset();
+    if (scheduled) scheduled->finish(job.shot, picture);
     report(tally, painter.gpu_seconds());
-    options.machine.warn_of_unfinished(tally.unfinished, shot.stepping);
+    warn_of_unfinished(tally.unfinished, job.shot.stepping);
 }
 
 }  // namespace
@@ -161,6 +178,9 @@ core::ExitCode trace_command(int argc, char** argv) {
     const scene::Optics& scene = *loaded.optics;
     if (scene.has_claims) core::log(core::Severity::warning, "only 'run' draws the scene's [[claim]] tables");
     const std::vector<light::Camera> cameras = cameras_of(scene, options);
+    if (cameras.size() > 1 && scene.path.keys().size() == 1) {
+        core::log(core::Severity::warning, "the camera has no path of [[camera.key]] tables, so all frames are alike");
+    }
     const light::Shot shot{{}, scene.world.stepping, options.samples.value_or(scene.samples), options.seed};
 
     const Outputs outputs(options.out, options.frames, loaded.files,
@@ -182,17 +202,19 @@ core::ExitCode trace_command(int argc, char** argv) {
         core::log(core::Severity::note,
                   fmt::format("{} of the {} frames are there from an earlier run", kept, cameras.size()));
     }
+    // Ranks take whole frames where there are enough and no report has to know them all, and otherwise tiles.
+    const bool shares_tiles = ranks && (std::ssize(cameras) < ranks->count() || options.schedule.writes_files());
+    // Clearing a large picture takes long enough to be worth doing while a GPU's driver starts.
+    auto blank = std::async(options.machine.is_gpu ? std::launch::async : std::launch::deferred,
+                            [&] { return light::Picture(options.size.width, options.size.height, outputs.is_exr()); });
     const std::unique_ptr<light::Painter> painter = options.machine.make_painter(scene);
     const Job job{options, loaded.optics, cameras, outputs, shot};
-    // Ranks take whole frames where there are enough and no report has to know them all, and otherwise tiles.
-    if (!ranks) {
-        draw_frames(job, missing, *painter, 1);
-    } else if (std::ssize(cameras) >= ranks->count() && !options.schedule.writes_files()) {
-        std::erase_if(missing, [&](int frame) { return frame % ranks->count() != ranks->own(); });
-        draw_frames(job, missing, *painter, 1);
+    if (!shares_tiles) {
+        if (ranks) std::erase_if(missing, [&](int frame) { return frame % ranks->count() != ranks->own(); });
+        draw_frames(job, missing, std::move(blank), *painter, 1);
     } else if (leads) {
         SharedPainter shared(*ranks, *painter);
-        draw_frames(job, missing, shared, ranks->count());
+        draw_frames(job, missing, std::move(blank), shared, ranks->count());
         shared.dismiss();
     } else {
         paint_for_leader(*ranks, *painter);

@@ -1,9 +1,12 @@
 #include "fieldloom/optics/schedule/orders.hpp"
 
+#include <tbb/parallel_invoke.h>
+
 #include <algorithm>
-#include <bit>
 #include <chrono>
 #include <cmath>
+#include <numeric>
+#include <optional>
 
 namespace fieldloom::optics::schedule {
 namespace {
@@ -18,7 +21,7 @@ constexpr int most_waves = 40;
 /// Past this share of the tiles, error is everywhere and there is little to learn.
 constexpr std::size_t learning_divisor = 3;
 
-/// Gathers pixels into batches, and paints them while the budget lasts.
+/// Turns rows or tiles into batches of pixels, and paints them while the budget lasts.
 class Walker {
 public:
     Walker(const Canvas& canvas, const WalkSetup& setup, const Paint& paint)
@@ -27,18 +30,23 @@ public:
     Walk run(const std::shared_future<Seeding>& seeding) {
         const Clock::time_point start = Clock::now();
         const TileGrid& grid = canvas_.grid;
-        timed_paint(grid.coarse_pixels());
-        batch_.reserve(std::min(setup_.batch_pixels + grid.width + tile_side * tile_side, grid.pixels()));
-        if (setup_.order == Order::scanline) {
-            for (std::uint32_t y = 0; y < grid.height; ++y) add_row(y);
+        std::optional<RiskField> field;
+        paint_beside(grid.coarse_pixels(), [&] {
+            if (uses_probes(setup_.order)) field.emplace(canvas_, setup_.seed);
+            // Memory is slow at its first touch.
+            for (Pixels* batch : {&batch_, &next_batch_})
+                batch->assign(std::min(setup_.batch_pixels, grid.pixels()), 0);
+        });
+        if (setup_.budget_percent < 100) walk_.untraced.reserve(grid.pixels());
+        if (field) {
+            walk_by_risk(*field, seeding);
         } else if (setup_.order == Order::shuffled) {
-            for (const std::uint32_t y : shuffled(grid.height, setup_.seed)) add_row(y);
-        } else if (setup_.order == Order::tile) {
-            for (std::uint32_t tile = 0; tile < grid.tiles(); ++tile) add_tile(tile);
+            follow(shuffled(grid.height, setup_.seed));
         } else {
-            walk_by_risk(seeding);
+            std::vector<std::uint32_t> parts(goes_by_rows() ? grid.height : grid.tiles());
+            std::iota(parts.begin(), parts.end(), 0);
+            follow(parts);
         }
-        flush();
         walk_.painting_ms = std::chrono::duration<double, std::milli>(painting_).count();
         walk_.scheduling_ms =
             std::chrono::duration<double, std::milli>(Clock::now() - start - painting_ - keeping_).count();
@@ -46,61 +54,48 @@ public:
     }
 
 private:
-    void walk_by_risk(const std::shared_future<Seeding>& seeding) {
-        RiskField field(canvas_, setup_.seed);
+    void walk_by_risk(RiskField& field, const std::shared_future<Seeding>& seeding) {
+        field.survey();
+        field.plant(seeding.get().seeds);
+        allowed_ = setup_.pixels_allowed(canvas_.grid, seeding.get().rays);
         const std::size_t first_wave = std::max(smallest_wave, canvas_.grid.tiles() / first_wave_divisor);
-        bool planted = false;
         for (int wave = 1;; ++wave) {
-            if (!planted &&
-                (setup_.waits_for_probes || seeding.wait_for(Clock::duration()) == std::future_status::ready)) {
-                field.plant(seeding.get().seeds);
-                allowed_ = setup_.pixels_allowed(canvas_.grid, seeding.get().rays);
-                planted = true;
-            }
             const bool is_last = wave == most_waves || walk_.seeded_tiles > canvas_.grid.tiles() / learning_divisor;
             const auto tiles = field.take_seeded(is_last ? SIZE_MAX : std::max(first_wave, walk_.seeded_tiles / 4));
             walk_.seeded_tiles += tiles.size();
-            add_wave(tiles);
+            follow(tiles);
             if (tiles.empty() || is_last) break;
-            flush();
             if (walk_.untraced.empty()) field.learn(tiles);
         }
-        add_wave(field.take_rest());
+        follow(field.take_rest());
         walk_.risks = field.risks();
         walk_.tiles_raised_by_probes = field.raised_by_probes();
     }
 
-    /// If all of a wave will be traced, and nobody asks in what order, then the order of memory is the quickest.
-    void add_wave(const std::vector<std::uint32_t>& tiles) {
-        if (setup_.keeps_order || setup_.budget_percent < 100) {
-            for (const std::uint32_t tile : tiles) add_tile(tile);
-            return;
+    bool goes_by_rows() const { return setup_.order == Order::scanline || setup_.order == Order::shuffled; }
+
+    void append(std::span<const std::uint32_t> parts, Pixels& pixels) const {
+        goes_by_rows() ? canvas_.grid.append_rows(parts, pixels) : canvas_.grid.append_tiles(parts, pixels);
+    }
+
+    void follow(std::span<const std::uint32_t> parts) {
+        const std::size_t part_pixels = goes_by_rows() ? canvas_.grid.width : tile_side * tile_side;
+        const std::size_t parts_a_batch = std::max<std::size_t>(setup_.batch_pixels / part_pixels, 1);
+        const auto list_next = [&](Pixels& batch) {
+            const std::size_t count = walk_.traced < allowed_ ? std::min(parts_a_batch, parts.size()) : 0;
+            batch.clear();
+            append(parts.first(count), batch);
+            parts = parts.subspan(count);
+        };
+        for (list_next(batch_); !batch_.empty() || (!parts.empty() && walk_.traced < allowed_);
+             batch_.swap(next_batch_)) {
+            const auto affordable = std::span(batch_).first(std::min(batch_.size(), allowed_ - walk_.traced));
+            paint_beside(affordable, [&] { list_next(next_batch_); });
+            walk_.traced += affordable.size();
+            if (setup_.keeps_order) keep(affordable);
+            walk_.untraced.insert(walk_.untraced.end(), batch_.begin() + std::ssize(affordable), batch_.end());
         }
-        std::vector<std::uint64_t> words(canvas_.grid.tiles() / 64 + 1);
-        for (const std::uint32_t tile : tiles) words[tile / 64] |= std::uint64_t{1} << tile % 64;
-        for (std::uint32_t at = 0; at < words.size(); ++at) {
-            for (std::uint64_t word = words[at]; word != 0; word &= word - 1)
-                add_tile(64 * at + std::countr_zero(word));
-        }
-    }
-
-    void add_row(std::uint32_t y) {
-        canvas_.grid.append_row(y, batch_);
-        if (batch_.size() >= setup_.batch_pixels) flush();
-    }
-
-    void add_tile(std::uint32_t tile) {
-        canvas_.grid.append_tile(tile, batch_);
-        if (batch_.size() >= setup_.batch_pixels) flush();
-    }
-
-    void flush() {
-        const auto affordable = std::span(batch_).first(std::min(batch_.size(), allowed_ - walk_.traced));
-        if (!affordable.empty()) timed_paint(affordable);
-        walk_.traced += affordable.size();
-        if (setup_.keeps_order) keep(affordable);
-        walk_.untraced.insert(walk_.untraced.end(), batch_.begin() + std::ssize(affordable), batch_.end());
-        batch_.clear();
+        append(parts, walk_.untraced);
     }
 
     /// For a report, whose time is not the scheduler's.
@@ -111,10 +106,13 @@ private:
         keeping_ += Clock::now() - start;
     }
 
-    void timed_paint(std::span<const std::uint32_t> pixels) {
-        const Clock::time_point start = Clock::now();
-        paint_(pixels);
-        painting_ += Clock::now() - start;
+    /// The other work takes one thread from the painter for a moment, and does not stop them all.
+    void paint_beside(std::span<const std::uint32_t> pixels, const std::function<void()>& other_work) {
+        tbb::parallel_invoke(other_work, [&] {
+            const Clock::time_point start = Clock::now();
+            if (!pixels.empty()) paint_(pixels);
+            painting_ += Clock::now() - start;
+        });
     }
 
     const Canvas& canvas_;
@@ -122,6 +120,7 @@ private:
     const Paint& paint_;
     std::size_t allowed_;
     Pixels batch_;
+    Pixels next_batch_;
     Clock::duration painting_{};
     Clock::duration keeping_{};
     Walk walk_;

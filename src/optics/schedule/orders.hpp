@@ -35,8 +35,6 @@ struct WalkSetup {
     std::uint64_t seed = 0;
     std::uint32_t rays_a_pixel = 1;
     std::size_t batch_pixels = 1U << 18U;  ///< About the most that one call of Paint gets.
-    /// Otherwise seeds are planted when they come, or never, and the order may differ from run to run.
-    bool waits_for_probes = true;
     bool keeps_order = false;
 
     /// How many pixels past the coarse pass the budget leaves.
@@ -52,11 +50,11 @@ struct Walk {
     std::size_t seeded_tiles = 0;
     std::size_t tiles_raised_by_probes = 0;
     double painting_ms = 0;
-    double scheduling_ms = 0;  ///< All the rest, with any wait for probes.
+    double scheduling_ms = 0;  ///< For which the painter stood idle, with any wait for probes.
 };
 
 /// Paints the coarse pass, and then the other pixels in the setup's order, each once, until the budget is spent.
-/// Only the orders that use probes look at `seeding`.
+/// Only the orders that use probes wait for `seeding`.
 Walk walk(const Canvas& canvas, const WalkSetup& setup, const Paint& paint, const std::shared_future<Seeding>& seeding);
 
 }  // namespace fieldloom::optics::schedule

@@ -1,12 +1,15 @@
 #include "fieldloom/optics/schedule/preview.hpp"
 
+#include <tbb/parallel_for.h>
+
 namespace fieldloom::optics::schedule {
 
 void fill_preview(const TileGrid& grid, std::span<const std::uint32_t> untraced, float* picture) {
     const auto between = [](float from, float to, std::uint32_t at) {
         return from + (to - from) * (static_cast<float>(at % tile_side) / tile_side);
     };
-    for (const std::uint32_t pixel : untraced) {
+    tbb::parallel_for(std::size_t{0}, untraced.size(), [&](std::size_t i) {
+        const std::uint32_t pixel = untraced[i];
         const std::uint32_t x = pixel % grid.width;
         const std::uint32_t y = pixel / grid.width;
         const glm::uvec2 corner = glm::uvec2(x, y) / tile_side * tile_side;
@@ -18,7 +21,7 @@ void fill_preview(const TileGrid& grid, std::span<const std::uint32_t> untraced,
                 between(between(top[channel], top[right + channel], x),
                         between(bottom[channel], bottom[right + channel], x), y);
         }
-    }
+    });
 }
 
 std::vector<std::uint8_t> develop_preview(const Picture& picture, float glow, std::span<const std::uint32_t> untraced) {

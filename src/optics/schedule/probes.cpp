@@ -5,9 +5,6 @@
 #include <glm/mat2x3.hpp>
 #include <glm/mat3x2.hpp>
 #include <glm/matrix.hpp>
-#include <numbers>
-
-#include "fieldloom/optics/look/light.hpp"
 
 namespace fieldloom::optics::schedule {
 namespace {
@@ -15,74 +12,14 @@ namespace {
 using glm::dvec2;
 using glm::dvec3;
 
-/// A probe need only land in the right tile, so it takes longer steps than the picture's rays.
-constexpr Stepping probe_stepping{.tolerance = 1e-4, .max_steps = 2000};
 constexpr double close_enough_px = 0.4;
 constexpr double arrival_px = 2;
 constexpr int most_tries = 9;
 
-constexpr std::size_t most_fans = 4;
-constexpr int spokes = 12;
-constexpr int rings = 7;
 constexpr std::size_t most_further_images = 2;
 
 World without_objects(const World& world) {
     return {.media = world.media, .portals = world.portals, .escape_radius = world.escape_radius};
-}
-
-struct Lens {
-    dvec3 center;
-    double radius;
-    bool is_metric;
-};
-
-/// What may show a thing twice.
-std::vector<Lens> lenses_of(const World& world) {
-    std::vector<Lens> lenses;
-    for (const Medium& medium : world.media) {
-        if (medium.kind == MediumKind::eigenmode && std::abs(medium.amplitude) * medium.radius < 0.2) continue;
-        const dvec3 reach = bounds_of(medium).high - medium.center;
-        lenses.push_back({medium.center, std::max({reach.x, reach.y, reach.z}), is_metric(medium.kind)});
-    }
-    for (const Portal& portal : world.portals) {
-        for (const PortalMouth& mouth : {portal.a, portal.b}) lenses.push_back({mouth.center, portal.radius, false});
-    }
-    return lenses;
-}
-
-/// A metric's rings crowd about the photon sphere, and then spread out to where its weak field still shows images.
-std::array<double, rings> rings_of(const Lens& lens, double radius_px, const TileGrid& grid) {
-    std::array<double, rings> radii{0.12, 0.28, 0.44, 0.6, 0.74, 0.86, 0.96};
-    if (lens.is_metric) {
-        const double growth = std::cbrt(std::max(12.0, 0.45 * grid.height / radius_px) / 3.1);
-        radii = {0.8, 1.8, 2.6, 3.1, 3.1 * growth, 3.1 * growth * growth, 3.1 * growth * growth * growth};
-    }
-    for (double& radius : radii) radius *= radius_px;
-    return radii;
-}
-
-/// Keeps the ends, the jumps, and a point for each 10 degrees of turn.
-void thin_out(std::vector<PathPoint>& path) {
-    std::size_t kept = 0;
-    for (std::size_t i = 0; i < path.size(); ++i) {
-        if (i == 0 || i + 1 == path.size() || path[i].follows_jump || path[i + 1].follows_jump ||
-            dot(path[kept - 1].direction, path[i + 1].direction) < 0.985) {
-            path[kept++] = path[i];
-        }
-    }
-    path.resize(kept);
-}
-
-double distance_to(std::span<const PathPoint> path, dvec3 point) {
-    double least = INFINITY;
-    for (std::size_t i = 1; i < path.size(); ++i) {
-        const dvec3 chord = path[i].position - path[i - 1].position;
-        if (path[i].follows_jump || chord == dvec3(0)) continue;
-        const dvec3 offset = point - path[i - 1].position;
-        const dvec3 miss = offset - chord * std::clamp(dot(offset, chord) / dot(chord, chord), 0.0, 1.0);
-        least = std::min(least, dot(miss, miss));
-    }
-    return std::sqrt(least);
 }
 
 /// From the anchor to the ray, and across the ray even where that ends short of it, as at a horizon.
@@ -174,82 +111,29 @@ struct Prober::Shot {
 Prober::Prober(const World& world, const CpuTracer& tracer)
     : world_(world), tracer_(tracer), aiming_tracer_(without_objects(world), Precision::f32) {}
 
-Ray Prober::ray_at(dvec2 screen, std::optional<dvec3> target) const {
-    Ray ray = camera_ray(sight_.eye, {sight_.grid.width, sight_.grid.height}, screen).ray;
-    ray.target = target;
-    return ray;
-}
-
 std::size_t Prober::scout(const Sight& sight, std::size_t most_rays) {
     sight_ = sight;
     pinhole_ = Pinhole(sight.camera, sight.grid);
-    fans_.clear();
-    std::vector<Lens> lenses = lenses_of(world_);
-    const auto angle = [&](const Lens& lens) {
-        return std::min(1.0, lens.radius / distance(lens.center, pinhole_.position));
-    };
-    std::ranges::stable_sort(lenses, std::greater(), angle);
-    std::size_t spent = 0;
-    for (const Lens& lens : lenses) {
-        if (fans_.size() == most_fans || spent + spokes * rings > most_rays) break;
-        const bool is_around = angle(lens) == 1;
-        const auto center_px = is_around ? pinhole_.middle() : pinhole_.project(lens.center);
-        if (!center_px) continue;
-        const double radius_px = is_around ? length(pinhole_.middle()) : angle(lens) * pinhole_.focal_px;
-        Fan fan{lens.center, *center_px};
-        std::vector<Ray> rays;
-        for (const double ring_px : rings_of(lens, radius_px, sight.grid)) {
-            for (int spoke = 0; spoke < spokes; ++spoke) {
-                const double turn = 2 * std::numbers::pi * spoke / spokes;
-                fan.places.push_back(*center_px + ring_px * dvec2(std::cos(turn), std::sin(turn)));
-                if (sight.grid.contains(fan.places.back())) rays.push_back(ray_at(fan.places.back(), {}));
-            }
-        }
-        if (rays.empty()) continue;
-        std::vector<std::vector<PathPoint>> paths;
-        aiming_tracer_.trace(rays, probe_stepping, paths);
-        auto next = paths.begin();
-        for (const dvec2 place : fan.places) {
-            fan.paths.push_back(sight.grid.contains(place) ? std::move(*next++) : std::vector<PathPoint>());
-            thin_out(fan.paths.back());
-        }
-        spent += rays.size();
-        fans_.push_back(std::move(fan));
-    }
-    return spent;
+    scouts_ = Scouts(world_, aiming_tracer_, sight, most_rays);
+    return scouts_.rays();
 }
 
 Prober::Allowance Prober::allowance(std::span<const Anchor> anchors) const {
     const std::size_t count = distinct(anchors).size();
-    return {3 * count, (count + 1) * (fans_.empty() ? 6 : 16)};
+    return {3 * count, (count + 1) * (scouts_.rays() == 0 ? 6 : 16)};
 }
 
-/// A shot from each scout that passes an anchor closer than its neighbours do, unless an image is known near it.
+/// Every anchor's second image comes before any third.
 std::vector<Prober::Shot> Prober::further_shots(std::span<const Shot> wanted, std::span<const Shot> landed) const {
     std::array<std::vector<Shot>, most_further_images> by_rank;
     for (const Shot& first : wanted) {
-        const std::uint32_t anchor = first.anchor;
-        const dvec3 target = first.target;
-        std::vector<std::pair<double, dvec2>> starts;
-        for (const Fan& fan : fans_) {
-            std::array<double, spokes * rings> misses{};
-            for (std::size_t i = 0; i < misses.size(); ++i) misses[i] = distance_to(fan.paths[i], target);
-            for (int i = 0; i < spokes * rings; ++i) {
-                const int ring = i / spokes * spokes;
-                const double beside = std::min(
-                    {misses[ring + (i + 1) % spokes], misses[ring + (i + spokes - 1) % spokes],
-                     misses[i < spokes ? i : i - spokes], misses[i + spokes < spokes * rings ? i + spokes : i]});
-                if (misses[i] > beside || misses[i] >= 0.7 * distance(target, fan.center)) continue;
-                const bool is_known = std::ranges::any_of(landed, [&](const Shot& shot) {
-                    return shot.anchor == anchor &&
-                           distance(shot.screen, fan.places[i]) < 0.5 * distance(shot.screen, fan.center_px);
-                });
-                if (!is_known) starts.emplace_back(misses[i], fan.places[i]);
-            }
+        std::vector<dvec2> known;
+        for (const Shot& shot : landed) {
+            if (shot.anchor == first.anchor) known.push_back(shot.screen);
         }
-        std::ranges::stable_sort(starts, {}, [](const auto& start) { return start.first; });
+        const std::vector<dvec2> starts = scouts_.starts_for(first.target, known);
         for (std::size_t rank = 0; rank < std::min(starts.size(), by_rank.size()); ++rank) {
-            by_rank[rank].push_back({anchor, target, starts[rank].second});
+            by_rank[rank].push_back({first.anchor, first.target, starts[rank]});
         }
     }
     std::vector<Shot> shots;
@@ -269,10 +153,10 @@ void Prober::aim(std::vector<Shot> shots, std::vector<Shot>& landed, std::size_t
                 shots.resize(i);
                 break;
             }
-            rays.push_back(ray_at(shot.screen, shot.target));
+            rays.push_back(sight_.ray_at(shot.screen, shot.target));
             if (shot.slopes) continue;
             for (const dvec2 offset : {dvec2(0.25, 0), dvec2(0, 0.25)})
-                rays.push_back(ray_at(shot.screen + offset, shot.target));
+                rays.push_back(sight_.ray_at(shot.screen + offset, shot.target));
         }
         if (rays.empty()) return;
         rays_left -= rays.size();
@@ -336,7 +220,7 @@ Prober::Findings Prober::probe(const Subject& subject, std::span<const Anchor> a
 
     std::vector<Ray> rays;
     rays.reserve(landed.size());
-    for (const Shot& shot : landed) rays.push_back(ray_at(shot.screen, shot.target));
+    for (const Shot& shot : landed) rays.push_back(sight_.ray_at(shot.screen, shot.target));
     const std::vector<RayEnd> ends = tracer_.trace(rays, probe_stepping);
     Findings findings{.rays = most_rays - rays_left};
     for (std::size_t i = 0; i < landed.size(); ++i) {

@@ -3,7 +3,7 @@
 #include <memory>
 #include <span>
 
-#include "fieldloom/optics/schedule/sight.hpp"
+#include "fieldloom/optics/schedule/scouts.hpp"
 #include "fieldloom/optics/schedule/subjects.hpp"
 #include "fieldloom/optics/tracer/cpu_tracer.hpp"
 
@@ -24,8 +24,8 @@ struct Probe {
 std::vector<std::uint32_t> tiles_touched(const Probe& probe, glm::dvec2 screen, const TileGrid& grid);
 
 /// Aims rays at anchors by shooting: Broyden's method on the miss at the closest approach. One shot starts where
-/// straight light would show the anchor. Others start from scouts, which fan out over each strong lens and portal, and
-/// find further images. Aiming ignores objects; one last ray then meets them.
+/// straight light would show the anchor. Others start from scouts, and find further images.
+/// Aiming ignores objects; one last ray then meets them.
 /// Anchors within two pixels of each other share their probes.
 class Prober {
 public:
@@ -49,17 +49,9 @@ public:
     Findings probe(const Subject& subject, std::span<const Anchor> anchors, std::size_t most_rays) const;
 
 private:
-    struct Fan {
-        glm::dvec3 center{0};
-        glm::dvec2 center_px{0};
-        /// Ring after ring. A scout off the screen has no path.
-        std::vector<glm::dvec2> places;
-        std::vector<std::vector<PathPoint>> paths;
-    };
     struct Shot;
 
     std::vector<std::uint32_t> distinct(std::span<const Anchor> anchors) const;
-    Ray ray_at(glm::dvec2 screen, std::optional<glm::dvec3> target) const;
     std::vector<Shot> further_shots(std::span<const Shot> wanted, std::span<const Shot> landed) const;
     void aim(std::vector<Shot> shots, std::vector<Shot>& landed, std::size_t& rays_left) const;
 
@@ -68,7 +60,7 @@ private:
     CpuTracer aiming_tracer_;
     Sight sight_;
     Pinhole pinhole_;
-    std::vector<Fan> fans_;
+    Scouts scouts_;
 };
 
 }  // namespace fieldloom::optics::schedule

@@ -11,8 +11,6 @@ namespace {
 
 using core::Value;
 
-constexpr std::array<std::string_view, 4> outcome_names{"hit", "escaped", "absorbed", "exhausted"};
-
 template <class Enum, std::size_t Count>
 Value named(Enum value, const std::array<std::string_view, Count>& names) {
     return names[static_cast<std::size_t>(value)];

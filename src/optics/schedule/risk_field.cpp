@@ -30,11 +30,10 @@ std::ptrdiff_t stride_of(const TileGrid& grid) {
     return grid.columns() + 3;
 }
 
-std::vector<vec3> samples_of(const Canvas& canvas) {
+void take_samples(const Canvas& canvas, std::span<vec3> samples) {
     const std::uint32_t columns = canvas.grid.columns();
     const std::uint32_t rows = canvas.grid.rows();
     const std::ptrdiff_t stride = stride_of(canvas.grid);
-    std::vector<vec3> samples(stride * (rows + 3));
     tbb::parallel_for(0U, rows + 3, [&](std::uint32_t row) {
         const vec3* first =
             canvas.radiance + std::size_t{std::clamp(row, 1U, rows) - 1} * tile_side * canvas.grid.width;
@@ -45,29 +44,32 @@ std::vector<vec3> samples_of(const Canvas& canvas) {
         // In a loop of its own, so that the reads above, each of which misses the cache, overlap.
         for (vec3& sample : line) sample = shown(sample);
     });
-    return samples;
 }
 
-std::vector<float> contrast_of(const TileGrid& grid, const std::vector<vec3>& samples) {
+void measure_contrast(const TileGrid& grid, std::span<const vec3> samples, std::span<float> risks) {
     const std::uint32_t columns = grid.columns();
     const std::ptrdiff_t stride = stride_of(grid);
     const auto side = [](const vec3* from, std::ptrdiff_t step) {
         return side_risk(from[-step], from[0], from[step], from[2 * step]);
     };
-    std::vector<float> risks(grid.tiles());
-    std::vector<float> tops(columns);
-    for (std::uint32_t column = 0; column < columns; ++column) tops[column] = side(&samples[stride + column + 1], 1);
-    for (std::uint32_t row = 0; row < grid.rows(); ++row) {
-        const vec3* corner = &samples[(row + 1) * stride + 1];
-        float left = side(corner, stride);
-        for (std::uint32_t column = 0; column < columns; ++column, ++corner) {
-            const float right = side(corner + 1, stride);
-            const float bottom = side(corner + stride, 1);
-            risks[row * columns + column] =
-                std::exchange(left, right) + right + std::exchange(tops[column], bottom) + bottom;
-        }
-    }
-    return risks;
+    tbb::parallel_for(
+        tbb::blocked_range<std::uint32_t>(0, grid.rows(), 8),
+        [&](const auto& rows) {
+            const vec3* first = &samples[(rows.begin() + 1) * stride + 1];
+            std::vector<float> tops(columns);
+            for (std::uint32_t column = 0; column < columns; ++column) tops[column] = side(first + column, 1);
+            for (std::uint32_t row = rows.begin(); row < rows.end(); ++row) {
+                const vec3* corner = &samples[(row + 1) * stride + 1];
+                float left = side(corner, stride);
+                for (std::uint32_t column = 0; column < columns; ++column, ++corner) {
+                    const float right = side(corner + 1, stride);
+                    const float bottom = side(corner + stride, 1);
+                    risks[row * columns + column] =
+                        std::exchange(left, right) + right + std::exchange(tops[column], bottom) + bottom;
+                }
+            }
+        },
+        tbb::simple_partitioner());
 }
 
 /// The mean squared error of a line of a tile's pixels, of which the preview runs from `from` towards `to`.
@@ -84,12 +86,16 @@ float error_along(const vec3* radiance, std::size_t step, vec3 from, vec3 to) {
 
 RiskField::RiskField(const Canvas& canvas, std::uint64_t seed)
     : canvas_(canvas),
-      samples_(samples_of(canvas)),
-      risks_(contrast_of(canvas.grid, samples_)),
+      samples_(stride_of(canvas.grid) * (canvas.grid.rows() + 3), vec3(0)),
+      risks_(canvas.grid.tiles()),
+      shuffled_(shuffled(canvas.grid.tiles(), seed)),
       taken_(risks_.size()),
-      levels_(risk_levels) {
-    for (const std::uint32_t tile : shuffled(canvas.grid.tiles(), seed))
-        levels_[level_of(risks_[tile])].push_back(tile);
+      levels_(risk_levels) {}
+
+void RiskField::survey() {
+    take_samples(canvas_, samples_);
+    measure_contrast(canvas_.grid, samples_, risks_);
+    for (const std::uint32_t tile : shuffled_) levels_[level_of(risks_[tile])].push_back(tile);
 }
 
 bool RiskField::raise(std::uint32_t tile, float risk) {
@@ -130,7 +136,7 @@ std::array<Seed, 4> RiskField::lessons_of(std::uint32_t tile) const {
 
 void RiskField::learn(std::span<const std::uint32_t> traced) {
     std::vector<std::array<Seed, 4>> lessons(traced.size());
-    tbb::parallel_for(tbb::blocked_range<std::size_t>(0, traced.size(), 128), [&](const auto& range) {
+    tbb::parallel_for(tbb::blocked_range<std::size_t>(0, traced.size(), 32), [&](const auto& range) {
         for (std::size_t i = range.begin(); i < range.end(); ++i) lessons[i] = lessons_of(traced[i]);
     });
     // In the order of the list, so that the queue does not depend on the threads.
@@ -141,6 +147,7 @@ void RiskField::learn(std::span<const std::uint32_t> traced) {
 
 std::vector<std::uint32_t> RiskField::take(std::size_t most, int lowest_level) {
     std::vector<std::uint32_t> tiles;
+    tiles.reserve(std::min(most, risks_.size()));
     for (int level = risk_levels - 1; level >= lowest_level; --level) {
         for (auto& waiting = levels_[level]; !waiting.empty() && tiles.size() < most; waiting.pop_back()) {
             if (std::exchange(taken_[waiting.back()], 1) == 0) tiles.push_back(waiting.back());

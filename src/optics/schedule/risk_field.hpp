@@ -26,9 +26,11 @@ struct Seed {
 /// Each tile's risk, in the unit of contrast.glsl, and the queue of those that are still to be traced.
 class RiskField {
 public:
-    /// The canvas holds the coarse pass, and outlives the field. `seed` orders tiles of equal risk.
+    /// The canvas outlives the field, and is not read yet. `seed` orders tiles of equal risk.
     RiskField(const Canvas& canvas, std::uint64_t seed);
 
+    /// Before all else, once the canvas holds the coarse pass.
+    void survey();
     /// Raises tiles to each seed's risk times its confidence.
     void plant(std::span<const Seed> seeds);
     /// Once these tiles are traced: where the preview was wrong up to a tile's side, it is likely wrong beyond. This
@@ -52,6 +54,7 @@ private:
     const Canvas& canvas_;
     std::vector<glm::vec3> samples_;  ///< The coarse pass as it is shown, with a border.
     std::vector<float> risks_;
+    std::vector<std::uint32_t> shuffled_;
     std::vector<std::uint8_t> taken_;
     /// A tile that is raised stays in its old level too, and is skipped there.
     std::vector<std::vector<std::uint32_t>> levels_;

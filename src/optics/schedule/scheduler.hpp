@@ -11,8 +11,9 @@ struct Settings {
     /// In rays a frame. Under a partial budget, probes never get more than a quarter of it.
     std::optional<std::size_t> probe_budget;
     bool keeps_order = false;
-    /// If not, and the whole picture is wanted, probes run beside the painter, which never waits for them.
-    bool waits_for_probes = true;
+    /// A whole picture is then painted at once, and the walk worked out from it afterwards, with the same result.
+    /// That is for a painter so quick that any order would hold it up.
+    bool paints_ahead = false;
     std::size_t batch_pixels = WalkSetup().batch_pixels;
 };
 
@@ -23,19 +24,19 @@ public:
     /// The painter is of that world, and outlives this.
     Scheduler(std::shared_ptr<const World> world, Painter& painter, const Settings& settings);
 
+    /// Starts the probes of the next draw(), which otherwise run beside its coarse pass.
+    void foresee(const Camera& camera, const Shot& shot, const TileGrid& grid);
+
     /// The shot's eye is the camera's, and its seed also orders rows and tiles. Pixels that the budget leaves untraced
     /// get a bilinear radiance, and no details.
-    /// `on_painted` is told the size of each batch.
-    Walk draw(const Camera& camera, const Shot& shot, Picture& picture,
-              const std::function<void(std::size_t)>& on_painted = {});
+    Walk draw(
+        const Camera& camera, const Shot& shot, Picture& picture, const OnPainted& on_painted = [](double) {});
 
     const Settings& settings() const { return settings_; }
-    /// Waits for probes that still run. It has no observers in an order without probes.
-    Memory& memory();
+    /// Not between foresee() and draw(). It has no observers in an order without probes.
+    Memory& memory() { return memory_; }
 
 private:
-    std::shared_future<Seeding> start_probes(const Sight& sight, const Shot& shot, bool waits);
-
     std::shared_ptr<const World> world_;
     Painter& painter_;
     Settings settings_;

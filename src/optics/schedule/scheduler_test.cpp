@@ -92,14 +92,6 @@ TEST(Orders, FollowAWireThatNoCoarseSampleMeetsFromOneSeed) {
     EXPECT_EQ(std::ranges::count_if(order, [&](int pixel) { return wire(pixel % 320, pixel / 320); }), 119);
 }
 
-TEST(Orders, NeedNotWaitForProbes) {
-    std::promise<Seeding> never;
-    const Pixels order = order_on(
-        screen, {.order = Order::seeded, .waits_for_probes = false}, [](int x, int /*y*/) { return x > 50; },
-        never.get_future());
-    EXPECT_EQ(order.size(), screen.pixels());
-}
-
 TEST(Preview, IsExactOnASlopeAndLeavesTracedPixels) {
     const TileGrid grid{17, 9};
     std::vector<glm::vec3> picture(grid.pixels(), glm::vec3(-1));
@@ -150,12 +142,22 @@ TEST(Scheduler, GivesThePlainPictureInEveryOrderAndHardCase) {
                                          {Order::tile},
                                          {Order::seeded},
                                          {.order = Order::memory, .probe_budget = 0},
-                                         {.order = Order::memory, .waits_for_probes = false}}) {
+                                         {.order = Order::memory, .paints_ahead = true}}) {
             std::ranges::fill(studio.picture.radiance, glm::vec3(-1));
             studio.draw(settings);
             EXPECT_TRUE(same_bits(studio.picture, plain)) << name_of(settings.order);
         }
     }
+}
+
+TEST(Scheduler, PaintingAheadChangesNothingInTheWalk) {
+    Studio studio(still_life());
+    const Walk ahead = studio.draw({.order = Order::seeded, .keeps_order = true, .paints_ahead = true});
+    std::ranges::fill(studio.picture.radiance, glm::vec3(NAN));
+    const Walk in_waves = studio.draw({.order = Order::seeded, .keeps_order = true});
+    EXPECT_GT(ahead.tiles_raised_by_probes, 0U);
+    EXPECT_EQ(ahead.order, in_waves.order);
+    EXPECT_EQ(ahead.risks, in_waves.risks);
 }
 
 TEST(Scheduler, APoisonedCacheChangesTheOrderAndNotThePicture) {

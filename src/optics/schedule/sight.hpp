@@ -5,7 +5,7 @@
 #include <glm/trigonometric.hpp>
 #include <optional>
 
-#include "fieldloom/optics/look/eye.hpp"
+#include "fieldloom/optics/look/light.hpp"
 #include "fieldloom/optics/schedule/tiles.hpp"
 
 namespace fieldloom::optics::schedule {
@@ -46,6 +46,12 @@ struct Pinhole {
 
 /// What a frame is seen through.
 struct Sight {
+    Ray ray_at(glm::dvec2 place, std::optional<glm::dvec3> target = {}) const {
+        Ray ray = camera_ray(eye, {grid.width, grid.height}, place).ray;
+        ray.target = target;
+        return ray;
+    }
+
     Camera camera;
     Eye eye;  ///< Of that camera.
     TileGrid grid;

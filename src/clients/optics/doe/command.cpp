@@ -143,8 +143,7 @@ core::ExitCode doe_command(int argc, char** argv) {
 
     write_report(options->out, experiment, results);
     core::write_file(options->out / "results.csv", results.as_csv());
-    options->machine.warn_of_unfinished(static_cast<std::uint64_t>(results.sum("unfinished_rays")),
-                                        scene.world.stepping);
+    warn_of_unfinished(static_cast<std::uint64_t>(results.sum("unfinished_rays")), scene.world.stepping);
     fmt::print("{}\n", verdict_of(results));
     if (results.changed_pixels() > 0) throw core::Failure("finished pictures differ between orders; see report.html");
     return core::ExitCode::done;

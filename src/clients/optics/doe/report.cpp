@@ -6,10 +6,9 @@
 #include <cmath>
 
 #include "fieldloom/assets/png.hpp"
-#include "fieldloom/clients/optics/doe/plots.hpp"
+#include "fieldloom/clients/optics/doe/markup.hpp"
 #include "fieldloom/core/files.hpp"
 #include "fieldloom/core/output_file.hpp"
-#include "fieldloom/core/page.hpp"
 #include "fieldloom/core/text.hpp"
 #include "fieldloom/optics/schedule/report.hpp"
 
@@ -19,63 +18,10 @@ namespace {
 using core::escape_markup;
 using core::Value;
 using schedule::Order;
-using Row = std::vector<std::string>;
 
 constexpr std::size_t orders = schedule::order_names.size();
 /// The five orders at one step and with one camera.
 using Group = std::span<const Result, orders>;
-
-constexpr std::string_view style = R"css(
-.series0 { --tint: #7c8794 } .series1 { --tint: #c98a1b } .series2 { --tint: #8f63c4 } .series3 { --tint: #2f7fe0 }
-.series4 { --tint: #15a37f }
-section > p { max-width: 780px } .verdict { font-size: 17px; color: var(--ink) }
-.across { display: grid; gap: 4px 14px; grid-template-columns: repeat(var(--columns), minmax(130px, 1fr)); margin-bottom: 12px }
-figure { margin: 0 } figcaption { font-size: 12px; color: var(--soft) }
-img, svg { display: block; width: 100%; border-radius: 3px } .across + table { margin-top: 8px }
-text { font-size: 11px; fill: var(--soft); text-anchor: middle } text.end { text-anchor: end }
-.grid { stroke: var(--line) } .mark { stroke: var(--soft); stroke-dasharray: 2 3 }
-polyline { fill: none; stroke: var(--tint); stroke-width: 2; stroke-linejoin: round } polyline.dashed { stroke-dasharray: 5 4 }
-rect { fill: var(--tint) }
-.key { margin-right: 14px; white-space: nowrap }
-.key::before { content: ""; display: inline-block; width: 16px; margin-right: 5px; vertical-align: middle; border-top: 3px solid var(--tint) }
-.key.dashed::before { border-top-style: dashed }
-)css";
-
-std::string base64(std::string_view bytes) {
-    constexpr std::string_view digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    std::string text;
-    for (std::size_t at = 0; at < bytes.size(); at += 3) {
-        const std::size_t count = std::min<std::size_t>(3, bytes.size() - at);
-        std::uint32_t word = 0;
-        for (std::size_t i = 0; i < count; ++i)
-            word |= std::uint32_t{static_cast<std::uint8_t>(bytes[at + i])} << (16 - 8 * i);
-        for (std::size_t i = 0; i < 4; ++i) text += i <= count ? digits[word >> (18 - 6 * i) & 63U] : '=';
-    }
-    return text;
-}
-
-/// The first `labels` columns are text, and the rest numbers.
-std::string table(const Row& heads, const std::vector<Row>& rows, std::size_t labels) {
-    const auto line = [&](const Row& cells, std::string_view tag) {
-        std::string html = "<tr>";
-        for (std::size_t i = 0; i < cells.size(); ++i) {
-            html +=
-                fmt::format("<{0}{1}>{2}</{0}>", tag, i < labels ? "" : " class=\"number\"", escape_markup(cells[i]));
-        }
-        return html + "</tr>\n";
-    };
-    std::string html = "<table>" + line(heads, "th");
-    for (const Row& row : rows) html += line(row, "td");
-    return html + "</table>\n";
-}
-
-std::string section(std::string_view title, std::string_view words, const std::string& content) {
-    return fmt::format("<section><h2>{}</h2>\n<p>{}</p>\n{}</section>\n", title, words, content);
-}
-
-std::string across(int columns, const std::string& figures) {
-    return fmt::format("<div class=\"across\" style=\"--columns:{}\">{}</div>\n", columns, figures);
-}
 
 std::string fixed(double value, int decimals = 0, std::string_view unit = "") {
     return fmt::format("{:.{}f}{}", value, decimals, unit);
@@ -140,9 +86,8 @@ public:
     std::string body() const {
         return fmt::format(
                    "<h1>Tile orders on {}</h1>\n<p>Five orders, {} steps and two cameras, for {} frames of {} × {} "
-                   "pixels. "
-                   "The moving camera goes round the scene by {}° a frame. Pictures and plots are of the first step, "
-                   "and pictures of the last frame; results.csv has every frame.</p>\n",
+                   "pixels. The moving camera goes round the scene by {}° a frame. Pictures and plots are of the first "
+                   "step, and pictures of the last frame; results.csv has every frame.</p>\n",
                    escape_markup(experiment_.name), experiment_.steps.size(), experiment_.frames,
                    experiment_.grid.width, experiment_.grid.height, orbit_degrees_a_frame) +
                summary() + errors() + bands() + memory() + precision() + hashes();
@@ -152,9 +97,7 @@ private:
     std::string picture(const std::string& name, const Value::Bytes& bytes, const std::string& caption) const {
         const std::filesystem::path path = pictures_ / (name + ".png");
         assets::write_png(path, experiment_.grid.width, experiment_.grid.height, bytes);
-        return fmt::format(
-            R"(<figure><img alt="{0}" src="data:image/png;base64,{1}"><figcaption>{0}</figcaption></figure>)", caption,
-            base64(core::read_file(path).value_or("")));
+        return png_figure(core::read_file(path).value_or(""), caption);
     }
 
     std::string summary() const {
@@ -386,8 +329,7 @@ std::string verdict_of(const Results& results) {
 
 void write_report(const std::filesystem::path& folder, const Experiment& experiment, const Results& results) {
     const std::string body = Page(folder / "pictures", experiment, results).body();
-    core::write_file(folder / "report.html",
-                     core::report_page("Tile orders on " + escape_markup(experiment.name), style, body));
+    core::write_file(folder / "report.html", page("Tile orders on " + experiment.name, body));
 }
 
 }  // namespace fieldloom::clients::optics::doe

@@ -1,5 +1,7 @@
 #include "fieldloom/clients/optics/film/film.hpp"
 
+#include <deque>
+#include <future>
 #include <glm/geometric.hpp>
 #include <glm/vec3.hpp>
 #include <optional>
@@ -13,10 +15,20 @@
 namespace fieldloom::clients::optics {
 namespace {
 
+/// One thread reads PNG files more slowly than a few cores encode them.
+constexpr std::size_t pictures_ahead = 8;
+
+struct Nv12Picture {
+    int width = 0;
+    int height = 0;
+    std::vector<std::uint8_t> planes;
+};
+
 /// In BT.709's matrix and limited range.
-std::vector<std::uint8_t> as_nv12(const assets::RgbaImage& image) {
+Nv12Picture read_as_nv12(const std::filesystem::path& path) {
+    const assets::RgbaImage image = assets::read_png(path);
     const glm::vec3 weights(0.2126F, 0.7152F, 0.0722F);
-    const auto code = [](float value) { return static_cast<std::uint8_t>(std::lround(value)); };
+    const auto code = [](float value) { return static_cast<std::uint8_t>(static_cast<int>(2 * value + 1) / 2); };
     const std::size_t width = image.width;
     std::vector<std::uint8_t> planes(width * image.height * 3 / 2);
     for (std::size_t y = 0; y < image.height; y += 2) {
@@ -34,21 +46,23 @@ std::vector<std::uint8_t> as_nv12(const assets::RgbaImage& image) {
             planes[(image.height + y / 2) * width + x + 1] = code(chroma.r);
         }
     }
-    return planes;
+    return {static_cast<int>(width), static_cast<int>(image.height), std::move(planes)};
 }
 
 core::ExitCode write_film(const Film& film) {
     const media::FrameRate rate = media::FrameRate::nearest(film.fps);
     core::Progress progress("encoding", static_cast<double>(film.pictures.size()));
     std::optional<media::ProgramEncoder> encoder;
-    for (const std::filesystem::path& picture : film.pictures) {
-        const assets::RgbaImage image = assets::read_png(picture);
-        const auto width = static_cast<int>(image.width);
-        if (!encoder) {
-            encoder.emplace(media::ProgramEncoderSetup{film.output, width, static_cast<int>(image.height),
-                                                       rate.numerator, rate.denominator, media::PictureLayout::nv12});
+    std::deque<std::future<Nv12Picture>> reading;
+    for (auto next = film.pictures.begin(); next != film.pictures.end() || !reading.empty(); reading.pop_front()) {
+        while (next != film.pictures.end() && reading.size() < pictures_ahead) {
+            reading.push_back(std::async(std::launch::async, read_as_nv12, *next++));
         }
-        const std::vector<std::uint8_t> planes = as_nv12(image);
+        const auto [width, height, planes] = reading.front().get();
+        if (!encoder) {
+            encoder.emplace(media::ProgramEncoderSetup{film.output, width, height, rate.numerator, rate.denominator,
+                                                       media::PictureLayout::nv12});
+        }
         encoder->add_picture({{planes.data(), planes.data() + planes.size() / 3 * 2}, {width, width}});
         progress.advance(1);
     }

@@ -2,10 +2,21 @@
 
 #include <glm/vec2.hpp>
 #include <string>
+#include <string_view>
 #include <vector>
 
-// The report's plots, as HTML figures that hold an SVG. All text is given plain.
+// The parts of the report's page. Text is given plain; a body, content and figures are HTML.
 namespace fieldloom::clients::optics::doe {
+
+using Row = std::vector<std::string>;
+
+std::string page(std::string_view title, const std::string& body);
+std::string section(std::string_view title, std::string_view words, const std::string& content);
+/// The first `labels` columns are text, and the rest numbers.
+std::string table(const Row& heads, const std::vector<Row>& rows, std::size_t labels);
+std::string across(int columns, const std::string& figures);
+/// It holds the file's bytes.
+std::string png_figure(std::string_view file, std::string_view caption);
 
 /// Its colour is that of the CSS class `series0`, `series1`..., by `tint`.
 struct Series {
