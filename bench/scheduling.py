@@ -3,6 +3,7 @@
 import csv
 import json
 import math
+import os
 import random
 
 from bench.measure import Usage, measure
@@ -64,26 +65,12 @@ def schedule(bench: Bench) -> Result:
     runs = {}
     targets: list[Target] = []
     for scene in (*(EXAMPLES / f"{name}.toml" for name in (*FIXTURES, "kerr", "wormhole")), crowd):
-        command = (
-            PROGRAM,
-            "trace",
-            scene,
-            "--size",
-            "1920x1080",
-            "--samples",
-            1,
-            "--threads",
-            1,
-            "--out",
-            bench.scratch / "a.png",
-        )
-        runs[f"trace {scene.name}, 1080p, seeded"] = measure(*command, "--order", "seeded", runs=3)
-        runs[f"trace {scene.name}, 1080p, no order"] = measure(*command, runs=3)
-        measure(*command, "--report", bench.scratch / "report.json")
-        report = json.loads((bench.scratch / "report.json").read_text())
-        share = 100 * report["scheduling_ms"] / (report["scheduling_ms"] + report["painting_ms"])
-        targets += [
-            Target(f"{scene.stem}: % of the frame", share, 3),
-            Target("  probes, ms", report["probe_phase_ms"]),
-        ]
+        command = (PROGRAM, "trace", scene, "--size", "1920x1080", "--samples", 1, "--out", bench.scratch / "a.png")
+        runs[f"trace {scene.name}, 1080p, a fifth"] = measure(*command, "--budget", 20, runs=3)
+        runs[f"trace {scene.name}, 1080p, whole"] = measure(*command, runs=3)
+        for threads in sorted({1, len(os.sched_getaffinity(0))}):
+            measure(*command, "--threads", threads, "--report", bench.scratch / "report.json")
+            report = json.loads((bench.scratch / "report.json").read_text())
+            share = 100 * report["scheduling_ms"] / (report["scheduling_ms"] + report["painting_ms"])
+            targets.append(Target(f"{scene.stem}, {threads} threads: %", share, 3))
     return Result(runs, targets)

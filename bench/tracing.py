@@ -140,28 +140,28 @@ def media(bench: Bench) -> Result:
 
 
 def gpu(bench: Bench) -> Result:
-    """the GPU's time for the Kerr disk, shading included"""
+    """the GPU's time for the Kerr disk, shading included, and the whole command's"""
     # The targets are an H100's, so nothing is judged.
-    scene = write_scenes(bench.scratch)["disk"]
-    targets = []
-    for precision in ("f32", "f64"):
-        options = [
-            "--size",
-            "3840x2160",
-            "--device",
-            "gpu",
-            "--precision",
-            precision,
-            "--out",
-            str(bench.scratch / "gpu.png"),
-        ]
-        said = subprocess.run([str(PROGRAM), "trace", str(scene), *options], capture_output=True, text=True, check=True)
-        (ms,) = map(float, re.findall(r"([\d.]+) ms of it in the GPU", said.stderr))
+    command = [str(PROGRAM), "trace", str(write_scenes(bench.scratch)["disk"]), "--device", "gpu", "--size"]
+    runs, targets = {}, []
+    for name, options in {
+        "4K f32": ["3840x2160"],
+        "4K f64": ["3840x2160", "--precision", "f64"],
+        "4K f32, reported": ["3840x2160", "--report", str(bench.scratch / "report.json")],
+        "64 samples, f32": [f"{SIDE}x{SIDE}", "--samples", "64"],
+        "64 samples, f64": [f"{SIDE}x{SIDE}", "--samples", "64", "--precision", "f64"],
+    }.items():
+        still = [*command, *options, "--out", str(bench.scratch / "gpu.png")]
+        runs[f"trace, {name}"] = measure(*still, runs=2)  # The first fills the driver's cache of kernels.
+        said = subprocess.run(still, capture_output=True, text=True, check=True).stderr
+        ((count, seconds, ms),) = re.findall(r"(\d+) rays in ([\d.]+) s, ([\d.]+) ms of it in the GPU", said)
         targets += [
-            Target(f"{precision}: 4K frame, ms", ms),
-            Target("  M rays/s", 3840 * 2.16 / ms),
+            Target(f"{name}: ms", float(ms)),
+            Target("  to the host, ms", 1000 * float(seconds)),
+            Target("  M rays/s", int(count) / float(ms) / 1000),
         ]
-    return Result({}, targets)
+    runs["trace, 60 frames of 4K"] = measure(*command, "3840x2160", "--frames", 60, "--out", bench.scratch / "frames")
+    return Result(runs, targets)
 
 
 def write_rays(path: Path, count: int) -> Path:
