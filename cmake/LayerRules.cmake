@@ -37,8 +37,8 @@ set(may_use_clients
     evidence audio vision assets sound media net bus gpu ranks optics sdk scene room fusion render host live)
 
 # The only folders that may include a library's headers, by how their names begin. Tests may use any as their truth.
-set(libraries vulkan/ libav libsw pipewire/ spa/ ceres/ mpi.h faust/ obs boost/)
-set(owners "gpu|live" media media sound/pipewire sound/pipewire vision/survey ranks/mpi faust obs-plugin net)
+set(libraries vulkan/ libav libsw pipewire/ spa/ ceres/ mpi.h faust/ obs boost/ toml)
+set(owners "gpu|live" media media sound/pipewire sound/pipewire vision/survey ranks/mpi faust obs-plugin net core/toml)
 
 get_filename_component(SOURCES "${SOURCES}" ABSOLUTE)
 file(GLOB_RECURSE files RELATIVE "${SOURCES}" "${SOURCES}/*.[ch]pp" "${SOURCES}/*.glsl" "${SOURCES}/*.comp")

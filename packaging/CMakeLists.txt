@@ -26,7 +26,7 @@ install(DIRECTORY ../docs DESTINATION share/doc/fieldloom)
 file(CREATE_LINK ../../fieldloom/examples ${CMAKE_CURRENT_BINARY_DIR}/examples SYMBOLIC)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/examples DESTINATION share/doc/fieldloom)
 # The notices of what is compiled in, as Debian keeps them.
-foreach(library glslang-dev spirv-tools libvulkan-dev libceres-dev libeigen3-dev libglm-dev libcli11-dev
+foreach(library glslang-dev spirv-tools libvulkan-dev libceres-dev libeigen3-dev libglm-dev
         nlohmann-json3-dev libboost-dev libhwy-dev libsimde-dev)
     file(REAL_PATH /usr/share/doc/${library}/copyright notice)
     install(FILES ${notice} DESTINATION share/doc/fieldloom/licences RENAME ${library} OPTIONAL)

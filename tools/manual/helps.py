@@ -1,4 +1,4 @@
-"""Reads the program's own --help, in both of its layouts: core/command_line.hpp's and CLI11's."""
+"""Reads the program's own --help, as core/command_line.cpp lays it out."""
 
 import re
 import subprocess
@@ -8,8 +8,6 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Option:
-    """Or an argument, which has no name."""
-
     name: str
     letter: str
     value: str
@@ -17,8 +15,8 @@ class Option:
 
     @property
     def spelling(self) -> str:
-        names = ", ".join(filter(None, [self.letter and f"-{self.letter}", self.name and f"--{self.name}"]))
-        return f"{names} {self.value}".strip()
+        letter = self.letter and f"-{self.letter}, "
+        return f"{letter}--{self.name} {self.value}".strip()
 
 
 @dataclass(frozen=True)
@@ -26,7 +24,7 @@ class Page:
     words: str  # What comes between `fieldloom` and `--help`.
     summary: str
     usage: str
-    entries: list[Option]
+    options: list[Option]
 
     @property
     def command(self) -> str:
@@ -45,33 +43,24 @@ class Manual:
         options: dict[str, Option] = {}
         for page in self.pages:
             if page.command == command:
-                options = {entry.name: entry for entry in page.entries if entry.name} | options
+                options = {option.name: option for option in page.options} | options
         return [options[name] for name in sorted(options)]
 
 
-ENTRY = re.compile(
-    r"(?:(?:-(?P<letter>\w), ?)?--(?P<name>[\w-]+)|\w+)(?P<value> [^ ]+)??(?P<many> \.\.\.)?(?P<required> REQUIRED)?"
-    r"(?: Needs: (?P<needs>\S+))?(?: Excludes: (?P<excludes>\S+))?(?:  +(?P<help>.*))?"
-)
+OPTION = re.compile(r"  (?:-(?P<letter>\w), )?--(?P<name>[\w-]+)(?: (?P<value>\S+))?  +(?P<help>.*)")
 
 
-def read_entry(line: str) -> Option:
-    match = ENTRY.fullmatch(line)
+def read_option(line: str) -> Option:
+    match = OPTION.fullmatch(line)
     if not match:
-        raise ValueError(f"this line of a --help is neither an option nor an argument: {line!r}")
-    letter, name, value, many, required, needs, excludes, text = (group or "" for group in match.groups())
-    remarks = [name and required and "Required", needs and f"Needs {needs}", excludes and f"Not with {excludes}"]
-    return Option(name, letter, value.strip() + many.strip(), ". ".join(filter(None, [text, *remarks])))
+        raise ValueError(f"this line of a --help is no option: {line!r}")
+    return Option(**match.groupdict(""))
 
 
 def read_page(words: str, text: str) -> Page:
     summary, rest = text.split("\nUsage: ", 1)
-    usage, *lines = re.sub(r"\n {6,}", "  ", rest).splitlines()  # CLI11 wraps after a long option.
-    entries = [read_entry(line.strip()) for line in lines if line.startswith("  ")]
-    if "[OPTIONS]" in usage:  # CLI11 names the argument here, and says what it is only below.
-        argument = f"[{entries[0].value}]" if usage.endswith("]") else entries[0].value
-        usage = f"fieldloom {words} {argument} [OPTION...]"
-    return Page(words, summary, usage, entries)
+    usage, options = rest.split("\n\nOptions:\n")
+    return Page(words, summary, usage, [read_option(line) for line in options.splitlines()])
 
 
 def read_manual(program: Path) -> Manual:

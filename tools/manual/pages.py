@@ -6,7 +6,7 @@ from tools.manual.helps import Manual, Page
 
 
 def entries_of(page: Page) -> list[tuple[str, str]]:
-    return [(entry.spelling, entry.help) for entry in page.entries if entry.name != "help"]
+    return [(option.spelling, option.help) for option in page.options if option.name != "help"]
 
 
 def markdown(manual: Manual) -> str:
@@ -17,9 +17,10 @@ def markdown(manual: Manual) -> str:
     lines += [re.sub(r"'(fieldloom [^']*)'", r"`\1`", manual.notes), "", row("Command", "Does"), "|---|---|"]
     lines += [row(f"[`{name}`](#{name})", summary) for name, summary in manual.commands.items()]
     for page in manual.pages:
-        lines += ["", f"## {page.words}", "", f"`{page.usage}`", "", page.summary, ""]
-        lines += [row("Argument or option", "Meaning"), "|---|---|"]
-        lines += [row(f"`{spelling}`", text) for spelling, text in entries_of(page)]
+        lines += ["", f"## {page.words}", "", f"`{page.usage}`", "", page.summary]
+        if entries := entries_of(page):
+            lines += ["", row("Option", "Meaning"), "|---|---|"]
+            lines += [row(f"`{spelling}`", text) for spelling, text in entries]
     return "\n".join(lines) + "\n"
 
 
