@@ -39,11 +39,6 @@ std::optional<glm::dvec2> Camera::project(glm::dvec3 point) const {
     return glm::dvec2(x, y);
 }
 
-bool Camera::sees(glm::dvec3 point) const {
-    const auto pixel = project(point);
-    return pixel && pixel->x >= 0 && pixel->y >= 0 && pixel->x < lens.size.x && pixel->y < lens.size.y;
-}
-
 glm::dvec3 Camera::ray(glm::dvec2 pixel) const {
     return glm::normalize(axes * glm::dvec3(lens.undistort(pixel), 1));
 }

@@ -42,7 +42,6 @@ struct Camera {
     Camera fitted_to(glm::ivec2 size) const;
     /// Empty for what is behind it, or far outside its picture.
     std::optional<glm::dvec2> project(glm::dvec3 point) const;
-    bool sees(glm::dvec3 point) const;
     /// A unit vector.
     glm::dvec3 ray(glm::dvec2 pixel) const;
 };

@@ -91,12 +91,14 @@ def walled_take(folder: Path, seed: int, dry) -> Take:
     return write_take(folder, hear(room, dry, seats, microphones, rng), microphones, seats, dry, 16000)
 
 
-def spread_take(folder: Path, seed: int, talkers: int = 2, seconds: float = 24, tape_error_m: float = 0) -> Take:
-    """Six microphones around a room whose reverberation time is 0.4 s, and talkers who take turns."""
+def spread_take(
+    folder: Path, seed: int, talkers: int = 2, seconds: float = 24, tape_error_m: float = 0, count: int = 6
+) -> Take:
+    """Microphones around a room whose reverberation time is 0.4 s, and talkers who take turns."""
     rng = np.random.default_rng(seed)
     room = Room(rng.uniform([5, 4, 2.6], [7, 5.5, 3.2]), 0.4)
-    angles = np.arange(6) * np.pi / 3 + rng.uniform(-0.3, 0.3, 6)
-    heights = rng.permutation(np.linspace(0.2, 0.85, 6))
+    angles = np.arange(count) * 2 * np.pi / count + rng.uniform(-0.3, 0.3, count)
+    heights = rng.permutation(np.linspace(0.2, 0.85, 6)) if count == 6 else np.resize([0.25, 0.8], count)
     microphones = np.c_[0.5 + 0.4 * np.cos(angles), 0.5 + 0.4 * np.sin(angles), heights] * room.size
     turns = rng.uniform(0, 2 * np.pi) + np.arange(talkers) * 2 * np.pi / talkers
     seats = np.c_[np.cos(turns), np.sin(turns), 0 * turns] * rng.uniform(0.6, 1.3, (talkers, 1)) + room.size / 2

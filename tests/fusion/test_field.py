@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ import soundfile as sf
 from tests.fusion import stage
 from tests.live.hosts import until
 from tests.live.test_window import daemon, desktop  # noqa: F401
+from tests.sync.make_takes import FFMPEG
 
 SEATS = np.array([[-0.8, 0.2, 1.2], [0.7, -0.3, 1.4]])
 
@@ -103,6 +105,17 @@ def test_a_moved_camera_is_told_of_and_left_out(folder, fieldloom, tmp_path):
     done = fieldloom("room", rig, "--headless", "--fps", 10, "--seconds", 3.5, "--inspect", "tag-0")
     assert done.stderr.count("the cameras disagree") == 1
     assert miss(claims_of(done.stdout)["tag-0"], stage.BADGE) < 0.005
+
+
+@pytest.mark.slow
+def test_a_frozen_picture_that_is_encoded_anew_claims_nothing(folder, fieldloom, tmp_path):
+    rig = with_left_pose(folder, tmp_path, lambda pose: None)
+    rig.write_text(rig.read_text().replace(f"{folder}/show-left", "frozen"))
+    coding = "-vf trim=end=1,tpad=stop_mode=clone:stop_duration=5 -c:v libx264 -preset veryfast -g 10 -b:v 400k -t 6"
+    subprocess.run([*FFMPEG, "-i", folder / "show-left.mp4", *coding.split(), tmp_path / "frozen.mp4"], check=True)
+    fieldloom("room", rig, "--headless", "--size", "64x36", "--fps", 10, "--seconds", 5.5, "--out", tmp_path / "out")
+    claims = claims_of((tmp_path / "out/field.json").read_text())
+    assert claims["camera-left"]["valid_until_s"] < 4.5 < claims["camera-right"]["valid_until_s"]
 
 
 @pytest.mark.slow

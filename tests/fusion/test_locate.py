@@ -106,6 +106,43 @@ def test_spread_microphones_place_talkers(seed, locate, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("seed", [1, 5])
+def test_echoes_make_no_talkers_among_four_microphones(seed, locate, tmp_path):
+    take = spread_take(tmp_path, seed, talkers=1, seconds=8, count=4)
+    (found,) = places(locate(take.recording, take.array, "--summary"))
+    assert np.linalg.norm(found - take.talkers[0]) < 0.05
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("width_m", "seed"), [(0.25, 0), (0.5, 5)])
+def test_a_near_talker_whose_distance_cannot_be_told_is_one_source(width_m, seed, locate, tmp_path):
+    rng = np.random.default_rng(seed)
+    shape, centre = TETRAHEDRON * width_m / 0.113, np.array([2.8, 2.3, 1.2])
+    seats, dry = [centre + [-0.32, -0.49, 0.11]], speech(15, 1, rng)
+    heard = hear(Room(np.array([6.0, 5.0, 3.0]), 0.6), dry, seats, centre + shape, rng)
+    take = write_take(tmp_path, heard, shape, seats, dry, 16000)
+    rows = locate(take.recording, take.array, "--summary")
+    assert len(rows) == 1
+    assert np.all(direction_errors(rows, [(237, 11)]) <= (6, 10))
+
+
+@pytest.mark.slow
+def test_a_few_seconds_at_8_khz_give_each_talker(locate, tmp_path):
+    truth = [(120, 25), (200, 30), (310, 35)]
+    take = small_array_take(tmp_path, 2, truth, seconds=3, rate=8000)
+    rows = locate(take.recording, take.array, "--summary")
+    assert len(rows) == 3
+    assert np.all(direction_errors(rows, truth)[:, 0] <= 10)
+
+
+def test_positions_in_centimetres_are_warned_of(three, fieldloom, tmp_path):
+    (tmp_path / "array.toml").write_text(array_text(SQUARE * 100))
+    done = fieldloom("locate", three[0].recording, "--array", tmp_path / "array.toml", "--out", "-", cwd=tmp_path)
+    assert "in metres?" in done.stderr
+    assert done.stdout.startswith("time_s,")
+
+
+@pytest.mark.slow
 def test_a_steady_noise_far_from_every_microphone_is_placed(locate, tmp_path):
     take = walled_take(tmp_path, 1, [np.random.default_rng(0).normal(size=4 * RATE)])
     (found,) = places(locate(take.recording, take.array, "--summary"))

@@ -12,6 +12,8 @@ namespace {
 
 constexpr double narrowest_m = 0.01;
 constexpr double wide_from_m = 0.3;
+/// A near talker's curved wavefront fits a few microphones in space worse than the wrong plane wave does.
+constexpr double sparse_wide_from_m = 0.14;
 constexpr double widest_triangle_m = 1;
 /// An array has no extent along an axis where it is this much thinner than along its longest.
 constexpr double thin_share = 0.03;
@@ -89,7 +91,7 @@ void Array::choose_pairs() {
 }
 
 bool Array::is_wide() const {
-    return aperture_m_ >= wide_from_m;
+    return aperture_m_ >= (!is_flat_ && size() < 6 ? sparse_wide_from_m : wide_from_m);
 }
 
 double Array::lag_s(Pair pair, glm::dvec3 source) const {

@@ -13,7 +13,10 @@ constexpr std::array<std::array<double, 2>, 3> bands{{{0.32, 0.64}, {0.51, 0.83}
 constexpr double lag_step_s = 1 / (8 * Onsets::highest_hz);
 /// Noise can make a wavefront seem to cross the array more slowly than sound.
 constexpr double longest_place = 1.15;
+/// Of sound that fills the spectrum. A muffled band has fewer to give, and its vote then counts for less.
 constexpr double fewest_bins = 5;
+/// A vote of more weight is more evidence, so that a few clear syllables make a source.
+constexpr double plain_weight = 30;
 constexpr double least_coherence = 0.5;
 constexpr double memory_s = 3;
 constexpr double patience_s = 0.3;
@@ -55,13 +58,14 @@ public:
             const auto first = static_cast<std::size_t>(from * top);
             const auto end = static_cast<std::size_t>(to * top);
             const double bins = count_bins(first, end);
-            if (bins < fewest_bins) continue;
+            if (bins < fewest_bins * top * frame.bin_hz() / Onsets::highest_hz) continue;
             correlate(first, end, [&](std::size_t index, std::size_t bin) {
                 const Array::Pair pair = array_.pairs()[index];
                 return std::pair(times_conjugate(frame.phases(pair.a)[bin], frame.phases(pair.b)[bin]),
                                  frame.magnitudes(pair.a)[bin] * frame.magnitudes(pair.b)[bin]);
             });
-            if (vote(frame, top, least_coherence, std::sqrt(bins), votes)) idle_s_ = 0;
+            const double scale = std::sqrt(bins) * std::pow(std::min(1.0, bins / fewest_bins), 2);
+            if (vote(frame, top, least_coherence, scale, votes)) idle_s_ = 0;
         }
         if (idle_s_ > patience_s) take_steady(frame, votes);
     }
@@ -100,7 +104,7 @@ private:
                          .place = array_.is_flat() ? place : place / length,
                          .precision = glm::dmat3(1 / (kernel * kernel)),
                          .weight = weight,
-                         .evidence = 0.1});
+                         .evidence = 0.1 * std::max(1.0, weight / plain_weight)});
         std::ranges::transform(recent_.values(), now_.values(), recent_.values().begin(),
                                [&](float sum, float value) { return sum + static_cast<float>(weight) * value; });
         return true;

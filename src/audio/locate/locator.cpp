@@ -7,7 +7,6 @@
 namespace fieldloom::audio {
 namespace {
 
-constexpr double usual_range_m = 1.5;
 /// A place is stated only if it is known to this share of its distance, or of the array's radius.
 constexpr double most_range_error = 0.1;
 

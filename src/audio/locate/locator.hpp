@@ -48,7 +48,7 @@ private:
     Array array_;
     Onsets onsets_;
     std::unique_ptr<Search> search_;
-    SourceTracker tracker_;
+    SourceTracker tracker_{array_};
     std::vector<Vote> votes_;
     std::int64_t steps_ = 0;
 };

@@ -29,6 +29,14 @@ constexpr double least_confirming_height = 2.2;
 constexpr double least_share = 0.5;
 constexpr double kernel_m = 0.08;
 constexpr double memory_s = 4;
+constexpr std::size_t most_known = 32;
+/// With fewer microphones, some place fits almost any of a source's echoes, so only a block's first peak is evidence.
+constexpr std::size_t fewest_to_check = 6;
+
+/// How far a way to a microphone may be from what its stated position and a cell give.
+double slack_m(const Array& array) {
+    return 2.5 * array.position_error_m() + finest_cell_m / 2;
+}
 
 glm::dvec3 direction_from(const Array& array, std::size_t microphone, glm::dvec3 place) {
     const glm::dvec3 way = place - array[microphone].position;
@@ -39,7 +47,7 @@ class PlaceSearch final : public Search {
 public:
     PlaceSearch(const Array& array, const Onsets& onsets)
         : array_(array),
-          slack_s_((2.5 * array.position_error_m() + finest_cell_m / 2) / array.sound_m_s()),
+          slack_s_(slack_m(array) / array.sound_m_s()),
           fft_(2 * static_cast<std::size_t>(std::round(1 / (2 * lag_step_s * onsets.bin_hz() * 64))) * 64),
           now_(array, 1 / (onsets.bin_hz() * static_cast<double>(fft_.samples().size())), 2 * slack_s_),
           lately_(now_),
@@ -64,13 +72,15 @@ public:
             const auto [place, height] = count == 0 ? first_peak() : strongest_peak(now_);
             if (height < least) return;
             if (count == 0) remember(), least = std::max(least, least_share * height);
+            const bool is_evidence = count == 0 || array_.size() >= fewest_to_check;
             votes.push_back(
                 {.time_s = frame.time_s() - block_s / 2,
                  .place = place,
                  .precision = glm::inverse(place_covariance(array_, place) + glm::dmat3(kernel_m * kernel_m)),
                  .weight = height * height,
-                 .evidence = std::min(0.5, 0.1 * (height - least_typical_height) + 0.1)});
+                 .evidence = is_evidence ? std::min(0.5, 0.1 * (height - least_typical_height) + 0.1) : 0});
             erase(place);
+            note_known(place);
         }
     }
 
@@ -87,8 +97,28 @@ private:
     };
 
     Peak strongest_peak(const Correlations& heard) {
-        const glm::dvec3 place = refine(heard, strongest_cell(heard));
+        glm::dvec3 place = refine(heard, strongest_cell(heard));
+        // Places far apart may have the same lags. A source must not be put now at one and now at another.
+        if (array_.aperture_m() < usual_range_m && place != array_.centre()) {
+            const glm::dvec3 usual =
+                refine(heard, array_.centre() + usual_range_m * glm::normalize(place - array_.centre()));
+            if (sound_alike(usual, place)) place = usual;
+        }
+        const auto known = std::ranges::find_if(known_, [&](glm::dvec3 other) { return sound_alike(other, place); });
+        if (known != known_.end()) place = refine(heard, *known);
         return {place, typical_height(heard, place)};
+    }
+
+    bool sound_alike(glm::dvec3 a, glm::dvec3 b) const {
+        return std::ranges::all_of(array_.pairs(), [&](Array::Pair pair) {
+            return std::abs(array_.lag_s(pair, a) - array_.lag_s(pair, b)) < slack_s_ / 3;
+        });
+    }
+
+    void note_known(glm::dvec3 place) {
+        std::erase_if(known_, [&](glm::dvec3 other) { return sound_alike(other, place); });
+        known_.insert(known_.begin(), place);
+        known_.resize(std::min(known_.size(), most_known));
     }
 
     /// This block's own if it is clear, or else that of the last few, if this block bears it out.
@@ -209,6 +239,7 @@ private:
     std::vector<Complex> cross_;
     std::vector<Cell> cells_;
     std::vector<Cell> parents_;
+    std::vector<glm::dvec3> known_;  ///< Places that were voted for, the newest first.
     double gathered_s_ = 0;
 };
 
@@ -243,6 +274,19 @@ glm::dmat3 place_covariance(const Array& array, glm::dvec3 place) {
     bends -= core::quadratic_form(glm::inverse(information + across * 1e9), bent_slopes);
     information += across * std::sqrt(std::max(bends, 0.0)) / 2.0;
     return glm::inverse(information);
+}
+
+bool may_echo(const Array& array, glm::dvec3 place, glm::dvec3 source) {
+    std::vector<double> longer_m(array.size());
+    for (std::size_t microphone = 0; microphone < array.size(); ++microphone) {
+        const glm::dvec3 at = array[microphone].position;
+        longer_m[microphone] = glm::distance(place, at) - glm::distance(source, at);
+    }
+    const auto [least_m, most_m] = std::ranges::minmax(longer_m);
+    const double direct_m = least_m + slack_m(array);
+    const auto direct =
+        static_cast<std::size_t>(std::ranges::count_if(longer_m, [&](double m) { return m < direct_m; }));
+    return direct >= 3 && 2 * direct >= array.size() && most_m - least_m > 6 * slack_m(array);
 }
 
 std::unique_ptr<Search> search_places(const Array& array, const Onsets& onsets) {

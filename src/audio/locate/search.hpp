@@ -8,6 +8,9 @@
 
 namespace fieldloom::audio {
 
+/// How far a source is taken to be where the array cannot tell.
+constexpr double usual_range_m = 1.5;
+
 /// One peak of the steered response power (SRP-PHAT; DiBiase, 2000) of a moment of sound.
 struct Vote {
     double time_s = 0;
@@ -38,5 +41,9 @@ std::unique_ptr<Search> search_places(const Array& array, const Onsets& onsets);
 
 /// How a wide array's own errors show at a place.
 glm::dmat3 place_covariance(const Array& array, glm::dvec3 place);
+
+/// Whether a wide array would hear a place if most of its microphones took a source's direct sound, and the rest an
+/// echo.
+bool may_echo(const Array& array, glm::dvec3 place, glm::dvec3 source);
 
 }  // namespace fieldloom::audio

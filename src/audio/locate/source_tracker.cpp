@@ -19,6 +19,7 @@ constexpr double least_contrast = 5.5;
 /// Of the strongest source's weight. A talker's echo off a table is as steady as the talker, but far weaker.
 constexpr double least_share = 0.03;
 constexpr double together_s = 0.15;
+constexpr double just_after_s = 1;
 
 }  // namespace
 
@@ -28,6 +29,7 @@ double SourceTracker::Peak::confidence() const {
 
 /// Given time, an echo stands out once by chance. But it stays faint, and hardly ever sounds without a stronger source.
 bool SourceTracker::Track::is_echo() const {
+    if (steps_echoing >= std::max(2.0, steps / 4)) return true;
     return steps >= 10 && steps_outdone >= 0.8 * steps && confidence_sum < 0.6 * steps;
 }
 
@@ -127,6 +129,10 @@ std::vector<SourceTracker::Heard> SourceTracker::step(double time_s, std::span<c
         track->steps_outdone += std::ranges::any_of(tracks_, [&](const Track& other) {
             return other.heard_s > time_s - together_s && other.weight > peak.weight;
         });
+        track->steps_echoing += array_.is_wide() && std::ranges::any_of(tracks_, [&](const Track& other) {
+                                    return other.is_sure && other.heard_s > time_s - just_after_s &&
+                                           may_echo(array_, peak.place, other.place);
+                                });
         track->confidence_sum += peak.confidence();
         track->is_sure |=
             peak.evidence >= 1 && peak.contrast >= least_contrast && peak.weight >= least_share / 3 * all_weight;

@@ -28,6 +28,9 @@ public:
         bool is_sure = false;  ///< The source has at some time stood out beyond doubt, and is no other's echo.
     };
 
+    /// The array must outlive it.
+    explicit SourceTracker(const Array& array) : array_(array) {}
+
     /// Takes the votes since the last step, and gives the sources that they belong to, strongest first.
     std::vector<Heard> step(double time_s, std::span<const Vote> fresh);
 
@@ -41,6 +44,7 @@ private:
         // Over all the steps in which it was heard.
         double steps = 0;
         double steps_outdone = 0;
+        double steps_echoing = 0;  ///< Just after a source of which it may be an echo.
         double confidence_sum = 0;
 
         bool is_echo() const;
@@ -56,6 +60,7 @@ private:
     std::vector<Peak> fresh_peaks(std::span<const Vote> fresh) const;
     Track* track_for(const Peak& peak, double time_s);
 
+    const Array& array_;
     std::deque<Kept> votes_;
     std::vector<Track> tracks_;
     int next_source_ = 0;

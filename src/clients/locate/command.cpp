@@ -37,8 +37,8 @@ std::optional<Options> parse(int argc, char** argv) {
          1,
          1,
          {{"array", "ARRAY.toml", "Where each channel's microphone is", [&](auto& v) { options.array = v.text; }},
-          {"out", "F.csv", "Write the table here (default: standard output)", [&](auto& v) { options.out = v.text; },
-           'o'},
+          {"out", "F.csv", "Write the table here (default: standard output)",
+           [&](auto& v) { options.out = v.text == "-" ? "" : v.text; }, 'o'},
           {"sources", "N", "Give the N strongest sources (default: all that stand out)",
            [&](auto& v) { options.sources = v.whole_number(1, most_sources); }},
           {"summary", "", "One row for each source", [&](auto&) { options.summary = true; }}}},
@@ -114,6 +114,27 @@ std::vector<audio::Sighting> listen(const Options& options, const ArrayFile& fil
     return sightings;
 }
 
+/// Says where a wide array's places rest on a guess, or look like a slip in its file.
+void warn_of_doubts(const audio::Array& array, const std::vector<audio::Sighting>& sources) {
+    const auto is_equally_far = [&](const audio::Sighting& source) {
+        return std::ranges::all_of(array.pairs(), [&](audio::Array::Pair pair) {
+            return std::abs(array.lag_s(pair, source.place.mean)) * array.sound_m_s() < 0.02 * array.aperture_m();
+        });
+    };
+    if (std::ranges::all_of(sources, is_equally_far)) {
+        core::log(
+            core::Severity::warning,
+            fmt::format("the sound reaches microphones {:.1f} m apart all but at once; are their positions in metres?",
+                        array.aperture_m()));
+    } else if (array.is_flat() && array.aperture_m() > 1) {
+        const glm::dvec3 side = array.axes()[2];
+        core::log(core::Severity::warning,
+                  fmt::format("the microphones lie in one plane, so sources are taken to be on its side toward {:.1f}, "
+                              "{:.1f}, {:.1f}; if they may be on either, move a microphone off the plane",
+                              side.x, side.y, side.z));
+    }
+}
+
 std::string table_of(const std::vector<audio::Sighting>& rows, bool with_places) {
     std::string text =
         fmt::format("time_s,source,azimuth_deg,elevation_deg,confidence{}\n", with_places ? ",x,y,z" : "");
@@ -143,6 +164,7 @@ core::ExitCode run(int argc, char** argv) {
     } else if (census.sources.size() < options->sources.value_or(0)) {
         core::log(core::Severity::warning, fmt::format("only {} of the sources were heard", census.sources.size()));
     }
+    if (file.array.is_wide() && !census.sources.empty()) warn_of_doubts(file.array, census.sources);
     const std::string table = table_of(options->summary ? census.sources : census.sightings, file.array.is_wide());
     if (options->out.empty()) {
         fmt::print("{}", table);
