@@ -15,7 +15,11 @@ public:
     bool is_new(GrayView picture, double time_s);
 
 private:
-    std::size_t fingerprint_ = 0;
+    double share_changed(GrayView picture);
+
+    std::vector<std::uint8_t> last_;
+    double last_share_ = 0;
+    double liveliest_ = 0;  ///< The largest share of pixels that it has been seen to change.
     double changed_s_ = 0;
     double stood_s_ = 0;           ///< When it was last seen to stand still.
     std::optional<Plane> frozen_;  ///< Coarsely, while it is taken for frozen.

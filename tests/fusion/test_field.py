@@ -111,11 +111,11 @@ def test_a_moved_camera_is_told_of_and_left_out(folder, fieldloom, tmp_path):
 def test_a_frozen_picture_that_is_encoded_anew_claims_nothing(folder, fieldloom, tmp_path):
     rig = with_left_pose(folder, tmp_path, lambda pose: None)
     rig.write_text(rig.read_text().replace(f"{folder}/show-left", "frozen"))
-    coding = "-vf trim=end=1,tpad=stop_mode=clone:stop_duration=5 -c:v libx264 -preset veryfast -g 10 -b:v 400k -t 6"
+    coding = "-vf trim=end=1,tpad=stop_mode=clone:stop_duration=5 -c:v libx264 -preset veryfast -g 10 -crf 23 -t 6"
     subprocess.run([*FFMPEG, "-i", folder / "show-left.mp4", *coding.split(), tmp_path / "frozen.mp4"], check=True)
     fieldloom("room", rig, "--headless", "--size", "64x36", "--fps", 10, "--seconds", 5.5, "--out", tmp_path / "out")
     claims = claims_of((tmp_path / "out/field.json").read_text())
-    assert claims["camera-left"]["valid_until_s"] < 4.5 < claims["camera-right"]["valid_until_s"]
+    assert claims["camera-left"]["valid_until_s"] < 3 < 5 < claims["camera-right"]["valid_until_s"]
 
 
 @pytest.mark.slow
