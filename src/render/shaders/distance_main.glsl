@@ -123,16 +123,6 @@ float ambient_visibility(vec3 position, vec3 normal, float reach) {
     return 0.2 + 0.8 * smoothstep(-0.6, 1, union_of(bodies_around(probe, normal, 0, way), probe, way).gap / way);
 }
 
-// From the four corners of a tetrahedron, in a loop so that the client's function is not copied four times.
-vec3 normal_of(uvec2 bodies, vec3 position, float spacing) {
-    vec3 sum = vec3(0, 1e-12, 0);
-    for (int corner = min(body_count, 0); corner < 4 && bodies != uvec2(0); ++corner) {
-        vec3 offset = 2 * vec3((ivec3(9, 12, 10) >> corner) & 1) - 1;
-        sum += offset * union_of(bodies, position + spacing * offset, far_away).gap;
-    }
-    return normalize(sum);
-}
-
 void main() {
     ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
     if (any(greaterThanEqual(pixel, view.padded_size))) return;
@@ -146,18 +136,28 @@ void main() {
     Near near = bodies_along(origin, direction, behind, 0);
     float way = max(near.from, 0.01);
     Union found = Union(far_away, 0, vec3(0), vec4(0));
-    for (int taken = 0; taken < most_trace_steps && way < near.to; ++taken) {
-        found = union_of(near.bodies, origin + way * direction, 0.15 + way * pixel_angle);
-        if (found.gap < way * pixel_angle) break;
-        // A ray that creeps along a surface is hurried on, so that it does not run out of steps in the open.
-        way += max(found.gap, way * pixel_angle * (0.15 * taken));
+    // After a hit, four more turns find the normal from the corners of a tetrahedron. In one loop, the client's function
+    // is compiled once, and rays that have hit keep step with those that still travel.
+    vec3 gradient = vec3(0, 1e-12, 0);
+    for (int taken = 0, corner = -1; way < near.to && corner < 4; ++taken) {
+        float footprint = way * pixel_angle;
+        vec3 offset = corner < 0 ? vec3(0) : 2 * vec3((ivec3(9, 12, 10) >> corner) & 1) - 1;
+        Union probed = union_of(near.bodies, origin + way * direction + max(footprint, 5e-4) * offset, 0.15 + footprint);
+        gradient += offset * probed.gap;
+        if (corner < 0) found = probed;
+        if (corner >= 0 || found.gap < footprint || taken == most_trace_steps) {
+            ++corner;
+        } else {
+            // A ray that creeps along a surface is hurried on, so that it does not run out of steps in the open.
+            way += max(found.gap, footprint * (0.15 * taken));
+        }
     }
     bool is_body = way < near.to;
     way = is_body ? way : behind;
 
     Surface surface;
     surface.position = origin + way * direction;
-    surface.normal = normal_of(is_body ? near.bodies : uvec2(0), surface.position, max(way * pixel_angle, 5e-4));
+    surface.normal = normalize(gradient);
     surface.to_eye = -direction;
     surface.is_body = is_body;
     surface.body = body_at(found.nearest);

@@ -133,12 +133,15 @@ float kelp_distance(vec3 p, float stroke) {
 float body_distance(Body body, vec3 local) {
     vec3 p = local / size_of(body);
     float stroke = stroke_of(body);
-    float gap = length(p) - 0.5 - 0.06 * min(signal_of(body), 1);
-    if (body.shape == fish) gap = fish_distance(p, stroke);
-    if (body.shape == ray) gap = ray_distance(p, stroke);
-    if (body.shape == jelly) gap = jelly_distance(p, stroke);
-    if (body.shape == rock) gap = rock_distance(p, seed_of(body));
-    if (body.shape == anemone) gap = anemone_distance(p, stroke);
-    if (body.shape == kelp) gap = kelp_distance(p, stroke);
+    float gap;
+    switch (body.shape) {
+        case fish: gap = fish_distance(p, stroke); break;
+        case ray: gap = ray_distance(p, stroke); break;
+        case jelly: gap = jelly_distance(p, stroke); break;
+        case rock: gap = rock_distance(p, seed_of(body)); break;
+        case anemone: gap = anemone_distance(p, stroke); break;
+        case kelp: gap = kelp_distance(p, stroke); break;
+        default: gap = length(p) - 0.5 - 0.06 * min(signal_of(body), 1);
+    }
     return gap * size_of(body);
 }
