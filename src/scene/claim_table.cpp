@@ -1,9 +1,10 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <glm/gtc/quaternion.hpp>
 
+#include "fieldloom/core/error.hpp"
 #include "fieldloom/evidence/offers.hpp"
 #include "fieldloom/scene/axes.hpp"
 #include "fieldloom/scene/tables.hpp"
@@ -17,6 +18,7 @@ using evidence::Encoding;
 using evidence::ResourceKind;
 
 constexpr std::uint32_t ramp_texels = 256;
+constexpr std::size_t most_warnings = 10;
 constexpr core::NumberRange positive{1e-30};
 constexpr core::NumberRange zero_or_more{0};
 constexpr core::NumberRange share{0, 1};
@@ -25,13 +27,14 @@ void read_number(const TomlTable& table, std::string_view key, float& value, cor
     value = static_cast<float>(table.number(key, value, range));
 }
 
-Encoding read_encoding(const TomlTable& table, const Source* source) {
+const core::Words encoding_names{"tube",     "mesh",    "splat",      "height", "distance",
+                                 "material", "density", "extinction", "bounds"};
+
+Encoding encoding_at(std::size_t name, const Source* source) {
     using enum Encoding;
     constexpr std::array encodings{tube, mesh, splat, height, outline, image, density, extinction, bounds};
-    const Encoding encoding = encodings.at(table.choice(
-        "encoding", {"tube", "mesh", "splat", "height", "distance", "material", "density", "extinction", "bounds"}));
-    return encoding == outline && source != nullptr && source->declared().kind == ResourceKind::volume ? level_set
-                                                                                                       : encoding;
+    const bool is_volume = source != nullptr && source->declared().kind == ResourceKind::volume;
+    return encodings.at(name) == outline && is_volume ? level_set : encodings.at(name);
 }
 
 evidence::Key read_lowering(const TomlTable& table, Encoding encoding) {
@@ -169,6 +172,37 @@ void check(const TomlTable& table, const Claim& claim) {
     table.refuse("id", said);
 }
 
+core::Words encodings_that_draw(const Source& source) {
+    core::Words names;
+    for (std::size_t name = 0; name < encoding_names.size(); ++name) {
+        const auto draws = [&](const evidence::Offer& offer) {
+            return offer.encoding == encoding_at(name, &source) && offer.kind == source.declared().kind &&
+                   offer.formats.contains(source.declared().format);
+        };
+        if (std::ranges::any_of(evidence::built_in_offers, draws)) names.push_back(encoding_names[name]);
+    }
+    return names;
+}
+
+/// The plan will only defer such a claim, with a reason that names no line.
+void warn_if_hopeless(const TomlTable& table, const Claim& claim, Scene& scene) try {
+    for (const auto& [key, named] :
+         {std::pair{"resource", claim.resource}, {"ramp", claim.material.ramp}, {"texture", claim.material.texture}}) {
+        if (named.empty() || scene.source(named) != nullptr) continue;
+        const core::Words keys = scene.keys();
+        const std::string guess =
+            keys.empty() ? "" : fmt::format("; did you mean '{}'?", core::nearest_word(named, keys));
+        table.refuse(key, fmt::format("there is no resource '{}'{}", named, guess));
+    }
+    const core::Words fitting = encodings_that_draw(*scene.source(claim.resource));
+    if (const std::string name = table.text("encoding"); std::ranges::count(fitting, name) == 0) {
+        table.refuse("encoding", fmt::format("'{}' cannot be drawn as {}{}{}", claim.resource, name,
+                                             fitting.empty() ? "" : ", only as ", fmt::join(fitting, ", ")));
+    }
+} catch (const core::BadInput& problem) {
+    scene.warnings.emplace_back(problem.what());
+}
+
 }  // namespace
 
 void add_claim(const TomlTable& table, Scene& scene) {
@@ -177,7 +211,7 @@ void add_claim(const TomlTable& table, Scene& scene) {
                       "optical_depth", "tube"});
     Claim claim{.id = scene.keep(table.text("id")), .resource = scene.keep(table.text("resource"))};
     const Source* source = scene.source(claim.resource);
-    claim.encoding = read_encoding(table, source);
+    claim.encoding = encoding_at(table.choice("encoding", encoding_names), source);
     claim.lowering = read_lowering(table, claim.encoding);
     claim.purpose =
         static_cast<evidence::Purpose>(1U << table.choice("purpose", {"production", "calibration", "debug"}, 0));
@@ -190,6 +224,7 @@ void add_claim(const TomlTable& table, Scene& scene) {
         lay_out_as_tubes(table, source, scene, claim);
     }
     check(table, claim);
+    if (scene.warnings.size() < most_warnings) warn_if_hopeless(table, claim, scene);
     scene.add(claim);
 }
 

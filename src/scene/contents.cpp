@@ -18,12 +18,6 @@ using assets::refuse;
 using evidence::Format;
 using evidence::ResourceKind;
 
-std::string extension_of(const fs::path& file) {
-    std::string extension = file.extension();
-    for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-    return extension;
-}
-
 bool is_table(std::string_view extension) {
     return extension == ".csv" || extension == ".tsv" || extension == ".txt";
 }
@@ -194,6 +188,12 @@ Contents load_buffer(const fs::path& file, const std::vector<std::string>& names
 }
 
 }  // namespace
+
+std::string extension_of(const fs::path& file) {
+    std::string extension = file.extension();
+    for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    return extension;
+}
 
 Contents load_contents(const fs::path& file, ResourceKind kind, const std::vector<std::string>& columns) {
     if (kind == ResourceKind::rolling_texture) return load_ring(file);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <glm/gtc/quaternion.hpp>
 #include <unordered_set>
 
 #include "fieldloom/core/error.hpp"
@@ -23,26 +24,52 @@ constexpr float greatest_distance = 1e4F;
 
 constexpr std::array<std::string_view, 5> optics_tables{"medium", "object", "portal", "sky", "trace"};
 
-/// Whatever the table leaves out is chosen so that the program's claims are in view. No other may move its picture.
-evidence::Camera read_camera(const TomlTable& table, const std::vector<evidence::Claim>& claims) {
-    table.allow_only({"position", "look_at", "up", "fov_degrees"});
-    BoundsFinder finder;
+/// Of the program's claims if there are any, since no other may move its picture.
+std::vector<glm::vec3> corners_to_show(const std::vector<evidence::Claim>& claims) {
     const auto is_in_program = [](const evidence::Claim& claim) {
         return claim.purpose == evidence::Purpose::production;
     };
     const bool has_program = std::ranges::any_of(claims, is_in_program);
+    std::vector<glm::vec3> corners;
     for (const evidence::Claim& claim : claims) {
         if (has_program && !is_in_program(claim)) continue;
-        for (const float side : {-0.5F, 0.5F}) finder.add(claim.center + side * claim.size);
+        const glm::quat turn(claim.rotation.w, glm::vec3(claim.rotation));
+        for (unsigned bits = 0; bits < 8; ++bits) {
+            const glm::vec3 corner = glm::vec3(bits & 1U, bits >> 1U & 1U, bits >> 2U) - 0.5F;
+            corners.push_back(claim.center + turn * (corner * claim.size));
+        }
     }
+    return corners;
+}
+
+/// From above and a little to the right, as near as shows every corner in a picture of 16 by 9, with a margin.
+glm::vec3 position_that_shows(const std::vector<glm::vec3>& corners, const evidence::Camera& camera) {
+    const evidence::Camera unit{.position = glm::normalize(glm::vec3(0.3F, 0.5F, 1))};
+    const bool is_upright = glm::normalize(camera.up) == unit.up;
+    const glm::vec2 slope = glm::vec2(is_upright ? 0.75F : 0.45F, 0.45F) / camera.focal_length();
+    float distance = corners.empty() ? 1 : 0;
+    for (const glm::vec3 corner : corners) {
+        const glm::vec3 way = corner - camera.look_at;
+        const glm::vec2 aside = glm::abs(glm::vec2(glm::dot(way, unit.right()), glm::dot(way, unit.down()))) / slope;
+        const float needed = is_upright ? std::max(aside.x, aside.y) : glm::length(aside);
+        distance = std::max(distance, needed + glm::dot(way, unit.position));
+    }
+    return camera.look_at + distance * unit.position;
+}
+
+/// Whatever the table leaves out is chosen so that the claims are in view.
+evidence::Camera read_camera(const TomlTable& table, const std::vector<evidence::Claim>& claims) {
+    table.allow_only({"position", "look_at", "up", "fov_degrees"});
+    const std::vector<glm::vec3> corners = corners_to_show(claims);
+    BoundsFinder finder;
+    for (const glm::vec3 corner : corners) finder.add(corner);
     const auto [low, high] = finder.result();
     const auto vector = [&](std::string_view key, glm::vec3 fallback) {
         return table.has(key) ? to_engine(as_vector(table.numbers(key, 3, 3))) : fallback;
     };
     evidence::Camera camera{.look_at = vector("look_at", (low + high) / 2.0F), .up = vector("up", {0, 1, 0})};
     camera.fov_degrees = static_cast<float>(table.number("fov_degrees", camera.fov_degrees, {0.001, 179}));
-    const float distance = glm::distance(low, high) / 2 / std::sin(glm::radians(camera.fov_degrees) / 2);
-    camera.position = vector("position", camera.look_at + distance * glm::normalize(glm::vec3(0.3F, 0.5F, 1)));
+    camera.position = vector("position", position_that_shows(corners, camera));
 
     if (!std::isfinite(camera.forward().x)) table.refuse("position", "'position' and 'look_at' must be apart");
     if (!(glm::length(glm::cross(camera.forward(), glm::normalize(camera.up))) > 1e-5F)) {
@@ -132,6 +159,13 @@ void Scene::add(std::unique_ptr<Source> source) {
 Source* Scene::source(evidence::Key key) const {
     const auto found = sources_.lower_bound(key);
     return found != sources_.end() && found->first == key ? found->second.get() : nullptr;
+}
+
+std::vector<evidence::Key> Scene::keys() const {
+    std::vector<evidence::Key> keys;
+    keys.reserve(sources_.size());
+    for (const auto& [key, source] : sources_) keys.push_back(key);
+    return keys;
 }
 
 std::unique_ptr<Scene> read_scene(const std::filesystem::path& path, Inputs& inputs) {

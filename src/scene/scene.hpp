@@ -23,6 +23,7 @@ public:
     float glow = 0;
     evidence::Budget budget;
     std::shared_ptr<const Optics> optics;  ///< Null if the file has no optics tables.
+    std::vector<std::string> warnings;     ///< With file and line, for the first few claims that can never be drawn.
 
     /// Adds the claims, and the resources that have data at the frame's time.
     void state(evidence::Frame& frame);
@@ -40,6 +41,7 @@ public:
 
     /// The first with that key, or null.
     Source* source(evidence::Key key) const;
+    std::vector<evidence::Key> keys() const;
     const std::vector<evidence::Claim>& claims() const { return claims_; }
 
 private:

@@ -169,6 +169,23 @@ TEST_F(Files, ClaimsAndTheCameraAreTurnedAlike) {
     EXPECT_LT(glm::distance(turn * scene->camera.right(), scene->camera.forward()), 1e-6);
 }
 
+TEST_F(Files, TheDefaultCameraFillsAWidePictureWithATurnedClaim) {
+    for (const float degrees : {0.0F, 90.0F}) {
+        const auto scene = scene_of(
+            R"(claim = [{id = "a", resource = "r", encoding = "height", size = [8, 1, 1], rotation_degrees = [0, )" +
+            std::to_string(degrees) + ", 0]}]");
+        const glm::vec3 half = degrees == 0 ? glm::vec3(4, 0.5, 0.5) : glm::vec3(0.5, 4, 0.5);
+        float fill = 0;
+        for (int bits = 0; bits < 8; ++bits) {
+            const glm::vec3 side(2 * glm::ivec3(bits & 1, bits >> 1 & 1, bits >> 2) - 1);
+            const glm::vec3 seen = glm::abs(scene->camera.project(side * half));
+            fill = std::max({fill, seen.x * 18 / 16, seen.y * 2});
+        }
+        EXPECT_GT(fill, 0.8);
+        EXPECT_LT(fill, 1);
+    }
+}
+
 TEST_F(Files, AFilesRowsRollRoundTheRing) {
     write("a.csv", "0,5\n1,6\n2,7\n3,8\n4,9\n");
     const auto scene = scene_of(

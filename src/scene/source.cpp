@@ -149,8 +149,8 @@ private:
         // A float with every bit set is NaN, so what was never fed is no sample. Of bytes, it is zero.
         const bool has_floats = resource.format == Format::float32 || texel_bytes(resource.format) >= 16;
         bytes_.resize(whole_bytes(), has_floats ? std::byte{0xFF} : std::byte{0});
-        const std::span<std::byte> part = std::span(bytes_).subspan(offset, bytes.size());
-        std::ranges::copy(bytes, part.begin());
+        const std::span<std::byte> part(&bytes_[offset], bytes.size());
+        std::memcpy(part.data(), bytes.data(), bytes.size());
         if (resource.format == Format::splat) turn_to_engine<evidence::Splat>(part);
         if (resource.format == Format::vertex) turn_to_engine<evidence::Vertex>(part);
         if (resource.kind == ResourceKind::mesh && indices_.empty()) {
@@ -194,6 +194,8 @@ private:
         if (message.word == "buffer-fd") resource.handle.kind = Kind::buffer_fd;
         std::from_chars(message.rest.data(), message.rest.data() + message.rest.size(),
                         resource.handle.allocation_bytes);
+        // Every frame that read the memory before this has ended, so its owner may draw there again.
+        line_->send("taken");
     }
 
     std::filesystem::path socket_;

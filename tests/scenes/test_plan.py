@@ -45,6 +45,14 @@ def test_each_resource_reason_has_its_claim(plan):
     assert plan(EXAMPLES / "deferred.toml") == {"planned": [], "deferred": deferred}
 
 
+def test_a_claim_that_can_never_be_drawn_is_explained_with_its_line(fieldloom, tmp_path):
+    scene = one_claim(tmp_path, EXAMPLES / "data/hill.csv", encoding="density", more='texture = "rr"')
+    assert "scene.toml:10: there is no resource 'rr'; did you mean 'r'?" in fieldloom("plan", scene).stderr
+    scene = one_claim(tmp_path, EXAMPLES / "data/hill.csv", encoding="density")
+    assert "scene.toml:9: 'r' cannot be drawn as density, only as height, distance" in fieldloom("plan", scene).stderr
+    assert fieldloom("plan", EXAMPLES / "terrain.toml").stderr == ""
+
+
 def test_planning_loads_no_gpu_driver_and_no_ffmpeg(fieldloom):
     loaded = fieldloom("plan", EXAMPLES / "mesh.toml", env={"LD_DEBUG": "files"}).stderr
     assert "scene.so" in loaded

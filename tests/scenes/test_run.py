@@ -1,8 +1,10 @@
 """`fieldloom run` on scene files: pictures, reloading, live data and shared textures."""
 
+import select
 import shutil
 import socket
 import subprocess
+from contextlib import ExitStack
 
 import numpy as np
 import pytest
@@ -116,8 +118,8 @@ def test_a_live_resource_shows_what_the_link_feeds(start, tmp_path):
     assert (lit_quarters(read_picture(tmp_path / "shot.png")) == RED_GREEN_BLUE_BLACK).all()
 
 
-def test_another_process_draws_in_the_texture_that_is_shown(program, start, tmp_path, monkeypatch):
-    """The exporter sends one message, before it has any pixels, so only shared memory can bring them."""
+def test_another_process_draws_in_one_texture_while_its_other_is_shown(program, start, tmp_path, monkeypatch):
+    """Each exporter sends one message, before it has any pixels, so only shared memory can bring them."""
     scene = page_scene(tmp_path, 'socket = "texture"\nformat = "bgra8"\nextent = [16, 16]')
     host = start("run", scene, *SMALL, "--screenshot", tmp_path / "shot.png")
     peer = host.observe()
@@ -128,12 +130,15 @@ def test_another_process_draws_in_the_texture_that_is_shown(program, start, tmp_
         listener.settimeout(60)
         line, _ = listener.accept()
     command = [program.parents[1] / "tests/export_texture", "16", "16"]
-    with (
-        line,
-        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=line, stderr=subprocess.PIPE, bufsize=0) as owner,
-    ):
-        peer.until(lambda: peer.telemetry["dispatched"] == 1)
-        for colours in (255 - QUARTERS, QUARTERS):
+    with line, ExitStack() as stack:
+        owners = []
+        for _ in range(2):
+            owner = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=line, stderr=subprocess.PIPE, bufsize=0)
+            owners.append(stack.enter_context(owner))
+            assert select.select([line], [], [], 60)[0]
+            assert line.recv(64).split() == [b"taken"]
+        replaced, shown = owners
+        for owner, colours in ((shown, 255 - QUARTERS), (shown, QUARTERS), (replaced, 255 - QUARTERS)):
             owner.stdin.write(np.insert(colours[..., ::-1], 3, 255, axis=2).tobytes())
             assert b"drawn\n" in iter(owner.stderr.readline, b"")
             peer.catch_up()

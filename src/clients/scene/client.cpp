@@ -1,15 +1,13 @@
 // The client with which `run` shows a scene file.
 #include "fieldloom/sdk/client.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <glm/mat3x3.hpp>
 #include <glm/matrix.hpp>
 
 #include "fieldloom/clients/scene/tour.hpp"
-#include "fieldloom/core/error.hpp"
+#include "fieldloom/core/command_line.hpp"
 #include "fieldloom/core/log.hpp"
 #include "fieldloom/scene/watched_scene.hpp"
 
@@ -43,13 +41,12 @@ Camera carried(const Camera& orbit, const Camera& wanted) {
 class SceneClient {
 public:
     explicit SceneClient(sdk::Setup& setup) : watched_(setup.scene_file), placed_(watched_.scene().camera) {
+        std::vector<std::filesystem::path> inputs;
+        for (const auto& [input, stamp] : watched_.inputs()) inputs.push_back(input);
         for (const std::string& output : setup.outputs) {
-            for (const auto& [input, stamp] : watched_.inputs()) {
-                std::error_code absent;
-                if (!std::filesystem::equivalent(input, output, absent)) continue;
-                throw core::BadInput(fmt::format("{} is a file of the scene, and would be overwritten", output));
-            }
+            if (!output.empty()) core::check_output(output, inputs);
         }
+        log_warnings();
         if (setup.fresh) send_home(setup.documents);
         begin_tour(setup.documents, !setup.fresh);
         setup.feed = [this](evidence::Key key, std::uint64_t offset, std::span<const std::byte> bytes) {
@@ -67,6 +64,7 @@ public:
         turn.camera = carried(turn.camera, placed_);
         if (watched_.refresh()) {
             core::log(core::Severity::note, "reloaded the scene");
+            log_warnings();
             const Camera before = std::exchange(placed_, watched_.scene().camera);
             if (before != placed_) send_home(turn.documents);
             begin_tour(turn.documents, true);
@@ -83,6 +81,10 @@ public:
     }
 
 private:
+    void log_warnings() {
+        for (const std::string& warning : watched_.scene().warnings) core::log(core::Severity::warning, warning);
+    }
+
     void begin_tour(core::Documents& documents, bool may_stay) {
         const bool has_optics = watched_.scene().optics != nullptr;
         if (has_optics && documents.schema_of("flight") == nullptr) documents.declare(sdk::Flight::schema());

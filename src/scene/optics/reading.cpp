@@ -1,7 +1,6 @@
 #include "fieldloom/scene/optics/reading.hpp"
 
 #include <fmt/format.h>
-#include <strings.h>
 
 #include <algorithm>
 #include <glm/gtc/color_space.hpp>
@@ -14,10 +13,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using core::TomlTable;
-
-bool has_extension(const fs::path& file, const char* extension) {
-    return strcasecmp(file.extension().c_str(), extension) == 0;
-}
 
 optics::Image image_of(const assets::RgbaImage& picture) {
     std::array<float, 256> linear{};
@@ -33,8 +28,8 @@ optics::Image image_of(const assets::RgbaImage& picture) {
 }
 
 optics::Image read_image(const fs::path& file) {
-    if (has_extension(file, ".png")) return image_of(assets::read_png(file));
-    if (!has_extension(file, ".exr")) assets::refuse(file, "an image is a .png or .exr file");
+    if (extension_of(file) == ".png") return image_of(assets::read_png(file));
+    if (extension_of(file) != ".exr") assets::refuse(file, "an image is a .png or .exr file");
     const assets::Array array = assets::read_exr(file);
     const std::size_t channels = array.shape[2];
     const std::size_t step = channels < 3 ? 0 : 1;
