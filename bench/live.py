@@ -57,14 +57,7 @@ def shader_targets(peer: Any, shader: Path) -> list[Target]:
     glsl = shader.read_text()
     edits = [glsl.replace("0.18", f"0.18{number:04}") for number in random.sample(range(10000), 3)]
     costs = [frame_costs_ms(peer, "shader_builds", shader, edit) for edit in edits]
-    worst, second = (median(each[rank] for each in costs) for rank in (0, 1))
-    if not peer.telemetry["device"].startswith("llvmpipe"):
-        return [Target("worst frame, GLSL edit, ms", worst, FRAME_MS)]
-    # lavapipe makes a pipeline's machine code only when it first runs, on its one queue, so that frame must wait.
-    return [
-        Target("lavapipe's JIT frame, ms", worst),
-        Target("other frames, GLSL edit, ms", second, FRAME_MS),
-    ]
+    return [Target("worst frame, GLSL edit, ms", median(each[0] for each in costs), FRAME_MS)]
 
 
 def reload(bench: Bench) -> Result:

@@ -10,13 +10,16 @@ namespace fieldloom::evidence {
 constexpr auto built_in_offers = [] {
     using enum ResourceKind;
     using enum Format;
+    constexpr Workspace for_tubes{16, 8};
+    constexpr Workspace for_sheets{sizeof(Vertex)};
+    constexpr Workspace for_splats{sizeof(Splat)};
     return std::array{
-        Offer{"tubes", Encoding::tube, rolling_texture, float32, 3},
-        Offer{"generated-mesh", Encoding::tube, rolling_texture, float32, 3},
-        Offer{"splats", Encoding::tube, rolling_texture, float32},
-        Offer{"generated-mesh", Encoding::mesh, rolling_texture, float32, 3},
+        Offer{"tubes", Encoding::tube, rolling_texture, float32, 3, for_tubes},
+        Offer{"generated-mesh", Encoding::tube, rolling_texture, float32, 3, for_sheets},
+        Offer{"splats", Encoding::tube, rolling_texture, float32, 0, for_splats},
+        Offer{"generated-mesh", Encoding::mesh, rolling_texture, float32, 3, for_sheets},
         Offer{"imported-mesh", Encoding::mesh, mesh, vertex},
-        Offer{"splats", Encoding::splat, rolling_texture, float32},
+        Offer{"splats", Encoding::splat, rolling_texture, float32, 0, for_splats},
         Offer{"splats", Encoding::splat, structured_buffer, splat},
         Offer{"surface-page", Encoding::height, surface_page, {float32, gray8}, 3},
         Offer{"surface-page", Encoding::outline, surface_page, float32},

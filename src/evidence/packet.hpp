@@ -7,6 +7,12 @@
 
 namespace fieldloom::evidence {
 
+/// The buffers that a lowering fills to draw a rolling texture, in bytes. Each must fit the device.
+struct Workspace {
+    std::uint32_t a_sample = 0;
+    std::uint32_t an_age_and_tile = 0;
+};
+
 /// What one lowering can draw. Among the offers that fit a claim, the earlier looks better.
 struct Offer {
     std::string_view lowering;
@@ -14,6 +20,7 @@ struct Offer {
     ResourceKind kind = ResourceKind::texture2d;
     FormatSet formats = Format::float32;
     std::uint32_t coarsest = 0;  ///< The most that a packet's `coarseness` may be.
+    Workspace workspace;
     ShaderAccess access = ShaderAccess::read;
 };
 

@@ -36,6 +36,14 @@ bool fits(const Offer& offer, const Claim& claim, const Resource& resource) {
            offer.access <= resource.access && (claim.lowering.empty() || claim.lowering == offer.lowering);
 }
 
+bool has_room(Workspace workspace, Extent ring, std::uint32_t lanes, Capacity capacity) {
+    constexpr std::uint32_t most_groups = 65535;  // Along either side of a dispatch, on any device.
+    if (workspace.a_sample == 0) return true;
+    return ring.depth <= most_groups && ring.width <= 64 * most_groups &&
+           std::uint64_t{workspace.a_sample} * ring.width * lanes * ring.depth <= capacity.bytes &&
+           workspace.an_age_and_tile * capacity.tiles * ring.depth <= capacity.bytes;
+}
+
 /// Those of the lanes that a claim asks for that its resource has.
 std::uint32_t lanes_wanted(const Claim& claim, const Resource& resource) {
     if (resource.kind != ResourceKind::rolling_texture) return 0;
@@ -111,7 +119,12 @@ std::variant<Packet, Deferral> Planner::request(const Frame& frame, std::uint32_
     }
     fitting_.clear();
     for (std::uint32_t offer = 0; offer < offers.size(); ++offer) {
-        if (fits(offers[offer], claim, resource)) fitting_.push_back(offer);
+        if (!fits(offers[offer], claim, resource)) continue;
+        if (has_room(offers[offer].workspace, resource.extent, packet.lanes, terms.capacity)) {
+            fitting_.push_back(offer);
+        } else if (fitting_.empty()) {
+            break;  // Only a budget may put another look in place of the one that was asked for.
+        }
     }
     if (fitting_.empty()) return Deferral::resource_incompatible;
     packet.offer = fitting_.front();

@@ -38,6 +38,7 @@ struct Capacity {
     std::uint64_t bytes = std::uint64_t{1} << 32U;
     std::uint64_t texels = std::uint64_t{1} << 32U;  ///< A vertex is three, and a splat two.
     std::uint32_t picture_side = UINT32_MAX;         ///< Of one that is read as colours.
+    std::uint64_t tiles = 0;                         ///< Of 8 by 8 pixels, in the view.
 };
 
 /// All that a plan depends on, besides the frame and the offers.

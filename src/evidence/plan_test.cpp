@@ -113,6 +113,22 @@ TEST(Plan, DefersWhatIsEmptyHugeOrLacksItsRamp) {
     }
 }
 
+TEST(Plan, DefersARingThatItsLoweringHasNoRoomToDraw) {
+    Frame frame{.resources = {ring("r")}, .claims = {{.id = "c", .resource = "r"}}};
+    Planner planner;
+    const auto is_drawn = [&](std::uint32_t ages, Capacity capacity) {
+        frame.resources[0].extent.depth = ages;
+        return planner.plan(frame, built_in_offers, {.capacity = capacity}).deferred.empty();
+    };
+    EXPECT_TRUE(is_drawn(65535, {}));
+    EXPECT_FALSE(is_drawn(65536, {}));
+    EXPECT_TRUE(is_drawn(1165, {.bytes = 1U << 27U, .tiles = 160 * 90}));
+    EXPECT_FALSE(is_drawn(1166, {.bytes = 1U << 27U, .tiles = 160 * 90}));
+    frame.claims[0].encoding = Encoding::mesh;
+    EXPECT_TRUE(is_drawn(100, {.bytes = 800 * sizeof(Vertex)}));
+    EXPECT_FALSE(is_drawn(101, {.bytes = 800 * sizeof(Vertex)}));
+}
+
 TEST(Plan, RejectsTubeSettingsForAnotherResource) {
     const Frame frame{.resources = {ring("r"), ring("s")},
                       .claims = {{.id = "same", .resource = "r", .tube = TubeSettings{.resource = "r"}},

@@ -34,6 +34,7 @@ public:
     const vk::raii::Device& device() const { return device_; }
     const vk::raii::Queue& queue() const { return queue_; }
     std::uint32_t queue_family() const { return queue_family_; }
+    bool is_software() const { return adapter_.getProperties().deviceType == vk::PhysicalDeviceType::eCpu; }
     bool has_doubles() const { return adapter_.getFeatures().shaderFloat64 == VK_TRUE; }
 
     NativeHandles native() const {

@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 namespace fieldloom::gpu {
@@ -93,6 +94,8 @@ struct Binding {
     const Image* image = nullptr;
 };
 
+using BindingSetup = std::variant<BufferSetup, ImageSetup>;
+
 struct Limits {
     std::uint64_t buffer_bytes = 0;
     std::uint64_t buffer_texels = 0;
@@ -126,14 +129,19 @@ public:
 
     const std::string& name() const;
     Limits limits() const;
+    bool is_software() const;
 
     /// New buffers and images hold undefined values.
     Buffer create_buffer(const BufferSetup& setup);
     Image create_image(const ImageSetup& setup);
     /// Of something made to be exported. The descriptor is the caller's to close.
     SharedMemory export_memory(Binding shared);
-    /// Unlike the rest, any thread may call this at any time.
+    /// The driver gets it at its first dispatch, so one that is never used costs nothing. The SPIR-V must outlive it.
     Kernel create_kernel(const KernelSetup& setup);
+    /// The driver gets it now. Unlike the rest, any thread may call this and the next at any time.
+    Kernel compile_kernel(const KernelSetup& setup);
+    /// How the things that its last dispatch bound were made.
+    static std::vector<BindingSetup> last_bound(const Kernel& kernel);
     /// The memory that the driver took for it.
     static std::size_t bytes_of(const Image& image);
     /// What a host-readable buffer held when run() last returned.
@@ -157,6 +165,8 @@ public:
         bind(kernel, bindings, std::as_bytes(std::span(&constants, 1)));
         launch(grid);
     }
+    /// A dispatch of no groups.
+    void dispatch_nothing(const Kernel& kernel, std::span<const Binding> bindings);
     /// Commands may overlap unless this stands between them.
     void barrier();
 
@@ -175,7 +185,7 @@ public:
     std::uint64_t uploaded_bytes() const;
 
 private:
-    void bind(const Kernel& kernel, std::initializer_list<Binding> bindings, std::span<const std::byte> constants);
+    void bind(const Kernel& kernel, std::span<const Binding> bindings, std::span<const std::byte> constants);
     void launch(const Kernel& kernel, Grid grid);
     void launch(IndirectGrid grid);
 

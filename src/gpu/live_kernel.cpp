@@ -1,5 +1,6 @@
 #include "fieldloom/gpu/live_kernel.hpp"
 
+#include <deque>
 #include <utility>
 
 #include "fieldloom/core/error.hpp"
@@ -9,6 +10,29 @@ namespace {
 
 // Looking at a handful of paths costs little, and unlike inotify it follows renames, links and shared folders.
 constexpr std::chrono::milliseconds look_interval{25};
+
+/// lavapipe makes machine code only at a kernel's first dispatch, on its one queue, and for the very kinds of thing
+/// that are bound. A dispatch on a second device leaves that code in the driver's disk cache, so that no frame waits.
+void rehearse(const KernelSetup& setup, std::vector<BindingSetup> bound) {
+    Device stand_in;
+    std::deque<Buffer> buffers;
+    std::deque<Image> images;
+    std::vector<Binding> bindings;
+    for (BindingSetup& each : bound) {
+        std::visit(
+            [](auto& like) {
+                if (like.sharing) like.sharing = Sharing{};
+            },
+            each);
+        if (const auto* buffer = std::get_if<BufferSetup>(&each)) {
+            bindings.emplace_back(buffers.emplace_back(stand_in.create_buffer(*buffer)));
+        } else {
+            bindings.emplace_back(images.emplace_back(stand_in.create_image(std::get<ImageSetup>(each))));
+        }
+    }
+    stand_in.dispatch_nothing(stand_in.create_kernel(setup), bindings);
+    stand_in.run();
+}
 
 }  // namespace
 
@@ -39,7 +63,11 @@ LiveKernel::Files LiveKernel::compile(const std::stop_token& stop) {
     Compilation compilation = compile_shader(source_);
     if (!compilation.spirv.empty()) {
         try {
-            Kernel kernel = device_.create_kernel({compilation.spirv, setup_.slots, setup_.group});
+            const KernelSetup setup{compilation.spirv, setup_.slots, setup_.group};
+            Kernel kernel = device_.compile_kernel(setup);
+            if (const Kernel before = current(); before && device_.is_software()) {
+                if (auto bound = Device::last_bound(before); !bound.empty()) rehearse(setup, std::move(bound));
+            }
             const std::scoped_lock lock(mutex_);
             kernel_.swap(kernel);
         } catch (const core::Failure& problem) {

@@ -17,8 +17,8 @@ void FrameLoop::draw(Tally& tally) {
     renderer_.begin_frame(frame_);
     for (Output& output : outputs_) {
         const render::ViewSetup& setup = output.view.setup();
-        output.plan =
-            &output.planner.plan(frame_, offers, {setup.filter, setup.budget, renderer_.capacity(), &output.costs});
+        output.plan = &output.planner.plan(
+            frame_, offers, {setup.filter, setup.budget, renderer_.capacity(output.view), &output.costs});
         const evidence::Plan& plan = *output.plan;
         tally.claims.requested += plan.counts.requested;
         tally.claims.dispatched += plan.counts.dispatched;

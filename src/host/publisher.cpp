@@ -8,13 +8,10 @@
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/log.hpp"
 #include "fieldloom/gpu/identity.hpp"
+#include "spirv/publish.h"
 
 namespace fieldloom::host {
 namespace {
-
-constexpr std::uint32_t publish_spirv[] = {
-#include "publish.comp.inc"
-};
 
 /// As shaders/publish.comp declares it.
 struct Source {

@@ -3,16 +3,11 @@
 #include <array>
 
 #include "fieldloom/render/scene_kernel.hpp"
+#include "spirv/bounds.h"
+#include "spirv/bounds_bgra.h"
 
 namespace fieldloom::render {
 namespace {
-
-constexpr std::uint32_t bounds_spirv[] = {
-#include "bounds.comp.inc"
-};
-constexpr std::uint32_t bounds_bgra_spirv[] = {
-#include "bounds_bgra.comp.inc"
-};
 
 constexpr float nearest_depth = 1e-2F;
 constexpr float rows_a_half_width = 1080;
@@ -66,7 +61,7 @@ public:
         const std::uint32_t count = project_edges(draw, edges);
         device_.upload(edges_, 0, std::as_bytes(std::span(edges)));
         device_.barrier();
-        const gpu::Grid pixels = pixels_of(draw);
+        const gpu::Grid pixels = draw.view.pixels();
         const bool is_bgra = draw.view.setup().layout == PictureLayout::bgra;
         device_.dispatch(
             is_bgra ? bgra_kernel_ : kernel_, is_bgra ? pixels : gpu::Grid{pixels.width / 4, pixels.height / 2},

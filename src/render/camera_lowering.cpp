@@ -2,16 +2,11 @@
 #include <glm/common.hpp>
 
 #include "fieldloom/render/lowering.hpp"
+#include "spirv/camera.h"
+#include "spirv/camera_bgra.h"
 
 namespace fieldloom::render {
 namespace {
-
-constexpr std::uint32_t camera_spirv[] = {
-#include "camera.comp.inc"
-};
-constexpr std::uint32_t camera_bgra_spirv[] = {
-#include "camera_bgra.comp.inc"
-};
 
 constexpr int most_taps = 4;
 

@@ -4,13 +4,10 @@
 #include <utility>
 
 #include "fieldloom/render/scene_kernel.hpp"
+#include "spirv/clear_layer.h"
 
 namespace fieldloom::render {
 namespace {
-
-constexpr std::uint32_t clear_layer_spirv[] = {
-#include "clear_layer.comp.inc"
-};
 
 std::string_view path_in(const evidence::Resource& shader) {
     return {reinterpret_cast<const char*>(shader.payload.data()), shader.payload.size()};
@@ -60,7 +57,7 @@ gpu::Kernel ClientShaders::kernel_or_clear(const Draw& draw) {
         found = kernels_.emplace(path, std::move(made)).first;
     }
     gpu::Kernel kernel = found->second->current();
-    if (!kernel) device_.dispatch(clear_, pixels_of(draw), {draw.view.targets().candidates}, draw.layer);
+    if (!kernel) device_.dispatch(clear_, draw.view.pixels(), {draw.view.targets().candidates}, draw.layer);
     return kernel;
 }
 

@@ -27,7 +27,7 @@ public:
         const auto declared = std::ranges::find(draw.frame.resources, settings.texture, &evidence::Resource::key);
         const Resident* data = settings.texture.empty() ? nullptr : &draw.residents.update(*declared);
         const bool has_data = data != nullptr && data->texels;
-        run_in_scene(device_, kernel, draw, pixels_of(draw), has_data ? data->texels : draw.bindings.no_data,
+        run_in_scene(device_, kernel, draw, draw.view.pixels(), has_data ? data->texels : draw.bindings.no_data,
                      ComputeConstants{settings.values, has_data ? data->extent : evidence::Extent{},
                                       static_cast<float>(draw.frame.time_s)});
     }

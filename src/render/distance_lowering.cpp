@@ -87,7 +87,7 @@ public:
         const Resident* texture = texture_of(draw);
         device_.barrier();
         device_.dispatch(
-            kernel, pixels_of(draw),
+            kernel, draw.view.pixels(),
             {targets.constants, targets.candidates, targets.identities, world.rows, texture ? texture->texels : white_},
             WorldConstants{texture ? glm::uvec2(texture->extent.width, texture->extent.height) : glm::uvec2(1),
                            static_cast<float>(draw.frame.time_s), static_cast<std::uint32_t>(world.bodies.size()),
@@ -102,6 +102,7 @@ private:
             const auto found = std::ranges::find(draw.frame.resources, key, &evidence::Resource::key);
             const bool usable = found != draw.frame.resources.end() &&
                                 found->kind == evidence::ResourceKind::texture2d &&
+                                found->residency == evidence::Residency::gpu &&
                                 found->valid.contains(draw.frame.time_s) && is_well_formed(*found);
             return usable ? &draw.residents.update(*found) : nullptr;
         }

@@ -1,13 +1,10 @@
 // A sheet through the curves of each lane of a rolling texture.
 #include "fieldloom/render/lanes.hpp"
 #include "fieldloom/render/rasteriser.hpp"
+#include "spirv/sheet.h"
 
 namespace fieldloom::render {
 namespace {
-
-constexpr std::uint32_t sheet_spirv[] = {
-#include "sheet.comp.inc"
-};
 
 constexpr float widest_triangle_px = 4;
 

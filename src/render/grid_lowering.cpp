@@ -1,11 +1,9 @@
 #include "fieldloom/render/lowering.hpp"
 
+#include "spirv/grid.h"
+
 namespace fieldloom::render {
 namespace {
-
-constexpr std::uint32_t grid_spirv[] = {
-#include "grid.comp.inc"
-};
 
 struct GridConstants {
     glm::vec3 center;
@@ -29,8 +27,7 @@ public:
         const evidence::Claim& claim = draw.claim;
         const evidence::Extent extent = draw.resource.extent;
         const Targets& targets = draw.view.targets();
-        const glm::uvec2 size = draw.view.padded_size();
-        device_.dispatch(kernel_, {size.x, size.y},
+        device_.dispatch(kernel_, draw.view.pixels(),
                          {targets.constants, targets.candidates, targets.identities, draw.resource.texels},
                          GridConstants{claim.center, claim.size.x / 2, claim.color, evidence::field_id(claim.id),
                                        draw.layer, extent.width * extent.height / 2});

@@ -1,16 +1,11 @@
 #include <glm/common.hpp>
 
 #include "fieldloom/render/lowering.hpp"
+#include "spirv/label.h"
+#include "spirv/label_bgra.h"
 
 namespace fieldloom::render {
 namespace {
-
-constexpr std::uint32_t label_spirv[] = {
-#include "label.comp.inc"
-};
-constexpr std::uint32_t label_bgra_spirv[] = {
-#include "label_bgra.comp.inc"
-};
 
 struct LabelConstants {
     glm::vec3 color;

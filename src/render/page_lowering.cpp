@@ -2,19 +2,12 @@
 #include <glm/common.hpp>
 
 #include "fieldloom/render/rasteriser.hpp"
+#include "spirv/image.h"
+#include "spirv/level_set.h"
+#include "spirv/terrain.h"
 
 namespace fieldloom::render {
 namespace {
-
-constexpr std::uint32_t terrain_spirv[] = {
-#include "terrain.comp.inc"
-};
-constexpr std::uint32_t level_set_spirv[] = {
-#include "level_set.comp.inc"
-};
-constexpr std::uint32_t image_spirv[] = {
-#include "image.comp.inc"
-};
 
 constexpr std::uint32_t most_nodes_a_side = 1536;  // As vertices, they fit the smallest buffer that Vulkan allows.
 
@@ -29,7 +22,7 @@ public:
     void record(const Draw& draw) override {
         if (draw.claim.encoding == evidence::Encoding::height) return record_ground(draw);
         if (draw.claim.encoding == evidence::Encoding::image) return record_image(draw);
-        run_in_scene(device_, outline_, draw, pixels_of(draw), draw.resource.texels, 0);
+        run_in_scene(device_, outline_, draw, draw.view.pixels(), draw.resource.texels, 0);
     }
 
 private:
@@ -39,7 +32,8 @@ private:
         const bool is_heat_map = has_numbers && !draw.claim.material.ramp.empty();
         const bool is_packed = page.residency != evidence::Residency::shared_gpu;
         const std::size_t row_texels = is_packed ? page.extent.width : page.row_bytes() / texel_bytes(page.format);
-        run_in_scene(device_, image_, draw, pixels_of(draw), is_heat_map ? draw.resource.texels : draw.bindings.no_data,
+        run_in_scene(device_, image_, draw, draw.view.pixels(),
+                     is_heat_map ? draw.resource.texels : draw.bindings.no_data,
                      static_cast<std::uint32_t>(is_heat_map ? row_texels : 0));
     }
 

@@ -2,12 +2,10 @@
 
 #include <cstring>
 
+#include "spirv/pick.h"
+
 namespace fieldloom::render {
 namespace {
-
-constexpr std::uint32_t pick_spirv[] = {
-#include "pick.comp.inc"
-};
 
 struct Question {
     glm::ivec2 pixel;

@@ -3,38 +3,17 @@
 #include <algorithm>
 #include <array>
 
+#include "spirv/splats_cull.h"
+#include "spirv/splats_large.h"
+#include "spirv/splats_shade.h"
+#include "spirv/splats_small.h"
+#include "spirv/triangles_cull.h"
+#include "spirv/triangles_large.h"
+#include "spirv/triangles_shade.h"
+#include "spirv/triangles_small.h"
+
 namespace fieldloom::render {
 namespace {
-
-constexpr std::uint32_t triangles_cull_spirv[] = {
-#include "triangles_cull.comp.inc"
-};
-constexpr std::uint32_t triangles_small_spirv[] = {
-#include "triangles_small.comp.inc"
-};
-constexpr std::uint32_t triangles_large_spirv[] = {
-#include "triangles_large.comp.inc"
-};
-constexpr std::uint32_t triangles_shade_spirv[] = {
-#include "triangles_shade.comp.inc"
-};
-constexpr std::uint32_t splats_cull_spirv[] = {
-#include "splats_cull.comp.inc"
-};
-constexpr std::uint32_t splats_small_spirv[] = {
-#include "splats_small.comp.inc"
-};
-constexpr std::uint32_t splats_large_spirv[] = {
-#include "splats_large.comp.inc"
-};
-constexpr std::uint32_t splats_shade_spirv[] = {
-#include "splats_shade.comp.inc"
-};
-
-struct IndirectDraw {
-    std::array<std::uint32_t, 3> groups{0, 1, 1};
-    std::uint32_t count = 0;
-};
 
 constexpr std::uint32_t room_for_blocks = 1U << 20U;
 constexpr std::uint32_t longest_row = 1U << 16U;
@@ -60,7 +39,7 @@ Rasteriser::Rasteriser(gpu::Device& device, Shape shape) : device_(device) {
 }
 
 void Rasteriser::record(const Draw& draw, const gpu::Buffer& data, Primitives primitives) {
-    const gpu::Grid pixels = pixels_of(draw);
+    const gpu::Grid pixels = draw.view.pixels();
     primitives.block_room = room_for_blocks;
     const std::size_t bytes_a_sample = sizeof(std::uint64_t) * pixels.width * pixels.height;
     if (bytes_a_sample * primitives.samples > device_.limits().buffer_bytes) primitives.samples = 1;

@@ -12,7 +12,7 @@ namespace {
 
 using evidence::Packet;
 
-/// Each is made when a plan first selects it, since its shaders take time to compile.
+/// Each is made when a plan first selects it, since it may hold large buffers.
 const std::map<std::string_view, std::unique_ptr<Lowering> (*)(gpu::Device&)> makers{
     {"tubes", make_tube_lowering},           {"generated-mesh", make_generated_mesh_lowering},
     {"splats", make_splat_lowering},         {"imported-mesh", make_imported_mesh_lowering},
@@ -57,6 +57,12 @@ void Renderer::list_offers() {
     }
 }
 
+evidence::Capacity Renderer::capacity(const View& view) const {
+    const gpu::Limits limits = device_.limits();
+    const glm::uvec2 tiles = view.tiles();
+    return {limits.buffer_bytes, limits.buffer_texels, limits.image_side, std::uint64_t{tiles.x} * tiles.y};
+}
+
 Lowering& Renderer::lowering_of(const Packet& packet) {
     const std::string_view name = offers_[packet.offer].lowering;
     auto found = lowerings_.find(name);
@@ -92,7 +98,7 @@ void Renderer::record(const evidence::Frame& frame, const evidence::Plan& plan, 
         layering.has_backdrop |= job.stage == Stage::backdrop;
         if (job.stage > Stage::medium) continue;
         ++layering.draws;
-        (job.lowering->sampling() == Sampling::filtered ? layering.has_filtered : layering.has_sampled) = true;
+        layering.has_sampled |= job.lowering->sampling() != Sampling::filtered;
     }
     view.meter().begin_frame(jobs_.size());
     view.begin_frame(layering);

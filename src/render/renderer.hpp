@@ -23,7 +23,7 @@ public:
     /// What to plan with.
     std::span<const evidence::Offer> offers() const { return offers_; }
 
-    evidence::Capacity capacity() const { return residents_.capacity(); }
+    evidence::Capacity capacity(const View& view) const;
 
     /// Call once for each frame, and then record() once for each view of it.
     void begin_frame(const evidence::Frame& frame) { residents_.begin_frame(frame); }

@@ -23,16 +23,16 @@ constexpr std::uint32_t ages = 5;
 class Drawing : public ValidatedTest {
 protected:
     void draw(std::uint64_t version) {
-        evidence::Frame frame{.resources = {{.key = "ring",
-                                             .kind = evidence::ResourceKind::rolling_texture,
-                                             .extent = {bins, lanes, ages},
-                                             .version = version,
-                                             .payload = std::as_bytes(std::span(column))},
-                                            {.key = "text",
-                                             .format = evidence::Format::gray8,
-                                             .extent = {7, 3},
-                                             .payload = std::as_bytes(std::span(text))}},
-                              .claims = claims};
+        frame = {.resources = {{.key = "ring",
+                                .kind = evidence::ResourceKind::rolling_texture,
+                                .extent = {bins, lanes, ages},
+                                .version = version,
+                                .payload = std::as_bytes(std::span(column))},
+                               {.key = "text",
+                                .format = evidence::Format::gray8,
+                                .extent = {7, 3},
+                                .payload = std::as_bytes(std::span(text))}},
+                 .claims = claims};
         rig().draw(frame, view);
         const Picture picture = view.read_back();
         candidates = rig().candidates(view);
@@ -68,6 +68,7 @@ protected:
                                .center = {0.1, 0.25, -1},
                                .size = {2.2, 0.5, 2},
                                .tube = evidence::TubeSettings{.lanes_across = 2, .lane_gap = 0.2, .radius = 0.015}}};
+    evidence::Frame frame;
     std::vector<float> column = std::vector<float>(std::size_t{bins} * lanes);
     std::vector<std::uint8_t> text = std::vector<std::uint8_t>(21, 255);
     std::vector<Candidate> candidates = std::vector<Candidate>(std::size_t{width} * height);
@@ -205,6 +206,32 @@ TEST_F(Drawing, TheNearerClaimHidesTheOtherInEitherOrder) {
     std::swap(claims[0], claims[1]);
     draw(0);
     EXPECT_EQ(luma, first_order);
+}
+
+TEST_F(Drawing, AViewThatNobodyPicksShowsTheSameTubes) {
+    View plain{rig().device, {.width = width, .height = height, .camera = view.setup().camera, .is_pickable = false}};
+    for (std::uint64_t version = 0; version < ages; ++version)
+        draw_flat(version, 0.1F * static_cast<float>(version), 0.6F);
+    const std::vector<glm::vec3> truth = rig().radiance(view);
+    rig().draw(frame, plain);
+    EXPECT_EQ(rig().radiance(plain), truth);
+    EXPECT_GT(std::ranges::count_if(truth, [](glm::vec3 light) { return light.r > 0.1; }), 500);
+}
+
+TEST_F(Drawing, EachRowKeepsItsAgeWhereverTheEyeStandsAmongThem) {
+    claims[0].tube = evidence::TubeSettings{.lanes_across = 2, .lane_gap = 0.2, .radius = 0.05};
+    for (std::uint64_t version = 0; version < ages; ++version) draw_flat(version, 0, 0);
+    for (const float z : {0.5F, -0.4F, -0.8F, -1.2F, -2.5F}) {
+        view.set_camera({{0.1, 4, z}, {0.1, 0, -0.8}, {1, 0, 0}, 40});
+        draw(ages - 1);
+        float younger = INFINITY;
+        for (int age = 0; age < static_cast<int>(ages); ++age) {
+            const Candidate& seen = candidates[pixel_of(floor_point(1, age))];
+            ASSERT_EQ(seen.field, evidence::field_id("tubes") + 1);
+            ASSERT_LT(seen.radiance.b * seen.coverage, younger) << z;
+            younger = seen.radiance.b * seen.coverage;
+        }
+    }
 }
 
 TEST_F(Drawing, ALabelIsExactInPlaceAndColourAndNothingElseIsDrawn) {

@@ -3,15 +3,13 @@
 #include <algorithm>
 #include <bit>
 
+#include "spirv/convert_colors.h"
+
 namespace fieldloom::render {
 namespace {
 
 using evidence::Resource;
 using evidence::ResourceKind;
-
-constexpr std::uint32_t convert_spirv[] = {
-#include "convert_colors.comp.inc"
-};
 
 constexpr auto no_sample_word = std::bit_cast<std::uint32_t>(evidence::no_sample);
 constexpr float white_texel = 1;
@@ -41,12 +39,9 @@ std::size_t whole_words(std::size_t bytes) {
 
 }  // namespace
 
-Residents::Residents(gpu::Device& device) : device_(device) {}
-
-evidence::Capacity Residents::capacity() const {
-    const gpu::Limits limits = device_.limits();
-    return {limits.buffer_bytes, limits.buffer_texels, limits.image_side};
-}
+Residents::Residents(gpu::Device& device)
+    : device_(device),
+      convert_(device.create_kernel({convert_colors_spirv, {gpu::Slot::texel_buffer, gpu::Slot::storage_image}})) {}
 
 void Residents::begin_frame(const evidence::Frame& frame) {
     ++frame_number_;
@@ -146,8 +141,6 @@ const Resident& Residents::update(const Resource& resource) {
 }
 
 void Residents::convert(Entry& entry, const Resource& resource) {
-    if (!convert_)
-        convert_ = device_.create_kernel({convert_spirv, {gpu::Slot::texel_buffer, gpu::Slot::storage_image}});
     const evidence::Extent size = resource.picture_size();
     if (!entry.colors) entry.colors = device_.create_image({size.width, size.height});
     const std::size_t row_bytes = is_shared(resource) ? resource.row_bytes() : resource.packed_row_bytes();

@@ -30,8 +30,6 @@ class Residents {
 public:
     explicit Residents(gpu::Device& device);
 
-    evidence::Capacity capacity() const;
-
     /// Drops whatever the frame no longer declares. The frame must last until it is recorded.
     void begin_frame(const evidence::Frame& frame);
     /// Records the upload of whatever is new in a resource that a plan has accepted.

@@ -14,6 +14,7 @@ extern "C" {
 #include <random>
 
 #include "fieldloom/core/descriptor.hpp"
+#include "spirv/read_colors_test.h"
 
 namespace fieldloom::render {
 namespace {
@@ -21,10 +22,6 @@ namespace {
 using evidence::Format;
 using evidence::Resource;
 using Bytes = std::vector<std::uint8_t>;
-
-constexpr std::uint32_t read_colors_spirv[] = {
-#include "read_colors_test.comp.inc"
-};
 
 constexpr std::uint32_t width = 38;
 constexpr std::uint32_t height = 22;
@@ -122,7 +119,7 @@ protected:
     std::string messages;
     gpu::Device device{{.on_validation_message = [this](std::string_view message) { messages += message; }}};
     gpu::Kernel read_colors =
-        device.create_kernel({read_colors_spirv, {gpu::Slot::sampled_image, gpu::Slot::storage_buffer}});
+        device.create_kernel({read_colors_test_spirv, {gpu::Slot::sampled_image, gpu::Slot::storage_buffer}});
     Residents residents{device};
     evidence::Frame frame;
 };

@@ -1,42 +1,17 @@
 #include "fieldloom/render/resolve.hpp"
 
+#include "spirv/compose.h"
+#include "spirv/fold.h"
+#include "spirv/gather.h"
+#include "spirv/glow.h"
+#include "spirv/resolve.h"
+#include "spirv/tone_map.h"
+
 namespace fieldloom::render {
 namespace {
 
-constexpr std::uint32_t fold_spirv[] = {
-#include "fold.comp.inc"
-};
-constexpr std::uint32_t compose_spirv[] = {
-#include "compose.comp.inc"
-};
-constexpr std::uint32_t gather_spirv[] = {
-#include "gather.comp.inc"
-};
-constexpr std::uint32_t resolve_spirv[] = {
-#include "resolve.comp.inc"
-};
-constexpr std::uint32_t glow_spirv[] = {
-#include "glow.comp.inc"
-};
-constexpr std::uint32_t tone_map_spirv[] = {
-#include "tone_map.comp.inc"
-};
-constexpr std::uint32_t tone_map_bgra_spirv[] = {
-#include "tone_map_bgra.comp.inc"
-};
-
 constexpr gpu::Grid row_of_blocks{64, 1};      // Long rows let a CPU prefetch.
 constexpr float glow_kept_by_a_level = 0.45F;  // The rest comes from the wider levels.
-
-struct GatherConstants {
-    std::uint32_t layers;
-    std::uint32_t filtered_neighbours;
-    std::uint32_t is_folded;
-};
-
-gpu::Grid pixels_of(const View& view) {
-    return {view.padded_size().x, view.padded_size().y};
-}
 
 gpu::Grid blocks_of(const View& view, std::size_t level = 0) {
     const glm::uvec2 blocks = ((view.padded_size() / 4U - 1U) >> static_cast<std::uint32_t>(level)) + 1U;
@@ -48,36 +23,39 @@ gpu::Grid blocks_of(const View& view, std::size_t level = 0) {
 Resolve::Resolve(gpu::Device& device) : device_(device) {
     using enum gpu::Slot;
     fold_ = device.create_kernel({fold_spirv, {uniform_buffer, storage_image, storage_image}});
-    compose_ = device.create_kernel(
-        {compose_spirv, {uniform_buffer, storage_image, storage_image, storage_image}, row_of_blocks});
-    gather_ = device.create_kernel(
-        {gather_spirv, {uniform_buffer, storage_image, storage_image, storage_image, storage_image, storage_image}});
+    for (std::uint32_t layers = 0; layers <= most_layers; ++layers) {
+        compose_[layers] = device.create_kernel(
+            {compose_spirv, {uniform_buffer, storage_image, storage_image, storage_image}, row_of_blocks, {layers}});
+        gather_[layers] = device.create_kernel(
+            {.spirv = gather_spirv,
+             .slots = {uniform_buffer, storage_image, storage_image, storage_image, storage_image, storage_image},
+             .constants = {layers}});
+    }
     resolve_ = device.create_kernel({resolve_spirv,
                                      {uniform_buffer, texel_buffer, storage_image, storage_image, storage_image,
                                       storage_image, storage_image, storage_image, storage_image}});
     glow_ = device.create_kernel({glow_spirv, {sampled_image, storage_image}});
-    tone_map_ = device.create_kernel(
-        {tone_map_spirv, {uniform_buffer, storage_buffer, storage_image, sampled_image}, row_of_blocks});
-    tone_map_bgra_ = device.create_kernel(
-        {tone_map_bgra_spirv, {uniform_buffer, storage_buffer, storage_image, sampled_image}, row_of_blocks});
+    for (std::uint32_t layout = 0; layout < tone_map_.size(); ++layout) {
+        tone_map_[layout] = device.create_kernel(
+            {tone_map_spirv, {uniform_buffer, storage_buffer, storage_image, sampled_image}, row_of_blocks, {layout}});
+    }
 }
 
 void Resolve::fold(const View& view) {
     const Targets& targets = view.targets();
     device_.barrier();
-    device_.dispatch(fold_, pixels_of(view), {targets.constants, targets.candidates, targets.identities}, most_layers);
+    device_.dispatch(fold_, view.pixels(), {targets.constants, targets.candidates, targets.identities}, most_layers);
 }
 
 void Resolve::merge_reservoirs(const View& view, const Changes& changes) {
     const Targets& targets = view.targets();
-    const Layering& layering = view.layering();
     device_.dispatch(
-        gather_, pixels_of(view),
+        gather_[view.layers()], view.pixels(),
         {targets.constants, targets.candidates, targets.identities, targets.samples, targets.motions, targets.radiance},
-        GatherConstants{view.layers(), layering.has_filtered ? 9U : 0U, layering.draws > most_layers});
+        std::uint32_t{view.layering().draws > most_layers});
     device_.barrier();
     const auto& [before, now] = targets.history;
-    device_.dispatch(resolve_, pixels_of(view),
+    device_.dispatch(resolve_, view.pixels(),
                      {targets.constants, targets.noise, targets.samples, targets.motions, before.light, before.identity,
                       now.light, now.identity, targets.radiance},
                      changes);
@@ -90,16 +68,13 @@ void Resolve::record(View& view, const Changes& changes) {
     if (view.uses_history()) {
         merge_reservoirs(view, changes);
     } else {
-        device_.dispatch(compose_, blocks_of(view),
-                         {targets.constants, targets.candidates, targets.radiance, targets.glow.front()},
-                         view.layers());
+        device_.dispatch(compose_[view.layers()], blocks_of(view),
+                         {targets.constants, targets.candidates, targets.radiance, targets.glow.front()}, 0);
     }
     view.meter().end_resolve();
     spread_glow(view);
     device_.barrier();
-    const bool is_bgra = view.setup().layout == PictureLayout::bgra;
-    device_.dispatch(is_bgra ? tone_map_bgra_ : tone_map_,
-                     is_bgra ? gpu::Grid{view.setup().width, view.setup().height} : blocks_of(view),
+    device_.dispatch(tone_map_.at(static_cast<std::size_t>(view.setup().layout)), blocks_of(view),
                      {targets.constants, targets.picture, targets.radiance, targets.glow.front()}, view.setup().glow);
     view.meter().end_post();
 }

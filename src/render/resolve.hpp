@@ -20,12 +20,11 @@ private:
 
     gpu::Device& device_;
     gpu::Kernel fold_;
-    gpu::Kernel compose_;
-    gpu::Kernel gather_;
+    std::array<gpu::Kernel, most_layers + 1> compose_;  ///< These two by the number of layers.
+    std::array<gpu::Kernel, most_layers + 1> gather_;
     gpu::Kernel resolve_;
     gpu::Kernel glow_;
-    gpu::Kernel tone_map_;
-    gpu::Kernel tone_map_bgra_;
+    std::array<gpu::Kernel, 2> tone_map_;  ///< By the layout.
 };
 
 }  // namespace fieldloom::render

@@ -15,12 +15,14 @@ glm::mat4 own_to_world(const evidence::Claim& claim, const evidence::Resource& r
 void upload_claim(gpu::Device& device, const Draw& draw, const Motion& motion, std::uint32_t draw_number);
 ClaimBindings make_claim_bindings(gpu::Device& device);
 
+/// As shaders/scene.glsl declares it.
+struct IndirectDraw {
+    std::array<std::uint32_t, 3> groups{0, 1, 1};
+    std::uint32_t count = 0;
+};
+
 /// The bindings of shaders/scene.glsl, and then a kernel's own.
 std::vector<gpu::Slot> scene_slots(std::initializer_list<gpu::Slot> own = {});
-
-inline gpu::Grid pixels_of(const Draw& draw) {
-    return {draw.view.padded_size().x, draw.view.padded_size().y};
-}
 
 /// Records a barrier, and then a kernel that includes shaders/scene.glsl over a Grid or an IndirectGrid.
 template <class AnyGrid, class Constants, class... Own>

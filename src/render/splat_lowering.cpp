@@ -4,13 +4,10 @@
 
 #include "fieldloom/render/lanes.hpp"
 #include "fieldloom/render/rasteriser.hpp"
+#include "spirv/lane_splats.h"
 
 namespace fieldloom::render {
 namespace {
-
-constexpr std::uint32_t lane_splats_spirv[] = {
-#include "lane_splats.comp.inc"
-};
 
 class SplatLowering final : public Lowering {
 public:

@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "fieldloom/render/renderer.hpp"
+#include "spirv/read_candidates_test.h"
+#include "spirv/read_radiance_test.h"
 
 namespace fieldloom::render {
 
@@ -17,13 +19,6 @@ struct Candidate {
     glm::vec2 to_previous;
     std::uint32_t field;
     float transmittance;
-};
-
-inline constexpr std::uint32_t read_candidates_spirv[] = {
-#include "read_candidates_test.comp.inc"
-};
-inline constexpr std::uint32_t read_radiance_spirv[] = {
-#include "read_radiance_test.comp.inc"
 };
 
 /// A device with all that draws a frame.
@@ -70,10 +65,10 @@ struct TestRig {
     gpu::Device device;
     Renderer renderer{device};
     gpu::Kernel unpack = device.create_kernel(
-        {read_candidates_spirv,
+        {read_candidates_test_spirv,
          {gpu::Slot::uniform_buffer, gpu::Slot::storage_image, gpu::Slot::storage_image, gpu::Slot::storage_buffer}});
     gpu::Kernel read_radiance =
-        device.create_kernel({read_radiance_spirv, {gpu::Slot::storage_image, gpu::Slot::storage_buffer}});
+        device.create_kernel({read_radiance_test_spirv, {gpu::Slot::storage_image, gpu::Slot::storage_buffer}});
     evidence::Planner planner;
     const evidence::Plan* plan = nullptr;
 };

@@ -115,8 +115,7 @@ Changes View::end_scene() {
     Changes changes = memory_.end_frame();
     const evidence::Camera& now = setup_.camera;
     const evidence::Camera before = std::exchange(previous_camera_, now).value_or(now);
-    if (now.position != before.position || now.look_at != before.look_at || now.up != before.up ||
-        now.fov_degrees != before.fov_degrees) {
+    if (now != before) {
         changes.moved = ~0U;
         changes.eye_travel = glm::distance(now.position, before.position);
     }

@@ -29,6 +29,7 @@ struct ViewSetup {
     PictureLayout layout = PictureLayout::nv12;
     evidence::Budget budget;
     bool has_history = true;  ///< Without it, each frame is its own samples alone.
+    bool is_pickable = true;  ///< Whether anyone may ask what a pixel showed. It costs lavapipe time.
 };
 
 /// The candidates that a pixel keeps. Further draws go to a spare layer, which is then merged into these.
@@ -38,7 +39,6 @@ constexpr std::uint32_t most_layers = 4;
 struct Layering {
     std::uint32_t draws = 0;
     bool has_sampled = false;
-    bool has_filtered = false;
     bool has_backdrop = false;
 };
 
@@ -92,6 +92,9 @@ public:
 
     /// The size rounded up to whole blocks of 4 by 4.
     glm::uvec2 padded_size() const { return (glm::uvec2(setup_.width, setup_.height) + 3U) / 4U * 4U; }
+    /// Of 8 by 8 pixels.
+    glm::uvec2 tiles() const { return (padded_size() + 7U) / 8U; }
+    gpu::Grid pixels() const { return {padded_size().x, padded_size().y}; }
     /// Pixels right and down from the top left corner, and depth.
     glm::vec3 project(glm::vec3 point) const;
     const Targets& targets() const { return targets_; }
@@ -99,6 +102,8 @@ public:
     std::uint32_t layers() const { return std::min(layering_.draws, most_layers); }
     const Layering& layering() const { return layering_; }
     bool uses_history() const { return setup_.has_history && layering_.has_sampled; }
+    /// If not, nothing reads a candidate's path length, normal or identity.
+    bool needs_geometry() const { return setup_.is_pickable || uses_history() || layering_.draws > 1; }
     Meter& meter() { return meter_; }
     const Meter& meter() const { return meter_; }
     ClaimMemory& memory() { return memory_; }

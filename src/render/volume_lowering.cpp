@@ -1,15 +1,11 @@
 // A volume as cloud, as something that only absorbs, or as the body inside its level set.
 #include "fieldloom/render/scene_kernel.hpp"
 
+#include "spirv/cloud.h"
+#include "spirv/level_set.h"
+
 namespace fieldloom::render {
 namespace {
-
-constexpr std::uint32_t cloud_spirv[] = {
-#include "cloud.comp.inc"
-};
-constexpr std::uint32_t level_set_spirv[] = {
-#include "level_set.comp.inc"
-};
 
 struct CloudConstants {
     float steps_a_cell;
@@ -29,7 +25,7 @@ public:
 
     void record(const Draw& draw) override {
         const evidence::Encoding encoding = draw.claim.encoding;
-        run_in_scene(device_, encoding == evidence::Encoding::level_set ? level_set_ : cloud_, draw, pixels_of(draw),
+        run_in_scene(device_, encoding == evidence::Encoding::level_set ? level_set_ : cloud_, draw, draw.view.pixels(),
                      draw.resource.texels,
                      CloudConstants{1.0F / static_cast<float>(1U << draw.packets.front().coarseness),
                                     encoding == evidence::Encoding::extinction});

@@ -73,8 +73,8 @@ def test_a_colour_picture_is_no_ring(fieldloom, tmp_path):
     assert "grey" in fieldloom("plan", one_claim(tmp_path, "a.png", "rolling-texture", "tube"), expect=2).stderr
 
 
-def test_more_ages_than_the_device_can_draw_are_named(fieldloom, tmp_path):
-    np.save(tmp_path / "a.npy", np.ones((2**21, 2), np.uint8))
+def test_more_ages_than_the_device_can_draw_are_deferred(fieldloom, tmp_path):
+    np.save(tmp_path / "a.npy", np.ones((60000, 2), np.uint8))
     scene = one_claim(tmp_path, "a.npy", "rolling-texture", "tube")
-    done = fieldloom("run", scene, "--headless", "--size", "256x256", "--frames", 1, expect=2)
-    assert "'c' has 2097152 ages" in done.stderr
+    done = fieldloom("run", scene, "--headless", "--size", "1280x720", "--frames", 1)
+    assert "'c' is not drawn: resource_incompatible" in done.stderr

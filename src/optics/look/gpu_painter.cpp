@@ -8,16 +8,11 @@
 #include "fieldloom/optics/look/live.hpp"
 #include "fieldloom/optics/look/painter.hpp"
 #include "fieldloom/optics/tracer/gpu_tracer.hpp"
+#include "spirv/paint_f32.h"
+#include "spirv/paint_f64.h"
 
 namespace fieldloom::optics {
 namespace {
-
-constexpr std::uint32_t paint_f32_spirv[] = {
-#include "paint_f32.comp.inc"
-};
-constexpr std::uint32_t paint_f64_spirv[] = {
-#include "paint_f64.comp.inc"
-};
 
 /// A dispatch ends with its slowest ray, so it takes about this many to keep a large GPU busy.
 constexpr std::size_t pixels_a_dispatch = std::size_t{1} << 20U;

@@ -7,16 +7,11 @@
 
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/optics/tracer/records.hpp"
+#include "spirv/rays_f32.h"
+#include "spirv/rays_f64.h"
 
 namespace fieldloom::optics {
 namespace {
-
-constexpr std::uint32_t rays_f32[] = {
-#include "rays_f32.comp.inc"
-};
-constexpr std::uint32_t rays_f64[] = {
-#include "rays_f64.comp.inc"
-};
 
 /// A run stays short enough for a desktop's watchdog, and its buffers under 32 MB.
 constexpr std::size_t rays_a_run = 128 * batch_rays;
@@ -53,7 +48,7 @@ GpuTracer::GpuTracer(gpu::Device& device, const World& world, Precision precisio
     const PackedWorld packed = pack_for(device, world, precision);
     world_words_ = upload_words(device, packed.words);
     kernel_ =
-        device.create_kernel({.spirv = precision == Precision::f32 ? Words(rays_f32) : Words(rays_f64),
+        device.create_kernel({.spirv = precision == Precision::f32 ? Words(rays_f32_spirv) : Words(rays_f64_spirv),
                               .slots = {gpu::Slot::texel_buffer, gpu::Slot::storage_buffer, gpu::Slot::storage_buffer},
                               .group = {64, 1},
                               .constants = packed.specialisation});

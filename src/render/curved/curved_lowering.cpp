@@ -6,6 +6,7 @@
 
 #include "fieldloom/optics/look/live.hpp"
 #include "fieldloom/render/curved/tile_budget.hpp"
+#include "spirv/curved.h"
 
 namespace fieldloom::render {
 namespace {
@@ -13,10 +14,6 @@ namespace {
 using evidence::Claim;
 using evidence::Resource;
 using optics::Diagnostic;
-
-constexpr std::uint32_t curved_spirv[] = {
-#include "curved.comp.inc"
-};
 
 /// As curved.comp declares them.
 struct CurvedConstants {

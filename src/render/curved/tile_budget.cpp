@@ -6,16 +6,11 @@
 #include <utility>
 
 #include "fieldloom/optics/look/live.hpp"
+#include "spirv/choose_tiles.h"
+#include "spirv/fill_tiles.h"
 
 namespace fieldloom::render {
 namespace {
-
-constexpr std::uint32_t choose_spirv[] = {
-#include "choose_tiles.comp.inc"
-};
-constexpr std::uint32_t fill_spirv[] = {
-#include "fill_tiles.comp.inc"
-};
 
 /// These are as the shaders declare them.
 constexpr std::uint32_t tile_side = 8;
@@ -52,10 +47,10 @@ void TileBudget::make_room(glm::uvec2 size) {
     if (std::exchange(size_, size) == size) return;
     using enum gpu::Slot;
     if (!choose_) {
-        choose_ = device_.create_kernel({choose_spirv,
+        choose_ = device_.create_kernel({choose_tiles_spirv,
                                          {uniform_buffer, storage_image, storage_image, storage_image, texel_buffer,
                                           storage_buffer, storage_buffer}});
-        fill_ = device_.create_kernel({fill_spirv,
+        fill_ = device_.create_kernel({fill_tiles_spirv,
                                        {uniform_buffer, storage_image, storage_image, storage_image, texel_buffer,
                                         texel_buffer, storage_image, storage_image, storage_image, storage_image}});
     }

@@ -10,8 +10,7 @@ layout(local_size_x = 64) in;
 layout(binding = 1, rgba32ui) readonly uniform uimage2DArray candidates;
 layout(binding = 2, rgba16f) writeonly uniform image2D radiance;
 layout(binding = 3, rgba16f) writeonly uniform image2D glow;
-layout(push_constant) uniform Compose { int layer_count; };
-int layers = layer_count;
+layout(constant_id = 0) const int layers = 1;
 
 #include "layers.glsl"
 
@@ -19,7 +18,8 @@ void main() {
     ivec2 block = ivec2(gl_GlobalInvocationID.xy);
     if (any(greaterThanEqual(4 * block, view.padded_size))) return;
     vec3 sum = vec3(0);
-    for (int index = 0; index < 16; ++index) {
+    int index = 0;
+    do {
         ivec2 pixel = 4 * block + ivec2(index & 3, index >> 2);
         vec4 light = clear;
         Layered next = before_all;
@@ -30,6 +30,6 @@ void main() {
         light = over(light, vec4(view.background, 1));
         imageStore(radiance, pixel, light);
         sum += light.rgb;
-    }
+    } while (++index < 16);
     imageStore(glow, block, vec4(sum / 16, 0));
 }

@@ -13,22 +13,26 @@ layout(binding = 2, rg32ui) readonly uniform uimage2DArray identities;
 layout(binding = 3, rgba32ui) writeonly uniform uimage2D samples;
 layout(binding = 4, r32ui) writeonly uniform uimage2D motions;
 layout(binding = 5, rgba16f) writeonly uniform image2D radiance;
-layout(push_constant) uniform Gather {
-    int layer_count;
-    int filtered_neighbours;  // 9 if any layer is filtered, and otherwise 0.
-    bool is_folded;
-};
-int layers = layer_count;
+layout(constant_id = 0) const int layers = 1;
+layout(push_constant) uniform Gather { bool is_folded; };
 
 #include "layers.glsl"
 
-// Neighbours count, or what lies behind an edge would be in front whenever the sample missed that edge.
+// Neighbours count, or what lies behind an edge would be in front whenever the sample missed that edge. It matters
+// only to a pixel with a filtered candidate.
 uint nearest_unfiltered(ivec2 pixel) {
+    int neighbours = 0;
+    for (int layer = 0; layer < layers; ++layer) {
+        uvec4 words = imageLoad(candidates, ivec3(pixel, layer));
+        neighbours = is_filtered(words) && !is_empty(words) ? 9 : neighbours;
+    }
     uint nearest = ~0u;
-    for (int index = 0; index < filtered_neighbours * layers; ++index) {
-        ivec2 at = clamp(pixel + ivec2(index % 3, index / 3 % 3) - 1, ivec2(0), view.size - 1);
-        uvec4 words = imageLoad(candidates, ivec3(at, index / 9));
-        nearest = is_empty(words) || is_filtered(words) ? nearest : min(nearest, words.x);
+    for (int index = 0; index < neighbours; ++index) {
+        ivec2 at = clamp(pixel + ivec2(index % 3, index / 3) - 1, ivec2(0), view.size - 1);
+        for (int layer = 0; layer < layers; ++layer) {
+            uvec4 words = imageLoad(candidates, ivec3(at, layer));
+            nearest = is_empty(words) || is_filtered(words) ? nearest : min(nearest, words.x);
+        }
     }
     return nearest;
 }

@@ -6,14 +6,6 @@
 
 #include "scene.glsl"
 
-// The one layout of an indirect draw: the groups to dispatch, and the length of their list.
-struct IndirectDraw {
-    uint groups;
-    uint rows;
-    uint slices;
-    uint count;
-};
-
 layout(binding = 9) uniform usamplerBuffer indices;
 layout(binding = 10) buffer Visibility { uint64_t visibility[]; };
 layout(binding = 11) buffer Draws {

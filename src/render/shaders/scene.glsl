@@ -1,4 +1,4 @@
-// What every kernel of a scene lowering may use. SceneKernel binds it, and a kernel's own bindings start at 9.
+// What every kernel of a scene lowering may use. run_in_scene() binds it, and a kernel's own bindings start at 9.
 
 #include "view.glsl"
 #include "candidate.glsl"
@@ -24,6 +24,14 @@ struct Claim {
     bool has_ramp;
     uint draw;
     vec3 scroll;  // In the world, from a rolling texture's sample to where it was in the last frame.
+};
+
+// The one layout of an indirect draw: the groups to dispatch, and the length of their list.
+struct IndirectDraw {
+    uint groups;
+    uint rows;
+    uint slices;
+    uint count;
 };
 
 layout(binding = 1) uniform ClaimBlock { Claim claim_block; };

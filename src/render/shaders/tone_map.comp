@@ -4,18 +4,39 @@
 
 #include "view.glsl"
 #include "picture.glsl"
-#include "tone.glsl"
+#include "../../optics/look/shaders/tone_curve.glsl"
 
 layout(local_size_x = 64) in;
+layout(constant_id = 0) const bool is_bgra = false;
+layout(binding = 2, rgba16f) readonly uniform image2D radiance;
+layout(binding = 3) uniform sampler2D glow;
+layout(push_constant) uniform ToneMap { float strength; };
+
+vec3 glow_at(vec2 position) {
+    return strength * textureLod(glow, position / vec2(view.padded_size), 0).rgb;
+}
+
+// Also writes the pixel, if the picture is BGRA.
+vec3 map_pixel(ivec2 pixel, vec3 haze) {
+    vec3 light = imageLoad(radiance, pixel).rgb + haze;
+    float brightness = dot(light, luma_weights);
+    vec3 signal = signal_of(
+        vec3(tone_curve(light.r, brightness), tone_curve(light.g, brightness), tone_curve(light.b, brightness)));
+    if (is_bgra) {
+        float dither = fract(dot(vec2(pixel), vec2(0.7548777, 0.5698403))) - 0.5;  // Roberts's R2 sequence.
+        picture[bgra_word(pixel)] = packUnorm4x8(vec4(signal.bgr + dither / 256, 1));
+    }
+    return signal;
+}
 
 // Writes a row's luma, and returns the sum of its left and of its right two signals.
 mat2x3 map_row(ivec2 pixel, vec3 left_haze, vec3 right_haze, vec4 dither) {
-    vec3 a = tone_map(pixel, mix(left_haze, right_haze, 0.125));
-    vec3 b = tone_map(pixel + ivec2(1, 0), mix(left_haze, right_haze, 0.375));
-    vec3 c = tone_map(pixel + ivec2(2, 0), mix(left_haze, right_haze, 0.625));
-    vec3 d = tone_map(pixel + ivec2(3, 0), mix(left_haze, right_haze, 0.875));
+    vec3 a = map_pixel(pixel, mix(left_haze, right_haze, 0.125));
+    vec3 b = map_pixel(pixel + ivec2(1, 0), mix(left_haze, right_haze, 0.375));
+    vec3 c = map_pixel(pixel + ivec2(2, 0), mix(left_haze, right_haze, 0.625));
+    vec3 d = map_pixel(pixel + ivec2(3, 0), mix(left_haze, right_haze, 0.875));
     vec4 luma = vec4(luma_of(a), luma_of(b), luma_of(c), luma_of(d));
-    picture[luma_word(pixel)] = packUnorm4x8(luma + dither / 255);
+    if (!is_bgra) picture[luma_word(pixel)] = packUnorm4x8(luma + dither / 255);
     return mat2x3(a + b, c + d);
 }
 
@@ -36,6 +57,6 @@ void main() {
         mat2x3 sums = map_row(pixel, mix(top_left, bottom_left, upper), mix(top_right, bottom_right, upper), dither) +
                       map_row(pixel + ivec2(0, 1), mix(top_left, bottom_left, lower),
                               mix(top_right, bottom_right, lower), dither + vec4(12, -4, 12, -4) / 16);
-        picture[chroma_word(pixel)] = packUnorm4x8(vec4(chroma_of(sums[0] / 4), chroma_of(sums[1] / 4)));
+        if (!is_bgra) picture[chroma_word(pixel)] = packUnorm4x8(vec4(chroma_of(sums[0] / 4), chroma_of(sums[1] / 4)));
     }
 }

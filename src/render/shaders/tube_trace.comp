@@ -18,13 +18,6 @@ vec4 place(vec4 knots, uint bin, uint point, uint age) {
     return vec4(project(view.eye, transform(claim.to_world, lane_point(along, level, age))), abs(level));
 }
 
-// Rows on the two sides of the eye take turns, for as long as both sides have any.
-int rank_of(uint age) {
-    int away = int(age) - int(lanes.nearest_age);
-    int paired = int(min(lanes.nearest_age, ages - 1 - lanes.nearest_age));
-    return abs(away) <= paired ? 2 * abs(away) - int(away > 0) : abs(away) + paired;
-}
-
 void main() {
     view.jitter = vec2(0);
     uint point = gl_GlobalInvocationID.x;
@@ -47,12 +40,12 @@ void main() {
     ivec2 first = ivec2(floor(clamp(min(start.xy, end.xy) - reach, vec2(0), edge + tile_side) / tile_side));
     ivec2 last = ivec2(floor(clamp(max(start.xy, end.xy) + reach, vec2(-1), edge - 1) / tile_side));
     int rank = rank_of(age);
-    for (int y = first.y; y <= last.y; ++y) {
-        for (int x = first.x; x <= last.x; ++x) {
-            int range = 2 * table_index(ivec2(x, y), rank);
-            atomicOr(masks[table_index(ivec2(x, y), rank >> 5)], 1u << (rank & 31));
-            atomicMax(ranges[range], ~segment);
-            atomicMax(ranges[range + 1], segment);
-        }
-    }
+    if (any(greaterThan(first, last))) return;
+    ivec2 tile = first;
+    do {
+        int range = 2 * table_index(tile, rank);
+        if (atomicMax(ranges[range], ~segment) == 0) atomicOr(masks[table_index(tile, rank >> 5)], 1u << (rank & 31));
+        atomicMax(ranges[range + 1], segment);
+        tile = tile.x < last.x ? tile + ivec2(1, 0) : ivec2(first.x, tile.y + 1);
+    } while (tile.y <= last.y);
 }

@@ -87,7 +87,8 @@ render::ViewSetup program_view(std::size_t lanes, evidence::Extent size) {
             .height = size.height,
             .camera = stage_of(lanes, size).camera,
             .background = night,
-            .glow = glow};
+            .glow = glow,
+            .is_pickable = false};
 }
 
 ProgramRecord record_of(const host::FileRun& run) {
