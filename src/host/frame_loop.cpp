@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <numeric>
 
 namespace fieldloom::host {
 
@@ -20,10 +19,6 @@ void FrameLoop::draw(Tally& tally) {
         output.plan = &output.planner.plan(
             frame_, offers, {setup.filter, setup.budget, renderer_.capacity(output.view), &output.costs});
         const evidence::Plan& plan = *output.plan;
-        tally.claims.requested += plan.counts.requested;
-        tally.claims.dispatched += plan.counts.dispatched;
-        tally.claims.truncated += plan.counts.truncated;
-        tally.claims.invalid += plan.counts.invalid;
         for (const evidence::Packet& packet : plan.packets) ++tally.lowerings[offers[packet.offer].lowering];
         for (const auto& deferred : plan.deferred) ++tally.deferrals[name_of(deferred.reason)];
         for (const auto& rejected : plan.rejected) ++tally.rejections[name_of(rejected.reason)];
@@ -34,9 +29,6 @@ void FrameLoop::draw(Tally& tally) {
     for (Output& output : outputs_) {
         const render::Measurement& measured = output.view.meter().read();
         output.costs.note(frame_, *output.plan, measured.packet_ms, measured.overhead_ms);
-        tally.gpu_s +=
-            std::accumulate(measured.packet_ms.begin(), measured.packet_ms.end(), measured.overhead_ms) / 1000;
-        tally.invalid_primitives += measured.invalid_primitives;
     }
 }
 

@@ -38,9 +38,6 @@ struct Tally {
     Counts lowerings;
     Counts deferrals;
     Counts rejections;
-    evidence::Counts claims;
-    std::uint64_t invalid_primitives = 0;  ///< As render::Measurement counts them.
-    double gpu_s = 0;
     double total_frame_s = 0;  ///< Wall time from asking the client to the last sink's return.
     double worst_frame_s = 0;
 };

@@ -81,21 +81,17 @@ TEST(FrameLoop, ASteadyFrameAllocatesNothingAndMeasuredTimesBindTheBudget) {
     render::View& view = loop.add_view({.width = 64, .height = 48, .camera = {{0, 1, 2}}}, {});
     Scrolling client;
     Tally tally = loop.run(client, {.frames = 10});
-    const Tally warm = tally;
     const std::size_t allocations_when_warm = allocations;
     const std::uint64_t uploaded_when_warm = loop.device().uploaded_bytes();
     for (int frame = 0; frame < 10; ++frame) loop.step(client, 1, tally);
     EXPECT_GT(allocations_when_warm, 0);
     EXPECT_EQ(allocations, allocations_when_warm);
     EXPECT_LT(loop.device().uploaded_bytes() - uploaded_when_warm, 10 * 1024);  // Constants, and one slot.
-    EXPECT_GT(warm.invalid_primitives, 0);                                      // The ring was still filling.
-    EXPECT_EQ(tally.invalid_primitives, warm.invalid_primitives);
-    EXPECT_EQ(tally.claims.dispatched, 40);
+    EXPECT_EQ(loop.last_plan().counts.dispatched, 2);
 
     view.set_budget({.frame_ms = 1e-6});
     for (int frame = 0; frame < 10; ++frame) loop.step(client, 1, tally);
-    EXPECT_EQ(tally.claims.requested, 60);
-    EXPECT_GT(tally.claims.truncated + tally.deferrals["over_budget"], 0);
+    EXPECT_GT(loop.last_plan().counts.truncated + tally.deferrals["over_budget"], 0);
 }
 
 int ink(std::string_view text) {
