@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <csignal>
+#include <functional>
+#include <map>
 #include <sstream>
 #include <thread>
 
@@ -25,29 +27,33 @@ const char* mode_name(bool headless) {
     return headless ? "headless" : "visible";
 }
 
-/// Whether there was such a process to end.
-bool end_process(pid_t process, const std::string& birth) {
-    const auto lives = [&] { return process > 1 && core::birth_of(process) == birth; };
-    if (!lives()) return false;
-    for (const int signal_number : {SIGTERM, SIGKILL}) {
-        if (lives()) kill(process, signal_number);
-        const auto deadline = std::chrono::steady_clock::now() + patience;
-        while (lives() && std::chrono::steady_clock::now() < deadline) std::this_thread::sleep_for(10ms);
+struct Process {
+    pid_t id = 0;
+    std::string birth;
+
+    bool lives() const { return id > 1 && core::birth_of(id) == birth; }
+};
+
+/// Those of a watch that still run, in the order in which to end them.
+std::vector<Process> recorded_in(const fs::path& home) {
+    std::istringstream record(core::read_file(home / record_name).value_or(""));
+    std::vector<Process> processes;
+    if (std::string line; !std::getline(record, line) || line != first_line) return processes;
+    for (Process process; record >> process.id >> process.birth;) {
+        if (process.lives()) processes.push_back(process);
     }
-    if (lives()) throw core::Failure(fmt::format("process {} does not end", process));
-    return true;
+    return processes;
 }
 
-bool stop_recorded(const fs::path& home) {
-    std::istringstream record(core::read_file(home / record_name).value_or(""));
-    std::string line;
-    if (!std::getline(record, line) || line != first_line) return false;
-    bool stopped = false;
-    pid_t process = 0;
-    for (std::string birth; record >> process >> birth;) stopped |= end_process(process, birth);
-    if (stopped)
-        core::log(core::Severity::note, fmt::format("stopped the watch whose log is {}", (home / "log").string()));
-    return stopped;
+void end_together(std::vector<Process> processes) {
+    const auto any_left = [&] { return std::erase_if(processes, std::not_fn(&Process::lives)), !processes.empty(); };
+    for (const int signal_number : {SIGTERM, SIGKILL}) {
+        if (!any_left()) return;
+        for (const Process& process : processes) kill(process.id, signal_number);
+        const auto deadline = std::chrono::steady_clock::now() + patience;
+        while (any_left() && std::chrono::steady_clock::now() < deadline) std::this_thread::sleep_for(2ms);
+    }
+    if (any_left()) throw core::Failure(fmt::format("process {} does not end", processes.front().id));
 }
 
 }  // namespace
@@ -74,12 +80,22 @@ void stop_watches(const fs::path& project, bool headless, bool visible) {
     } else if (fs::is_directory(core::state_home())) {
         folders.assign(fs::directory_iterator(core::state_home()), {});
     }
-    bool stopped = false;
+    std::vector<fs::path> homes;
+    std::map<std::size_t, std::vector<Process>>
+        rounds;  // All the watches first, or they would start their hosts again.
     for (const fs::path& folder : folders) {
-        if (headless) stopped |= stop_recorded(folder / mode_name(true));
-        if (visible) stopped |= stop_recorded(folder / mode_name(false));
+        for (const bool mode : {true, false}) {
+            if (!(mode ? headless : visible)) continue;
+            const std::vector<Process> processes = recorded_in(folder / mode_name(mode));
+            for (std::size_t place = 0; place < processes.size(); ++place) rounds[place].push_back(processes[place]);
+            if (!processes.empty()) homes.push_back(folder / mode_name(mode));
+        }
     }
-    if (!stopped) core::log(core::Severity::note, "nothing that watch started is running");
+    for (const auto& [place, processes] : rounds) end_together(processes);
+    for (const fs::path& home : homes) {
+        core::log(core::Severity::note, fmt::format("stopped the watch whose log is {}", (home / "log").string()));
+    }
+    if (homes.empty()) core::log(core::Severity::note, "nothing that watch started is running");
 }
 
 }  // namespace fieldloom::develop
