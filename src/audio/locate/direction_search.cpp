@@ -32,7 +32,8 @@ public:
           half_lags_((static_cast<std::size_t>(now_.reach()) + lanes) / lanes * lanes),
           sound_(onsets.bins()),
           bin_weights_(onsets.bins()),
-          steady_(array.pairs().size() * onsets.bins()) {
+          steady_(array.pairs().size() * onsets.bins()),
+          cross_(onsets.bins()) {
         for (const Array::Pair pair : array.pairs()) {
             glm::dvec3 slope = (array[pair.b].position - array[pair.a].position) * array.axes() / array.sound_m_s();
             if (array.is_flat()) slope.z = 0;
@@ -161,19 +162,20 @@ private:
         const auto reach = static_cast<std::size_t>(now_.reach());
         float total = 0;
         for (std::size_t pair = 0; pair < slopes_.size(); ++pair) {
-            cross_.clear();
+            std::size_t count = 0;
             for (std::size_t bin = first; bin < end; ++bin) {
                 const auto [product, weight] = product_of(pair, bin);
-                if (weight == 0) continue;
                 const auto rise = static_cast<float>(bin);
                 total += weight * rise;
-                cross_.push_back({product * rise, bin});
+                // Most bins are empty, but no branch could guess which.
+                cross_[count] = {product * rise, bin};
+                count += weight > 0;
             }
             const std::span<float> curve = now_.of(pair);
             for (std::size_t start = 0; start <= reach; start += lanes) {
                 std::array<float, lanes> even{};
                 std::array<float, lanes> odd{};
-                for (const auto& [product, bin] : cross_) {
+                for (const auto& [product, bin] : std::span(cross_).first(count)) {
                     for (std::size_t lane = 0; lane < lanes; ++lane) {
                         even[lane] += product.real() * cosines_[bin * half_lags_ + start + lane];
                         odd[lane] += product.imag() * sines_[bin * half_lags_ + start + lane];

@@ -15,6 +15,15 @@ constexpr double noise_memory_s = 1;
 constexpr float noise_over_least = 3;  ///< Martin (2001) explains why a minimum understates the noise.
 constexpr float leakage = 1e-8F;       ///< Of the loudest bin's power; the window spreads that much everywhere.
 
+float power_of(const Complex& bin) {
+    return bin.real() * bin.real() + bin.imag() * bin.imag();
+}
+
+/// By value, since std::min's references keep a loop from vectorising.
+float lesser(float a, float b) {
+    return a < b ? a : b;
+}
+
 /// A power of two, or three times one.
 std::size_t quick_size(double samples) {
     const std::size_t power = std::bit_ceil(static_cast<std::size_t>(samples));
@@ -72,7 +81,8 @@ bool Onsets::next() {
     }
     const auto frames_a_stretch = static_cast<std::size_t>(noise_memory_s / hop_s());
     for (Channel& channel : channels_) {
-        apply_window(std::span(channel.waiting).subspan(first_sample_, size_), window_, fft_.samples());
+        std::transform(window_.begin(), window_.end(), &channel.waiting[first_sample_], fft_.samples().begin(),
+                       std::multiplies());
         fft_.forward();
         if (frames_ % frames_a_stretch == frames_a_stretch - 1) {
             channel.least_before = channel.least;
@@ -90,27 +100,40 @@ void Onsets::weigh(Channel& channel) {
     const auto fade = static_cast<float>(std::exp(-hop_s() / echo_life_s));
     const float pull = std::max(smoothing, 1 / static_cast<float>(frames_ + 1));
     const float settling = frames_ < 8 ? 8 : 1;  // The least of a few frames would be a fluke.
-    float loudest = 0;
-    for (const Complex bin : spectrum) loudest = std::max(loudest, std::norm(bin));
+    // As integers, which order as the powers do and let the loop vectorise. What is no number comes last.
+    std::int32_t highest = 0;
+    for (const Complex& bin : spectrum)
+        highest = std::max(highest, std::bit_cast<std::int32_t>(power_of(bin)) & INT32_MAX);
+    auto loudest = std::bit_cast<float>(highest);
     // A sample that is no number would otherwise stay in the running powers for ever.
-    if (!(std::norm(spectrum[1]) < 1e30F && loudest < 1e30F)) {
+    if (!(loudest < 1e30F)) {
         std::ranges::fill(fft_.bins(), Complex());
         loudest = 0;
     }
     const float floor = leakage * loudest + 1e-20F;
-    for (std::size_t bin = 0; bin < bins_; ++bin) {
-        const float power = std::norm(spectrum[bin]) + 1e-20F;
-        channel.smoothed[bin] += pull * (power - channel.smoothed[bin]);
-        channel.least[bin] = std::min(channel.least[bin], settling * channel.smoothed[bin]);
-        const float noise = noise_over_least * std::min(channel.least[bin], channel.least_before[bin]);
-        const float weight = std::max(0.0F, 1 - (channel.echo[bin] + noise + floor) / power);
+    const std::size_t bins = bins_;
+#pragma GCC ivdep
+    for (std::size_t bin = 0; bin < bins; ++bin) {
+        const float power = power_of(spectrum[bin]) + 1e-20F;
+        const float smoothed = channel.smoothed[bin] += pull * (power - channel.smoothed[bin]);
+        const float least = channel.least[bin] = lesser(channel.least[bin], settling * smoothed);
+        const float noise = noise_over_least * lesser(least, channel.least_before[bin]);
+        const float echo = channel.echo[bin];
+        channel.magnitudes[bin] = std::sqrt(1 - lesser(1, (echo + noise + floor) / power));
         // The frame before this one overlaps it too much to count as its past.
-        channel.echo[bin] = std::max(channel.echo[bin] * fade, channel.power[bin]);
+        channel.echo[bin] = -lesser(-echo * fade, -channel.power[bin]);
         channel.power[bin] = power;
-        channel.magnitudes[bin] = std::sqrt(weight);
-        const float whitening = power > 2 * floor ? 1 / std::sqrt(power) : 0;
-        channel.plain[bin] = times_conjugate(spectrum[bin], channel.advance[bin]) * whitening;
-        channel.phases[bin] = channel.plain[bin] * channel.magnitudes[bin];
+    }
+#pragma GCC ivdep
+    for (std::size_t bin = 0; bin < bins; ++bin) {
+        const float whitening = static_cast<float>(channel.power[bin] > 2 * floor) / std::sqrt(channel.power[bin]);
+        const Complex turned = times_conjugate(spectrum[bin], channel.advance[bin]);
+        const float real = turned.real() * whitening;
+        const float imaginary = turned.imag() * whitening;
+        channel.plain[bin].real(real);
+        channel.plain[bin].imag(imaginary);
+        channel.phases[bin].real(real * channel.magnitudes[bin]);
+        channel.phases[bin].imag(imaginary * channel.magnitudes[bin]);
     }
 }
 

@@ -11,7 +11,9 @@ constexpr double fading_s = 2;
 constexpr std::size_t most_peaks = 6;
 constexpr std::size_t most_tracks = 64;
 // Distances are squares, in kernel widths.
+constexpr double on_top = 0.3 * 0.3;
 constexpr double on_peak = 2 * 2;
+constexpr double farthest = 4 * 4;
 constexpr double same_source = 4.5 * 4.5;
 constexpr double surround = 2.5 * 2.5;
 constexpr double first_evidence = 0.3;
@@ -37,13 +39,11 @@ bool SourceTracker::Track::is_echo() const {
 SourceTracker::Peak SourceTracker::measure(glm::dvec3 place) const {
     Peak peak;
     glm::dvec3 pull(0);
-    double wide_weight = 0;
     for (const Kept& kept : votes_) {
+        if (glm::dot(kept.vote.place - place, kept.vote.place - place) > kept.reach) continue;
         const glm::dvec3 scaled = kept.vote.precision * (kept.vote.place - place);
         const auto distance = static_cast<float>(glm::dot(kept.vote.place - place, scaled));
-        if (distance > 9 * surround) continue;
-        wide_weight += kept.weight * std::exp(-distance / static_cast<float>(2 * surround));
-        if (distance > 16) continue;
+        if (distance > farthest) continue;
         const double kernel = std::exp(-distance / 2);
         const double weight = kept.weight * kernel;
         peak.weight += weight;
@@ -55,13 +55,27 @@ SourceTracker::Peak SourceTracker::measure(glm::dvec3 place) const {
     if (peak.weight == 0) return {.place = place};
     peak.place = place + glm::inverse(peak.precision) * pull;
     peak.precision /= peak.weight;
-    peak.contrast = peak.weight * (surround - 1) / std::max(wide_weight - peak.weight, 0.01 * peak.weight);
     return peak;
 }
 
-SourceTracker::Peak SourceTracker::climb(glm::dvec3 place) const {
+double SourceTracker::contrast_of(const Peak& peak) const {
+    double wide_weight = 0;
+    for (const Kept& kept : votes_) {
+        const glm::dvec3 way = kept.vote.place - peak.place;
+        const auto distance = static_cast<float>(glm::dot(way, kept.vote.precision * way));
+        if (distance <= 9 * surround)
+            wide_weight += kept.weight * std::exp(-distance / static_cast<float>(2 * surround));
+    }
+    return peak.weight * (surround - 1) / std::max(wide_weight - peak.weight, 0.01 * peak.weight);
+}
+
+/// A climb that comes near one of `found` goes no further, and gives that.
+SourceTracker::Peak SourceTracker::climb(glm::dvec3 place, std::span<const Peak> found) const {
     Peak peak;
     for (int round = 0; round < 20; ++round) {
+        for (const Peak& other : found) {
+            if (core::quadratic_form(other.precision, other.place - place) < on_peak) return other;
+        }
         peak = measure(place);
         if (core::quadratic_form(peak.precision, peak.place - place) < 1e-3) break;
         place = peak.place;
@@ -74,7 +88,11 @@ std::vector<SourceTracker::Peak> SourceTracker::fresh_peaks(std::span<const Vote
     std::vector<Peak> peaks;
     for (std::size_t tries = 0; tries < most_peaks && !seeds.empty(); ++tries) {
         const Vote seed = std::ranges::max(seeds, {}, &Vote::weight);
-        const Peak peak = climb(seed.place);
+        // Beside a known source the climb would end on it, and is far shorter from there.
+        const auto known = std::ranges::find_if(tracks_, [&](const Track& track) {
+            return track.is_sure && core::quadratic_form(seed.precision, track.place - seed.place) < on_peak;
+        });
+        const Peak peak = climb(known != tracks_.end() ? known->place : seed.place, peaks);
         const auto is_near = [&](glm::dvec3 a, glm::dvec3 b) {
             return core::quadratic_form(seed.precision, a - b) < on_peak;
         };
@@ -97,7 +115,8 @@ SourceTracker::Track* SourceTracker::track_for(const Peak& peak, double time_s) 
         return distance(track) - (track.is_sure && distance(track) < same_source ? same_source : 0);
     });
     if (nearest != tracks_.end() && distance(*nearest) < same_source) {
-        const bool is_foothill = nearest->heard_s == time_s || measure(nearest->place).weight > 1.5 * peak.weight;
+        const bool is_foothill = nearest->heard_s == time_s ||
+                                 (distance(*nearest) > on_top && measure(nearest->place).weight > 1.5 * peak.weight);
         return is_foothill ? nullptr : &*nearest;
     }
     if (tracks_.size() == most_tracks) {
@@ -108,20 +127,23 @@ SourceTracker::Track* SourceTracker::track_for(const Peak& peak, double time_s) 
 }
 
 std::vector<SourceTracker::Heard> SourceTracker::step(double time_s, std::span<const Vote> fresh) {
-    while (!votes_.empty() && votes_.front().vote.time_s < time_s - memory_s) votes_.pop_front();
+    std::erase_if(votes_, [&](const Kept& kept) { return kept.vote.time_s < time_s - memory_s; });
     std::erase_if(tracks_, [&](const Track& track) { return !track.is_sure && track.heard_s < time_s - memory_s; });
     if (fresh.empty()) return {};
     for (Kept& kept : votes_) kept.is_fresh = false;
-    for (const Vote& vote : fresh) votes_.push_back({vote});
+    for (const Vote& vote : fresh) {
+        votes_.push_back({vote, farthest / core::principal_axes(vote.precision).variances.z});
+    }
     double all_weight = 0;
     for (Kept& kept : votes_) {
         kept.weight = kept.vote.weight * std::exp(static_cast<float>((kept.vote.time_s - time_s) / fading_s));
         all_weight += kept.weight;
     }
     std::vector<Heard> heard;
-    for (const Peak& peak : fresh_peaks(fresh)) {
+    for (Peak& peak : fresh_peaks(fresh)) {
         Track* track = track_for(peak, time_s);
         if (track == nullptr) continue;
+        peak.contrast = contrast_of(peak);
         track->place = peak.place;
         track->heard_s = time_s;
         track->weight = peak.weight;

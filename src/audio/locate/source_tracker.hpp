@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <vector>
 
 #include "fieldloom/audio/locate/search.hpp"
@@ -51,17 +50,19 @@ private:
     };
     struct Kept {
         Vote vote;
+        double reach = 0;  ///< The square of how far its kernel counts, along its longest axis.
         double weight = 0;
         bool is_fresh = true;
     };
 
     Peak measure(glm::dvec3 place) const;
-    Peak climb(glm::dvec3 place) const;
+    double contrast_of(const Peak& peak) const;
+    Peak climb(glm::dvec3 place, std::span<const Peak> found) const;
     std::vector<Peak> fresh_peaks(std::span<const Vote> fresh) const;
     Track* track_for(const Peak& peak, double time_s);
 
     const Array& array_;
-    std::deque<Kept> votes_;
+    std::vector<Kept> votes_;
     std::vector<Track> tracks_;
     int next_source_ = 0;
 };
