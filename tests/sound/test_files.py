@@ -125,7 +125,7 @@ def test_runs_patches_in_time_and_levels_what_they_give(room, pair, tmp_path):
     ("option", "text", "message"),
     [
         ("--patch=a={file}", "\nprocess = *(;", "given:2: syntax error"),
-        ("--patch=a={file}.missing", "", "given.missing: a patch must be a readable file"),
+        ("--patch=a={file}.missing", "", "given.missing: No such file"),
         ("--patch=c={file}", "process = _;", "they are a, b"),
         ("--response=a={file}", "100,1\n200,x\n", "given:2: a row must start with hertz and decibels"),
         ("--response=a={file}", "200,1\n100,1\n", "given:2: the frequencies must rise"),

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "fieldloom/core/error.hpp"
+#include "fieldloom/core/input_file.hpp"
 #include "fieldloom/core/log.hpp"
 #include "fieldloom/core/module.hpp"
 #include "fieldloom/core/process.hpp"
@@ -11,7 +12,7 @@ namespace fieldloom::audio::dsp {
 namespace {
 
 constexpr float crossfade_s = 0.03F;
-constexpr std::int64_t most_source_bytes = 1 << 20;
+constexpr int most_source_mebibytes = 1;
 constexpr std::chrono::seconds trial_time{20};
 
 /// libfaust can crash or never end, and so can what it makes, so each version is first tried in another process.
@@ -44,18 +45,15 @@ PatchSlot::~PatchSlot() {
 
 std::unique_ptr<Patch> PatchSlot::compile() {
     stamps_[file_] = core::stamp_of(file_);
-    const bool is_readable = std::filesystem::is_regular_file(file_) && stamps_[file_].bytes <= most_source_bytes;
-    std::optional<std::string> source = is_readable ? core::read_file(file_) : std::nullopt;
-    if (!source)
-        throw core::BadInput(fmt::format("{}: a patch must be a readable file of at most 1 MB", file_.string()));
-    if (source->starts_with("\xEF\xBB\xBF")) source->erase(0, 3);
-    std::erase(*source, '\r');
+    std::string source = core::read_input(file_, most_source_mebibytes);
+    if (source.starts_with("\xEF\xBB\xBF")) source.erase(0, 3);
+    std::erase(source, '\r');
 
     const auto compile_patch = reinterpret_cast<decltype(&fieldloom_compile_patch)>(
         core::load_entry("faust", "fieldloom_compile_patch", "a Faust patch"));
-    try_out(file_, *source, sample_rate_);
+    try_out(file_, source, sample_rate_);
     CompiledPatch result;
-    compile_patch(file_, *source, sample_rate_, result);
+    compile_patch(file_, source, sample_rate_, result);
     if (!result.patch) throw core::BadInput(result.problem);
     for (const auto& import : result.imports) stamps_.try_emplace(import, core::stamp_of(import));
     return std::move(result.patch);

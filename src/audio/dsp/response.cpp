@@ -9,12 +9,12 @@
 
 #include "fieldloom/audio/calibration.hpp"
 #include "fieldloom/core/error.hpp"
-#include "fieldloom/core/files.hpp"
+#include "fieldloom/core/input_file.hpp"
 
 namespace fieldloom::audio::dsp {
 namespace {
 
-constexpr std::int64_t most_bytes = 16 << 20;
+constexpr int most_mebibytes = 16;
 
 std::optional<double> next_number(std::istream& fields) {
     std::string field;
@@ -61,12 +61,8 @@ std::vector<ResponsePoint> calibrated_response(const RigCalibration& calibration
 }
 
 std::vector<ResponsePoint> read_response(const std::filesystem::path& file) {
-    const bool is_readable = std::filesystem::is_regular_file(file) && core::stamp_of(file).bytes <= most_bytes;
-    const auto text = is_readable ? core::read_file(file) : std::nullopt;
-    if (!text)
-        throw core::BadInput(fmt::format("{}: a response must be a readable file of at most 16 MB", file.string()));
-
-    std::istringstream lines(text->substr(text->starts_with("\xEF\xBB\xBF") ? 3 : 0));
+    const std::string text = core::read_input(file, most_mebibytes);
+    std::istringstream lines(text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0));
     std::vector<ResponsePoint> response;
     int number = 0;
     for (std::string line; std::getline(lines, line);) {
