@@ -38,7 +38,7 @@ def test_separates_the_reference_take(play, tmp_path, seed):
     settled = both & (np.cumsum(both) > 5 * RATE)
     for name, stem in zip("ab", stems, strict=True):
         processed = read(out / f"{name}-processed.wav")
-        assert stem.improvement_db(processed, both) > 12
+        assert stem.improvement_db(processed, both) > 14
         assert stem.improvement_db(processed, settled) > 18
         assert stem.harm_db(processed) < -30
     lufs, peak_db = meter(out / "mix.wav")

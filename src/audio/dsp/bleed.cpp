@@ -151,7 +151,7 @@ void Path::add_residue(const Voice& voice, std::vector<float>& power) const {
 
 void Path::learn(const Voice& voice, Spectrum& error) {
     const bool is_first = lessons_ == 0;
-    lessons_ = std::min(lessons_ + 1, 100.F);
+    lessons_ = std::min(lessons_ + 1, lessons_to_learn);
     const float step = 1 + 5 / (lessons_ + 3);
     for (std::size_t bin = 0; bin < leak_.size(); ++bin) {
         const float exposure = voice.exposure_[bin] + 0.003F * voice.usual_exposure_[bin];

@@ -63,6 +63,8 @@ public:
     explicit Path(const Voice& voice);
 
     void forget();
+    /// It has had about a second of speech to learn from.
+    bool is_learnt() const { return lessons_ == lessons_to_learn; }
     /// Takes the predicted bleed out of `frame`.
     void cancel(const Voice& voice, Spectrum& frame) const;
     /// Adds the power that is likely to be left after that.
@@ -71,6 +73,8 @@ public:
     void learn(const Voice& voice, Spectrum& error);
 
 private:
+    static constexpr float lessons_to_learn = 100;
+
     std::vector<Spectrum> taps_;
     std::vector<float> leak_;  ///< The median of the error's power over the voice's exposure.
     float lessons_ = 0;

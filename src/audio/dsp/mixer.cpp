@@ -51,7 +51,9 @@ void Mixer::process(std::span<const Step> stems, const Talkers& talkers, Step& m
         strip.dc_blocker.process(samples);
         keep_calls_out(strip, samples);
         const bool is_open = strip.always_open || talkers.is_talking(source) || held_ == source;
-        if (is_open && !strip.always_open && !strip.has_calls) follow_level(strip, samples, talkers.is_talking(source));
+        // What is left of cancelled calls may pass for talk, and must not raise a silent room.
+        if (is_open && !strip.always_open && !strip.has_calls)
+            follow_level(strip, samples, talkers.is_talking(source) && talkers.has_voice(source));
         strip.opening = std::clamp(strip.opening + step_s_ / (is_open ? opening_s : -closing_s), 0.F, 1.F);
 
         const float gain = strip.opening * strip.level * strip.offset * trim_;

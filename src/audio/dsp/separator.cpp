@@ -11,6 +11,7 @@ constexpr double highest_filtered_hz = 8000;
 
 /// How long the others must have been quiet for one to speak alone.
 constexpr float quiet_to_learn_s = 0.15F;
+constexpr float lowest_gain = 0.1F;
 
 std::size_t hop_for(int sample_rate) {
     return hop_near(0.01, sample_rate);
@@ -134,6 +135,14 @@ bool Separator::predict(std::size_t index, const Talkers& talkers) {
     return has_bleed;
 }
 
+bool Separator::has_only_unknown_bleed(std::size_t index, const Talkers& talkers) const {
+    const std::size_t own = members_[index].source;
+    return !talkers.is_talking(own) && std::ranges::any_of(members_, [&](const Member& other) {
+        return talkers.is_talking(other.source) && talkers.is_closer(other.source, own) &&
+               (!other.paths[index].is_learnt() || talkers.is_adrift(own) || talkers.is_adrift(other.source));
+    });
+}
+
 void Separator::clean(std::size_t index, Member* soloist, const Talkers& talkers) {
     Member& member = members_[index];
     std::shift_left(member.change.begin(), member.change.end(), static_cast<std::ptrdiff_t>(hop_));
@@ -149,7 +158,7 @@ void Separator::clean(std::size_t index, Member* soloist, const Talkers& talkers
     }
     if (!has_bleed) return;
     const Spectrum& raw = member.frames.back();
-    suppress(member, talkers.is_talking(member.source));
+    suppress(member, talkers.is_talking(member.source), has_only_unknown_bleed(index, talkers) ? lowest_gain : 1);
     member.voice.revise(cleaned_);
 
     const auto bins = fft_.bins();
@@ -162,10 +171,9 @@ void Separator::clean(std::size_t index, Member* soloist, const Talkers& talkers
 }
 
 /// The wanted power is estimated from this frame and the last one's result (Ephraim and Malah, 1984).
-void Separator::suppress(Member& member, bool is_talking) {
+void Separator::suppress(Member& member, bool is_talking, float highest_gain) {
     const float caution = is_talking ? 0.3F : 6;
     constexpr float smoothing = 0.7F;
-    constexpr float lowest_gain = 0.1F;
     constexpr float tiny = 1e-15F;
     const Spectrum& raw = member.frames.back();
     for (std::size_t bin = 0; bin < residue_.size(); ++bin) {
@@ -175,7 +183,7 @@ void Separator::suppress(Member& member, bool is_talking) {
             smoothing * member.kept_power[bin] + (1 - smoothing) * std::max(0.F, power - residue) + tiny;
         // A prediction that is wrong, as in a gap or after a move, must not add sound of its own.
         const float most = std::sqrt(4 * raw.power(bin) / power);
-        const float gain = std::min(most, std::max(lowest_gain, wanted / (wanted + residue)));
+        const float gain = std::min(most, std::clamp(wanted / (wanted + residue), lowest_gain, highest_gain));
         cleaned_.real[bin] *= gain;
         cleaned_.imaginary[bin] *= gain;
         member.kept_power[bin] = gain * gain * power;

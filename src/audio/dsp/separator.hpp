@@ -11,8 +11,8 @@ namespace fieldloom::audio::dsp {
 /// Takes each talker out of the microphones that are further from them than their own.
 ///
 /// While one speaks alone, it learns the paths from their microphone to the others. It subtracts what those predict,
-/// echoes included, also when several speak, and a Wiener filter lowers what is left. A microphone into which nobody
-/// bleeds at the moment passes unchanged.
+/// echoes included, also when several speak, and a Wiener filter lowers what is left. Until a path is learnt, the
+/// microphone at its end is turned down as a whole. One into which nobody bleeds at the moment passes unchanged.
 class Separator {
 public:
     /// `members` are the sources that take part. The others, up to `sources`, are only delayed.
@@ -41,7 +41,8 @@ private:
     Member* find_soloist(const Talkers& talkers);
     bool predict(std::size_t index, const Talkers& talkers);
     void clean(std::size_t index, Member* soloist, const Talkers& talkers);
-    void suppress(Member& member, bool is_talking);
+    bool has_only_unknown_bleed(std::size_t index, const Talkers& talkers) const;
+    void suppress(Member& member, bool is_talking, float highest_gain);
 
     std::size_t hop_;
     RealFft fft_;

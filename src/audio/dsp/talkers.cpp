@@ -6,8 +6,10 @@ namespace fieldloom::audio::dsp {
 namespace {
 
 constexpr float peak_fall_db_per_s = 70;
+constexpr float top_fall_db_per_s = 10;
 constexpr float noise_rise_db_per_s = 3;
 constexpr float sounding_db = 9;  ///< Above the noise.
+constexpr float highest_vowel_hz = 2000;
 constexpr float tail_dip_db = 2;
 constexpr float tail_memory_s = 2;       ///< Of tails, which are about a tenth of speech.
 constexpr float advantage_memory_s = 2;  ///< Of onsets, likewise.
@@ -20,8 +22,16 @@ constexpr float shared_correlation = 0.25F;
 /// Echoes keep the correlation below this.
 constexpr float dry_correlation = 0.82F;
 constexpr float most_advantage_db = 15;
+/// An advantage, and for how long it was seen, that count as a guess: the next words can overturn it.
+constexpr float guessed_db = 3 * clear_db;
+constexpr float guessed_s = 0.06F;
 /// In decibels times seconds: 20 ms of the greatest advantage, or a second of a slight one.
 constexpr float evidence_to_lead = 0.15F;
+constexpr float look_every_s = 0.04F;
+constexpr int most_looks = 100;
+constexpr int looks_to_believe = 3;
+/// The advantage that a microphone is given once Precedence has found it closer.
+constexpr float favour_db = 4;
 
 }  // namespace
 
@@ -34,7 +44,8 @@ Talkers::Talkers(int sample_rate, const std::vector<bool>& is_microphone)
       hop_s_(static_cast<float>(hop_) / sample_rate),
       fft_(2 * hop_),
       window_(hann_window(2 * hop_)),
-      pairs_(is_microphone.size() * is_microphone.size()) {
+      pairs_(is_microphone.size() * is_microphone.size()),
+      precedence_(sample_rate, is_microphone.size()) {
     for (std::size_t edge = 0; edge < band_edges_.size(); ++edge) {
         band_edges_[edge] = std::min<std::size_t>(hop_, std::lround(band_edges_hz[edge] * 2 * hop_s_));
     }
@@ -61,11 +72,13 @@ bool Talkers::has_talker(std::size_t source) const {
 void Talkers::listen(std::span<const Step> sources) noexcept {
     for (std::size_t i = 0; i < sources.size(); ++i)
         std::ranges::copy(sources[i], &microphones_[i].frame[hop_ + filled_]);
+    precedence_.listen(sources);
     filled_ = (filled_ + step_size) % hop_;
     if (filled_ != 0) return;
     for (Microphone& microphone : microphones_) {
         if (microphone.takes_part) measure(microphone);
         if (microphone.sounding && !microphone.is_locked) microphone.unlocked_sound_s += hop_s_;
+        microphone.locked_s += hop_s_;
     }
     for (std::size_t first = 0; first < microphones_.size(); ++first) {
         for (std::size_t second = 0; second < first; ++second) {
@@ -73,6 +86,7 @@ void Talkers::listen(std::span<const Step> sources) noexcept {
             learn_tails(first, second);
         }
     }
+    look_for_closer();
     decide();
 }
 
@@ -80,13 +94,13 @@ bool Talkers::set_locked(std::size_t source, bool is_locked) noexcept {
     if (std::exchange(microphones_[source].is_locked, is_locked) || !is_locked) return false;
     for (std::size_t other = 0; other < microphones_.size(); ++other) {
         for (Pair* both : {&pair(source, other), &pair(other, source)}) {
-            // Who seemed closer stays as a guess, which the next words can overturn.
             RunningMean& usual = both->advantage_db;
-            usual = {std::min(usual.value, 3 * clear_db), usual.value > 0 ? std::min(usual.count, 0.06F / hop_s_) : 0};
+            usual = {std::min(usual.value, guessed_db),
+                     usual.value > 0 ? std::min(usual.count, guessed_s / hop_s_) : 0};
             both->likeness = {};
         }
     }
-    microphones_[source].unlocked_sound_s = 0;
+    microphones_[source].locked_s = microphones_[source].unlocked_sound_s = 0;
     return true;
 }
 
@@ -97,6 +111,7 @@ void Talkers::measure(Microphone& microphone) {
     std::shift_left(frame.begin(), frame.end(), static_cast<std::ptrdiff_t>(hop_));
     microphone.present_s = microphone.present ? microphone.present_s + hop_s_ : 0;
     microphone.sounding = false;
+    microphone.voiceless_s += hop_s_;
     if (!microphone.present) return;
 
     fft_.forward();
@@ -115,9 +130,13 @@ void Talkers::measure(Microphone& microphone) {
         microphone.rise_db[band] = is_first ? 0 : level_db - before_db;
         float& peak_db = microphone.peak_db[band];
         peak_db = is_first ? level_db : std::max(level_db, peak_db - peak_fall_db_per_s * hop_s_);
+        float& top_db = microphone.top_db[band];
+        top_db = is_first ? level_db : std::max(level_db, top_db - top_fall_db_per_s * hop_s_);
         float& noise_db = microphone.noise_db[band];
         if (is_settled) noise_db = std::min(before_db, noise_db + noise_rise_db_per_s * hop_s_);
         microphone.sounding |= microphone.above_noise_db(band) > sounding_db;
+        if (band_edges_hz[band + 1] < highest_vowel_hz && before_db - noise_db > sounding_db)
+            microphone.voiceless_s = 0;
     }
 }
 
@@ -156,6 +175,56 @@ void Talkers::learn_tails(std::size_t first, std::size_t second) {
     }
 }
 
+/// Compares the leader with each of the others in turn, during their first seconds of sound. A later finding
+/// overturns an earlier one.
+void Talkers::look_for_closer() {
+    since_look_s_ += hop_s_;
+    if (since_look_s_ < look_every_s || !leader_) return;
+    auto& [first, second] = looked_at_;
+    if (!found_closer_) {
+        looked_at_ = {*leader_, (second + 1) % microphones_.size()};
+        const Microphone& a = microphones_[first];
+        const Microphone& b = microphones_[second];
+        if (first == second || !a.present || !b.present || !(a.sounding || b.sounding)) return;
+        if (pair(first, second).looks == most_looks || (is_closer(first, second) && is_closer(second, first))) return;
+        ++pair(first, second).looks;
+    }
+    since_look_s_ = 0;
+    const auto closer = precedence_.closer_of(first, second);
+    agreeing_looks_ = closer == found_closer_ && closer ? agreeing_looks_ + 1 : 1;
+    found_closer_ = closer;
+    if (agreeing_looks_ < looks_to_believe) return;
+    favour(*closer, first + second - *closer);
+    found_closer_.reset();
+}
+
+void Talkers::favour(std::size_t source, std::size_t other) {
+    Pair& ours = pair(source, other);
+    Pair& theirs = pair(other, source);
+    if (ours.louder_db) return;
+    theirs.louder_db.reset();
+    std::ranges::transform(microphones_[source].top_db, microphones_[other].top_db, ours.louder_db.emplace().begin(),
+                           std::minus{});
+    ours.advantage_db = {std::max(ours.advantage_db.value, guessed_db),
+                         std::max(ours.advantage_db.count, guessed_s / hop_s_)};
+    theirs.advantage_db = {};
+    if (leader_ == other) microphones_[other].quiet_s = long_ago_s;
+    leader_ = source;
+}
+
+/// Onsets that do not coincide cannot be compared. The one found further must outdo its loudest bleed of late.
+float Talkers::unaligned_advantage_db(std::size_t source, std::size_t other, std::size_t band) {
+    const Microphone& own = microphones_[source];
+    const Microphone& rival = microphones_[other];
+    if (const auto& louder_db = pair(source, other).louder_db)
+        return own.top_db[band] - rival.top_db[band] - (*louder_db)[band] + guessed_db;
+    if (const auto& louder_db = pair(other, source).louder_db)
+        return own.peak_db[band] - rival.top_db[band] + (*louder_db)[band];
+    // With nothing else to go by, it must be both louder and further above its noise.
+    return std::min(own.peak_db[band] - rival.peak_db[band],
+                    own.peak_above_noise_db(band) - rival.peak_above_noise_db(band));
+}
+
 float Talkers::advantage_db(std::size_t source, std::size_t other, std::size_t band, float difference_db) {
     // Some of a talker's advantage lasts into their tails. Where both have spoken, that cancels.
     const RunningMean& ours = pair(source, other).tail_db[band];
@@ -173,7 +242,10 @@ float Talkers::advantage_db(std::size_t source, std::size_t other, std::size_t b
     // A room with no echo tells nothing until a second talker has spoken, so a tie goes to the one with less noise.
     const float cleaner_db = difference_db - microphones_[source].noise_db[band] + microphones_[other].noise_db[band];
     const float tie_db = (pair(source, other).is_dry ? 4 : 1) * std::clamp(0.15F * cleaner_db, -1.5F, 1.5F);
-    return std::clamp(std::lerp(by_noise, by_gain, std::min(1.F, total)) + tie_db, -most_advantage_db,
+    const float head_start_db = pair(source, other).louder_db   ? favour_db
+                                : pair(other, source).louder_db ? -favour_db
+                                                                : 0;
+    return std::clamp(std::lerp(by_noise, by_gain, std::min(1.F, total)) + tie_db + head_start_db, -most_advantage_db,
                       most_advantage_db);
 }
 
@@ -191,13 +263,14 @@ Talkers::Standing Talkers::compare(std::size_t source) {
         ++standing.rivals;
         const bool is_adrift = own.is_adrift() || rival.is_adrift();
         // The further below the rival's talker leaves it, the less it needs to show a talker of its own.
-        const float needed_db = 8 - (is_adrift ? 0 : 0.7F * std::max(0.F, pair(other, source).advantage_db.value));
+        const Pair& theirs = pair(other, source);
+        const float needed_db =
+            8 - (is_adrift ? (theirs.louder_db ? favour_db : 0) : 0.7F * std::max(0.F, theirs.advantage_db.value));
         float sum_db = 0;
         float weights = 0;
         for (std::size_t band = 0; band < band_count; ++band) {
             const float peaks_db = own.peak_db[band] - rival.peak_db[band];
-            // Onsets that do not coincide cannot be compared. Then it must be both louder and further above its noise.
-            const float plain_db = std::min(peaks_db, own.peak_above_noise_db(band) - rival.peak_above_noise_db(band));
+            const float plain_db = is_adrift ? unaligned_advantage_db(source, other, band) : 0;
             won[band] = won[band] && (is_adrift ? plain_db : advantage_db(source, other, band, peaks_db)) > needed_db;
             // Both choose the moment, or whichever happened to be high would seem to have an advantage.
             const float weight = std::min(1.F, (own.rise_db[band] + rival.rise_db[band]) / 10 - 0.2F) / band_count;
@@ -209,6 +282,7 @@ Talkers::Standing Talkers::compare(std::size_t source) {
         standing.evidence = std::min(standing.evidence, sum_db - chance_db * weights);
         if (leader_ == source && weights > 0)
             pair(source, other).advantage_db.add(sum_db / weights, advantage_memory_s / hop_s_, weights);
+        if (is_closer(source, other)) pair(other, source).louder_db.reset();
     }
     standing.bands_won = static_cast<int>(std::ranges::count(won, true));
     return standing;
