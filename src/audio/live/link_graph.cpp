@@ -66,9 +66,7 @@ void LinkGraph::advance(double now_s, bool calls_come_first) {
     step_links();
     drop_links();
     place();
-    const std::size_t links_before = serials_;
-    search(calls_come_first);
-    if (serials_ != links_before) place();
+    if (search(calls_come_first)) place();
 }
 
 // A jump says that one of the two lost time or that the other gained it. Loss is likelier, unless the timestamps
@@ -99,29 +97,19 @@ std::optional<std::size_t> LinkGraph::blame(Edge& edge, const Lock& jump) const 
 }
 
 void LinkGraph::step_links() {
-    path_delays_.clear();
     for (Edge& edge : edges_) {
         const Lock clock = believed(edge.a, edge.b);
-        const LiveLink::News news = edge.link->advance(clock);
-        if (news.jump) {
-            if (const auto culprit = blame(edge, *news.jump)) {
-                edge.last_jump_s = news.jump->lag_s;
-                edge.last_culprit = *culprit;
-                const double a_s = news.jump->a_s;
-                break_at(*culprit, culprit == edge.a ? a_s : clock.at(a_s).b_s(), false, edge.link.get());
-                place();
-            } else {
-                edge.link->ignore_jump(news.jump->lag_s);
-            }
+        const std::optional<Lock> jump = edge.link->advance(clock);
+        if (!jump) continue;
+        const auto culprit = blame(edge, *jump);
+        if (!culprit) {
+            edge.link->ignore_jump(jump->lag_s);
             continue;
         }
-        for (const LiveLink::Sighting& sighting : news.sightings) {
-            constexpr std::size_t talkers_per_link = 1'000'000;
-            const double a_s = sighting.lock.a_s;
-            path_delays_.push_back({edge.a, edge.b, sources[edge.a].clock.line().at(a_s).b_s(),
-                                    sighting.lock.lag_s - clock.at(a_s).lag_s, sighting.sigma_s,
-                                    edge.serial * talkers_per_link + sighting.path});
-        }
+        edge.last_jump_s = jump->lag_s;
+        edge.last_culprit = *culprit;
+        break_at(*culprit, culprit == edge.a ? jump->a_s : clock.at(jump->a_s).b_s(), false, edge.link.get());
+        place();
     }
 }
 

@@ -46,7 +46,6 @@ public:
     bool is_present(std::size_t source) const;
     /// The microphone's newest link to the loudspeaker, or null.
     LiveLink* call_link(std::size_t source) const;
-    std::span<const PathDelay> path_delays() const { return path_delays_; }
 
 private:
     /// No change of talker or seat moves a lag further.
@@ -56,7 +55,6 @@ private:
         std::size_t a = 0;
         std::size_t b = 0;
         std::unique_ptr<LiveLink> link;
-        std::size_t serial = 0;
         double used_s = 0;  ///< When it last placed a source.
         bool in_tree = false;
         double last_jump_s = 0;
@@ -72,17 +70,16 @@ private:
     void place();
     void grow_tree(std::size_t root, bool from_the_clock);
 
-    void search(bool calls_come_first);
+    /// Returns whether it added a link.
+    bool search(bool calls_come_first);
     bool search_calls(std::size_t source, std::size_t loudspeaker);
     bool search_pair(std::size_t partner, std::size_t source, bool anywhere);
     void add_link(std::size_t a, std::size_t b, std::size_t seeker, std::unique_ptr<LiveLink> link);
 
     std::uint32_t call_key_;
     std::vector<Edge> edges_;  ///< The oldest first.
-    std::size_t serials_ = 0;
     std::size_t groups_ = 0;
     std::vector<std::size_t> order_;  ///< The sources that have sent something, the surest first.
-    std::vector<PathDelay> path_delays_;
     double now_s_ = 0;
 };
 

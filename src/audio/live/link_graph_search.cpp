@@ -22,9 +22,9 @@ bool sounds_lately(const RecentSound& sound, bool steady_counts) {
 
 }  // namespace
 
-void LinkGraph::search(bool calls_come_first) {
+bool LinkGraph::search(bool calls_come_first) {
     const auto is_due = [&](std::size_t i) { return now_s_ >= sources[i].next_search_s && is_present(i); };
-    if (std::ranges::none_of(order_, is_due)) return;
+    if (std::ranges::none_of(order_, is_due)) return false;
     const auto hears = [&](std::size_t i) {
         return is_present(i) && (sources[i].setup.loudspeaker || sounds_lately(*sources[i].sound, true));
     };
@@ -38,6 +38,11 @@ void LinkGraph::search(bool calls_come_first) {
         if (edge.link->is_hopeful() && hears(edge.a) && hears(edge.b) && !silent_calls) tied.join(edge.a, edge.b);
     }
 
+    bool has_linked = false;
+    const auto tie = [&](std::size_t a, std::size_t b) {
+        tied.join(a, b);
+        has_linked = true;
+    };
     for (const std::size_t i : order_) {
         if (!is_due(i)) continue;
         LiveSource& it = sources[i];
@@ -46,7 +51,7 @@ void LinkGraph::search(bool calls_come_first) {
 
         const LiveLink* calls = call_link(i);
         const bool lacks_calls = calling && (calls == nullptr || !calls->is_hopeful());
-        if (lacks_calls && search_calls(i, *plays)) tied.join(i, *plays);
+        if (lacks_calls && search_calls(i, *plays)) tie(i, *plays);
 
         // Only a steady sound that both hear, such as a fan, locks without standing out. It gets fewer looks.
         const bool steady_counts = !has_links(i) && it.searches % 2 == 1;
@@ -66,12 +71,13 @@ void LinkGraph::search(bool calls_come_first) {
             const bool anywhere = !calling && (loose || it.searches % 4 == 3);
             const bool found =
                 sounds_lately(*sources[partner].sound, steady_counts) && search_pair(partner, i, anywhere);
-            if (found) tied.join(partner, i);
+            if (found) tie(partner, i);
             return found;
         };
         if (!try_with(partners.front()) && partners.size() > 1)
             try_with(partners[1 + it.searches % (partners.size() - 1)]);
     }
+    return has_linked;
 }
 
 bool LinkGraph::search_calls(std::size_t source, std::size_t loudspeaker) {
@@ -130,7 +136,7 @@ void LinkGraph::add_link(std::size_t a, std::size_t b, std::size_t seeker, std::
         edges_.erase(std::find_if(edges_.rbegin(), edges_.rend(), joins_them).base() - 1);
     }
     if (sources[a].setup.stamps != Stamps::driver || sources[b].setup.stamps != Stamps::driver) link->watch_closely();
-    edges_.push_back({a, b, std::move(link), serials_++, now_s_});
+    edges_.push_back({a, b, std::move(link), now_s_});
 }
 
 }  // namespace fieldloom::audio

@@ -43,7 +43,7 @@ std::unique_ptr<LiveLink> follow(const RecentSound& a, const RecentSound& b, con
                                  const Proof& proof, bool hears_calls) {
     if (!(candidate.seed.significance >= proof.significance)) return nullptr;
     auto link = std::make_unique<LiveLink>(a, b, candidate.seed, candidate.from_s, hears_calls);
-    const bool jumped = link->advance(candidate.seed.lock).jump.has_value();
+    const bool jumped = link->advance(candidate.seed.lock).has_value();
     return !jumped && link->frames_found() >= proof.frames && link->missed_s() < 2.5 * hop_s ? std::move(link)
                                                                                              : nullptr;
 }

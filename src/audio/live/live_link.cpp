@@ -27,10 +27,10 @@ constexpr int frames_to_align = 96;
 constexpr int frames_to_know = 8;
 constexpr std::size_t frames_to_tell_rate = 6;
 
-/// The direct sound is looked for often at first, and then every 20 s.
+/// The direct sound is looked for often at first, and then ever more seldom.
 bool is_due(int frames) {
     const auto count = static_cast<unsigned>(frames);
-    return frames >= 2 && (std::has_single_bit(count) || frames == 24 || frames == frames_to_align || frames % 64 == 0);
+    return frames >= 2 && (std::has_single_bit(count) || frames == frames_to_choose || frames == frames_to_align);
 }
 
 double seconds(std::int64_t samples) {
@@ -113,21 +113,20 @@ bool LiveLink::stands_out(const Lock& lock) const {
     return b_.sound->has_sound(lock.b_s(), hop_s / 2) || (!calls_ && a_.sound->has_sound(lock.a_s, hop_s / 2));
 }
 
-LiveLink::News LiveLink::advance(const Lock& expected) {
-    News news;
+std::optional<Lock> LiveLink::advance(const Lock& expected) {
     if (in_doubt_) look_again({expected.a_s, expected.lag_s - constant_.delay_s - flight_s_, expected.rate});
-    if (watching_ && is_fresh() && found_ > frames_to_know) watch(news);
+    std::optional<Lock> jump = watching_ && is_fresh() && found_ > frames_to_know ? watch() : std::nullopt;
     a_.only_s = b_.only_s = std::nullopt;
     while (!in_doubt_) {
         const auto [first_s, end_s] = shared_span(tracker_.clock(seconds(next_)));
         if (seconds(next_ - hop) < first_s - hop_s) next_ = samples_at(first_s) + hop;
         if (seconds(next_ + hop) > end_s) break;
         in_doubt_ = !is_fresh() && found_ > 0 && tracker_.clock_sigma_s(seconds(next_)) > lost_sigma_s;
-        if (!in_doubt_) step(next_, news);
+        if (const auto stepped = in_doubt_ ? std::nullopt : step(next_)) jump = stepped;
         next_ += hop;
         if (first_delays_ && first_delays_->size() == frames_to_tell_rate) start_over();
     }
-    return news;
+    return jump;
 }
 
 // Both tracks are cut to their latest shared stretch, so that neither holds sound that the other lacks. A keeps a
@@ -169,20 +168,20 @@ bool LiveLink::matches(const AcousticPath& path, const Lock& lock) {
     return path.measure(frame, path.peak_nearby(frame).delay, *aligned_).found();
 }
 
-void LiveLink::watch(News& news) {
+std::optional<Lock> LiveLink::watch() {
     constexpr int most_failures = 10;
     const Lock clock = tracker_.clock(seconds(next_));
     const AcousticPath* path = tracker_.known_path(last_path_);
     const double end_s = shared_span(clock).second;
-    if (end_s - looked_s_ < watch_every_s || failed_watches_ > most_failures || path == nullptr) return;
+    if (end_s - looked_s_ < watch_every_s || failed_watches_ > most_failures || path == nullptr) return std::nullopt;
     looked_s_ = end_s;
     const Lock here = keep_to_latest(clock, shortest_look_s, 0);
     if (!a_.sound->has_sound(here.a_s, shortest_look_s / 2) && !b_.sound->has_sound(here.b_s(), shortest_look_s / 2))
-        return;
+        return std::nullopt;
     if (matches(*path, here)) {
         watched_well_s_ = here.a_s;
         failed_watches_ = 0;
-        return;
+        return std::nullopt;
     }
     ++failed_watches_;
 
@@ -200,16 +199,16 @@ void LiveLink::watch(News& news) {
     }
     const auto jump_at = [&](const Lock& lock) { return lock.lag_s - clock.at(lock.a_s).lag_s; };
     const double since_s = watched_well_s_;
-    if (best_significance == 8 || std::abs(jump_at(best)) < least_jump_s) return;
+    if (best_significance == 8 || std::abs(jump_at(best)) < least_jump_s) return std::nullopt;
     // A sound that repeats matches elsewhere, but also where the clock stands.
-    if (matches(*path, clock.at(best.a_s)) || matches(*path, clock.at(best.a_s + jump_at(best)))) return;
+    if (matches(*path, clock.at(best.a_s)) || matches(*path, clock.at(best.a_s + jump_at(best)))) return std::nullopt;
     // Another known talker may turn out to fit better just where the clock stood.
-    if (find_again(keep_to_latest(best, shortest_look_s, 0)) && std::abs(jump_at(last_clock_)) > least_jump_s) {
-        news.jump = Lock{since_s, jump_at(last_clock_)};
-    }
+    if (!find_again(keep_to_latest(best, shortest_look_s, 0)) || std::abs(jump_at(last_clock_)) <= least_jump_s)
+        return std::nullopt;
+    return Lock{since_s, jump_at(last_clock_)};
 }
 
-void LiveLink::step(std::int64_t middle, News& news) {
+std::optional<Lock> LiveLink::step(std::int64_t middle) {
     const double a_s = seconds(middle);
     const Lock before = tracker_.clock(a_s);
     const bool sounding = stands_out(before);
@@ -219,12 +218,13 @@ void LiveLink::step(std::int64_t middle, News& news) {
         if (sounding) missed_s_ += hop_s;
         if (a_.sound->has_sound(a_s, hop_s / 2) && b_.sound->has_sound(before.b_s(), hop_s / 2))
             contradicted_s_ += hop_s;
-        return;
+        return std::nullopt;
     }
+    std::optional<Lock> jump;
     if (std::exchange(epoch_, delay->epoch) != delay->epoch) {
-        news.jump = Lock{a_s - frame_s, delay->lag_s - last_clock_.at(a_s).lag_s};
+        jump = Lock{a_s - frame_s, delay->lag_s - last_clock_.at(a_s).lag_s};
     }
-    if (news.jump || (first_delays_ && a_s - seconds(first_) > 6)) first_delays_.reset();
+    if (jump || (first_delays_ && a_s - seconds(first_) > 6)) first_delays_.reset();
     if (first_delays_) first_delays_->push_back(*delay);
     last_clock_ = tracker_.clock(a_s);
     found_s_ = a_s;
@@ -232,10 +232,8 @@ void LiveLink::step(std::int64_t middle, News& news) {
     failed_watches_ = 0;
     last_path_ = delay->path;
     ++found_;
-    if (const auto& direct = calls_ ? learn_calls(*delay) : learn_talker(*delay)) {
-        news.sightings.push_back(
-            {{a_s, delay->lag_s + direct->delay_s}, std::hypot(delay->sigma_s, direct->sigma_s), delay->path});
-    }
+    calls_ ? learn_calls(*delay) : learn_talker(*delay);
+    return jump;
 }
 
 // The first frames were cut before the rate was known, and would blur all that is learnt for a minute. The tracks
@@ -258,39 +256,32 @@ void LiveLink::start_over() {
     if (calls_) *calls_ = CallPath(*a_.sound, *b_.sound);
     found_ = call_frames_ = 0;
     leading_talker_ = call_path_id_ = last_path_ = 0;
-    News told;
-    for (std::int64_t frame = first_; frame < next_; frame += hop) step(frame, told);
+    for (std::int64_t frame = first_; frame < next_; frame += hop) step(frame);
     if (!aligning_) agree_with(agreed);
 }
 
-const std::optional<DirectSound>& LiveLink::learn_talker(const Delay& delay) {
-    std::erase_if(talkers_, [&](const auto& entry) { return tracker_.known_path(entry.first) == nullptr; });
+void LiveLink::learn_talker(const Delay& delay) {
+    const bool has_chosen = found_ > frames_to_choose;
+    std::erase_if(talkers_, [&](const auto& entry) {
+        return !aligning_ || (has_chosen && entry.first != leading_talker_) ||
+               tracker_.known_path(entry.first) == nullptr;
+    });
+    if (!aligning_ || (has_chosen && delay.path != leading_talker_)) return;
     Talker& talker = talkers_[delay.path];
     const CrossFrame& frame = comparer_.compare({delay.a_s, delay.lag_s, tracker_.clock(delay.a_s).rate});
     const PathMatch match = tracker_.known_path(delay.path)->measure(frame, 0, *aligned_);
     talker.transfer.add(frame.phase, frame, match.weight);
-    if (talker.frames < frames_to_align) {
-        if (const auto late_s = edge_lateness_s(a_, b_, delay)) talker.edges_s.push_back(*late_s);
-    }
-    if (!is_due(++talker.frames)) return talker.direct;
+    if (const auto late_s = edge_lateness_s(a_, b_, delay)) talker.edges_s.push_back(*late_s);
+    if (!is_due(++talker.frames)) return;
 
-    talker.direct = find_direct_sound(talker.transfer, agreed_lateness_s(talker.edges_s));
     const auto leader = talkers_.find(leading_talker_);
-    if (found_ <= frames_to_choose && (leader == talkers_.end() || leader->second.frames < talker.frames)) {
-        leading_talker_ = delay.path;
-    }
-    if (aligning_ && delay.path == leading_talker_ && talker.frames <= frames_to_align) constant_ = *talker.direct;
-    if (talker.frames > frames_to_align) {
-        // The fingerprint forgets, and what is measured against it must too.
-        for (Bins* sum : {&talker.transfer.phase.re, &talker.transfer.phase.im, &talker.transfer.a_power,
-                          &talker.transfer.b_power}) {
-            for (float& value : *sum) value /= 2;
-        }
-    }
-    return talker.direct;
+    if (leader == talkers_.end() || leader->second.frames < talker.frames) leading_talker_ = delay.path;
+    if (delay.path != leading_talker_) return;
+    constant_ = find_direct_sound(talker.transfer, agreed_lateness_s(talker.edges_s));
+    aligning_ = talker.frames < frames_to_align;
 }
 
-const std::optional<DirectSound>& LiveLink::learn_calls(const Delay& delay) {
+void LiveLink::learn_calls(const Delay& delay) {
     // A new fingerprint that lasts means that something has been moved.
     strange_call_frames_ = delay.path == call_path_id_ ? 0 : strange_call_frames_ + 1;
     if (strange_call_frames_ > 4) {
@@ -301,12 +292,11 @@ const std::optional<DirectSound>& LiveLink::learn_calls(const Delay& delay) {
     }
     calls_->learn(tracker_.clock(delay.a_s), samples_at(shared_span(tracker_.clock(delay.a_s)).first),
                   samples_at(delay.a_s) + hop);
-    if (!is_due(++call_frames_) && (call_direct_ || call_frames_ > frames_to_align)) return call_direct_;
+    if (!aligning_ || ++call_frames_ > frames_to_align || (has_call_direct_ && !is_due(call_frames_))) return;
     if (const auto arrival = calls_->direct_sound()) {
-        call_direct_ = {-arrival->delay_s, arrival->sigma_s};
-        if (aligning_ && call_frames_ <= frames_to_align) constant_ = *call_direct_;
+        constant_ = {-arrival->delay_s, arrival->sigma_s};
+        has_call_direct_ = true;
     }
-    return call_direct_;
 }
 
 }  // namespace fieldloom::audio

@@ -15,22 +15,12 @@ namespace fieldloom::audio {
 /// Follows the sound that two live sources share. Times are on their tracks. B may be the loudspeaker.
 class LiveLink {
 public:
-    /// A frame's direct sound: by which lag it came, clock and path together.
-    struct Sighting {
-        Lock lock;
-        double sigma_s = 0;
-        std::size_t path = 0;
-    };
-    struct News {
-        std::vector<Sighting> sightings;
-        std::optional<Lock> jump;  ///< About where the lag jumped unannounced; its `lag_s` is by how much.
-    };
-
     /// It begins with the frame that starts at `from_s`.
     LiveLink(const RecentSound& a, const RecentSound& b, const Seed& seed, double from_s, bool hears_calls);
 
     /// Takes every frame that both now hold. `expected` is what the room believes of the two, for use in doubt.
-    News advance(const Lock& expected);
+    /// Returns about where the lag jumped unannounced, if it did, with by how much as its `lag_s`.
+    std::optional<Lock> advance(const Lock& expected);
     /// For sources whose timestamps may not show lost time: also checks each tenth of a second, and so finds a loss
     /// in half the time that whole frames take.
     void watch_closely() { watching_ = true; }
@@ -80,7 +70,6 @@ private:
         Transfer transfer;
         std::vector<double> edges_s;  ///< See edge_lateness_s().
         int frames = 0;
-        std::optional<DirectSound> direct;
     };
 
     std::pair<double, double> shared_span(const Lock& lock) const;
@@ -88,25 +77,25 @@ private:
     Lock keep_to_latest(const Lock& lock, double length_s, double margin_s);
     bool find_again(const Lock& lock);
     void look_again(const Lock& expected);
-    void watch(News& news);
+    std::optional<Lock> watch();
     bool matches(const AcousticPath& path, const Lock& lock);
-    void step(std::int64_t middle, News& news);
+    std::optional<Lock> step(std::int64_t middle);
     void start_over();
-    const std::optional<DirectSound>& learn_talker(const Delay& delay);
-    const std::optional<DirectSound>& learn_calls(const Delay& delay);
+    void learn_talker(const Delay& delay);
+    void learn_calls(const Delay& delay);
 
     View a_;
     View b_;
     DelayTracker tracker_;
     FrameComparer comparer_;
     std::unique_ptr<CrossSpectrum> aligned_ = std::make_unique<CrossSpectrum>();
-    std::map<std::size_t, Talker> talkers_;
+    std::map<std::size_t, Talker> talkers_;  ///< Only until the constant is settled.
     std::size_t leading_talker_ = 0;
     std::unique_ptr<CallPath> calls_;
     std::size_t call_path_id_ = 0;
     int call_frames_ = 0;
     int strange_call_frames_ = 0;
-    std::optional<DirectSound> call_direct_;
+    bool has_call_direct_ = false;
 
     bool inverted_;
     /// The first few, until they have given the rate or something has broken.

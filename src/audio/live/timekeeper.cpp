@@ -214,10 +214,6 @@ const SourceTiming& Timekeeper::timing(std::size_t source) const {
     return state_->graph.sources[source].timing;
 }
 
-std::span<const PathDelay> Timekeeper::path_delays() const {
-    return state_->graph.path_delays();
-}
-
 bool Timekeeper::is_calling() const {
     return state_->played.is_calling();
 }

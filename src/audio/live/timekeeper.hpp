@@ -76,16 +76,6 @@ struct SourceTiming {
     double alignment_s = 0;
 };
 
-/// The acoustic path of whoever was heard just now, with the clocks taken out. It never moves a stem.
-struct PathDelay {
-    std::size_t a = 0;
-    std::size_t b = 0;
-    double room_s = 0;
-    double delay_s = 0;  ///< By which the direct sound is later in B's stem than in A's.
-    double sigma_s = 0;
-    std::size_t talker = 0;  ///< The same for one talker in one seat, as long as this pair stays linked.
-};
-
 /// Puts live sources on the room's timeline, with the estimator that files go through. For one thread, which may
 /// allocate. It reads no clock: the same calls give the same fits. Its memory does not grow with time.
 class Timekeeper {
@@ -104,8 +94,6 @@ public:
     void advance();
 
     const SourceTiming& timing(std::size_t source) const;
-    /// What the last advance() measured.
-    std::span<const PathDelay> path_delays() const;
     bool is_calling() const;
 
     /// Both work on other threads, for as long as the timekeeper lives.

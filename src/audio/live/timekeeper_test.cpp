@@ -32,7 +32,7 @@ double worst_error_s(Room& room, double seconds, std::size_t heard = 0) {
     return std::ranges::max(worst_errors_s(room, seconds, heard));
 }
 
-TEST(Timekeeper, LocksOnOneTalkerAndReportsAnotherAsAPath) {
+TEST(Timekeeper, LocksOnOneTalkerAndStaysStillForAnother) {
     Room room(three_devices());
     room.run(1);
     EXPECT_EQ(room.keeper.timing(1).evidence, Evidence::timestamps);
@@ -48,12 +48,7 @@ TEST(Timekeeper, LocksOnOneTalkerAndReportsAnotherAsAPath) {
     EXPECT_NEAR(room.keeper.timing(1).alignment_s, 0.006 + 210.0 / true_rate, promised_s);
 
     room.talking = {false, true};
-    EXPECT_LT(worst_error_s(room, 5), promised_s);
-    std::vector<PathDelay> delays;
-    room.run(1, [&] { std::ranges::copy(room.keeper.path_delays(), std::back_inserter(delays)); });
-    std::erase_if(delays, [](const PathDelay& delay) { return delay.a != 0 || delay.b != 1; });
-    ASSERT_FALSE(delays.empty());
-    EXPECT_NEAR(delays.back().delay_s, ((50.0 - 300) - (250 - 40)) / true_rate, promised_s);
+    EXPECT_LT(worst_error_s(room, 6), promised_s);
 }
 
 /// The parameter is the device that fails: the reference, or another.
