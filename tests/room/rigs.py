@@ -105,10 +105,14 @@ def decoded_s(path, stream):
 WEBCAM_FPS = 29.85
 WEBCAM_TRUTH = {"drift_ppm": 120, "latency_ms": 90, "jitter_ms": 25, "start_s": 0.011}
 WEBCAM_SOURCES = [microphone("mic", drift_ppm=-80), camera("webcam", latency_ms=90, fps=WEBCAM_FPS, truth=WEBCAM_TRUTH)]
-WEBCAM_LIMIT = 0.5 + 0.0006 * WEBCAM_FPS  # A picture tells its time in whole milliseconds.
+WEBCAM_LIMIT = 0.5
 
 
 def webcam_errors(folder: Path) -> np.ndarray:
     """How far each picture of the program was taken from its sound, in the webcam's frames."""
-    taken_s = times_taken_s(folder / "program.mp4")
-    return WEBCAM_FPS * np.abs(taken_s - np.arange(len(taken_s)) / 30 / (1 - 80e-6))
+    stamped_s = times_taken_s(folder / "program.mp4")
+    # A picture tells its time in whole milliseconds, which names the frame, and the truth has each frame's exact time.
+    start_s, frame_s = WEBCAM_TRUTH["start_s"], 1 / WEBCAM_FPS / (1 + WEBCAM_TRUTH["drift_ppm"] * 1e-6)
+    taken_s = start_s + np.round((stamped_s - start_s) / frame_s) * frame_s
+    assert np.abs(taken_s - stamped_s).max() < 0.000501
+    return np.abs(taken_s - np.arange(len(taken_s)) / 30 / (1 - 80e-6)) / frame_s
