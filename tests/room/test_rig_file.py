@@ -26,6 +26,7 @@ REFUSALS = [
     (HEAD + "delay_ms = 6000\n" + MIC, ":3: 'delay_ms' must be shorter than 'window_s'"),
     (HEAD + "delay_ms = 20\n" + MIC + "channels = [1, 2]\nseparate = true\n", "needs a 'delay_ms' of"),
     (HEAD + MIC + "[mix]\ncorrect = true\n", "run 'fieldloom calibrate"),
+    (HEAD + MIC.replace('kind = "simulated"', 'file = "a.wav"'), ':5: to play a file, add kind = "file"'),
     (HEAD + MIC.replace("simulated", "file") + 'file = "none.wav"\n', ":6: there is no"),
     (HEAD + MIC.replace("simulated", "file") + 'file = "rig.toml"\n', "rig.toml"),
     (HEAD + MIC.replace("simulated", "stream") + 'url = "file:a"\n', ":6: 'url' must begin with srt://"),

@@ -11,10 +11,9 @@
 #include <utility>
 
 #include "fieldloom/core/log.hpp"
-#include "fieldloom/room/live/course.hpp"
 #include "fieldloom/room/live/desk.hpp"
 #include "fieldloom/room/live/same_name.hpp"
-#include "fieldloom/room/live/window_feed.hpp"
+#include "fieldloom/room/live/source_record.hpp"
 
 namespace fieldloom::room {
 namespace {
@@ -22,22 +21,7 @@ namespace {
 constexpr std::size_t most_waiting_packets = 256;
 constexpr std::size_t most_waiting_reports = 256;
 constexpr std::size_t longest_description = 300;
-constexpr double least_level_db = -120;
 constexpr std::int64_t no_end = std::numeric_limits<std::int64_t>::max();
-
-struct Source {
-    const RigSource* description = nullptr;
-    std::unique_ptr<Lane> lane;
-    std::unique_ptr<VideoInlet> video;
-    bool connected = false;
-    std::string path;
-    Standing standing;
-    std::optional<double> locked_at_s;
-    std::string partner;
-    Course course;
-    PictureCounts pictures;
-    Course picture_course;
-};
 
 /// What the audio thread shows of itself.
 struct Pulse {
@@ -49,48 +33,6 @@ struct Pulse {
 /// A simulation repeats itself, but two real rooms must not read each other's calls.
 std::uint32_t make_call_key(const Rig& rig) {
     return rig.is_self_contained() ? rig.simulation.seed : std::random_device()();
-}
-
-Hold hold_of(audio::Evidence evidence) {
-    using enum Hold;
-    return std::array{waiting, reference, timestamps, sound, calls, coasting}.at(static_cast<std::size_t>(evidence));
-}
-
-SourceStatus status_of(const Source& source, double room_s) {
-    const LaneReport& report = source.standing.report;
-    const bool is_picture_alone = report.sample_rate == 0 && source.pictures.pictures > 0;
-    const audio::ClockFit& fit = is_picture_alone ? source.pictures.fit : report.fit;
-    SourceStatus status{.name = source.description->name,
-                        .kind = source.description->kind,
-                        .connected = source.connected,
-                        .path = source.path,
-                        .sample_rate = report.sample_rate,
-                        .channels = source.lane ? source.lane->channels() : 0,
-                        .level_db = std::max(least_level_db, 20 * std::log10(report.peak + 1e-9)),
-                        .hold = is_picture_alone ? Hold::timestamps : source.standing.hold,
-                        .locked_at_s = source.locked_at_s,
-                        .partner = source.partner,
-                        .confidence = is_picture_alone ? source.pictures.confidence : source.standing.timing.confidence,
-                        .uncertainty_s = fit.uncertainty_s,
-                        .drift_ppm = fit.drift_ppm,
-                        .offset_s = room_s - fit.device_time_s(room_s),
-                        .alignment_s = source.standing.timing.alignment_s,
-                        .latency_s = is_picture_alone ? source.pictures.latency_s : report.latency_s,
-                        .blocks = report.blocks,
-                        .late_blocks = report.late_blocks,
-                        .repeated_blocks = report.repeated_blocks,
-                        .reordered_blocks = report.reordered_blocks,
-                        .dropped_blocks = report.dropped_blocks,
-                        .width = source.pictures.width,
-                        .height = source.pictures.height,
-                        .pictures = source.pictures.pictures,
-                        .late_pictures = source.pictures.late};
-    if (is_picture_alone) {
-        source.picture_course.describe_gaps({.room_s = room_s}, status);
-    } else {
-        source.course.describe_gaps(report.reached, status);
-    }
-    return status;
 }
 
 }  // namespace
@@ -124,7 +66,7 @@ struct Engine::State {
     std::deque<RigSource> guests;
 
     mutable std::mutex shared;  ///< Among all threads but the audio thread. It guards these:
-    std::array<Source, most_sources> sources;
+    std::array<SourceRecord, most_sources> sources;
     std::size_t source_count = 0;
     Pulse shown_pulse;
     bool calling = false;
@@ -176,7 +118,7 @@ SoundInlet* Engine::open_sound(std::string_view name, SourceKind kind, int chann
     const std::scoped_lock lock(state.opening);
     const auto index = channels >= 1 && channels <= most_channels ? state.admit(name, kind) : std::nullopt;
     if (!index || !state.sources[*index].description->may_have_sound()) return nullptr;
-    Source& source = state.sources[*index];
+    SourceRecord& source = state.sources[*index];
     if (!source.lane) {
         if (std::ranges::any_of(source.description->channels, [&](int channel) { return channel >= channels; })) {
             core::log(core::Severity::warning,
@@ -249,7 +191,7 @@ void Engine::keep_time() {
     const Pulse& pulse = state.pulses.read();
     std::unique_lock lock(state.shared);
     for (std::size_t index = 0; index < state.source_count; ++index) {
-        const Source& source = state.sources[index];
+        const SourceRecord& source = state.sources[index];
         if (source.lane && !state.timing.has_lane(index))
             state.timing.add_lane(index, *source.description, *source.lane);
     }
@@ -262,15 +204,10 @@ void Engine::keep_time() {
     state.calling = state.timing.is_calling();
     for (std::size_t index = 0; index < state.source_count; ++index) {
         if (!state.timing.has_lane(index)) continue;
-        Source& source = state.sources[index];
-        LaneLink& link = source.lane->link();
-        const audio::SourceTiming& timing = state.timing.timing(index);
-        source.standing = {hold_of(timing.evidence), timing, link.report.read()};
-        for (Milestone milestone; link.milestones.pop(milestone);) source.course.add(milestone);
+        SourceRecord& source = state.sources[index];
+        source.catch_up(state.timing.timing(index));
         if (const auto partner = state.timing.partner_of(index))
             source.partner = state.sources[*partner].description->name;
-        const bool is_locked = source.standing.hold == Hold::sound || source.standing.hold == Hold::calls;
-        if (is_locked && !source.locked_at_s) source.locked_at_s = timing.fit.room_s;
     }
     std::ranges::move(state.fresh, std::back_inserter(state.heard));
     state.fresh.clear();
@@ -291,7 +228,7 @@ bool Engine::fill(Window& window) {
     const std::deque<HeardBlock> heard = std::exchange(state.heard, {});
     const RoomClock clock = state.shown_pulse.clock;
     std::vector<Seen> seen;
-    for (const Source& source : std::span(state.sources).first(state.source_count)) {
+    for (const SourceRecord& source : std::span(state.sources).first(state.source_count)) {
         seen.push_back({source.description, source.video.get(), source.standing});
     }
     lock.unlock();
@@ -344,8 +281,8 @@ Status Engine::status() const {
                   .mode = state.rig.timing.mode,
                   .calling = state.calling,
                   .call_key = state.call_key};
-    for (const Source& source : std::span(state.sources).first(state.source_count)) {
-        status.sources.push_back(status_of(source, status.room_time_s));
+    for (const SourceRecord& source : std::span(state.sources).first(state.source_count)) {
+        status.sources.push_back(source.status(status.room_time_s));
     }
     return status;
 }

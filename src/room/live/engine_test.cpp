@@ -241,6 +241,9 @@ TEST(Engine, GuestsJoinUnderSafeNamesUntilItIsFull) {
     EXPECT_EQ(engine.status().sources[1].name, "_._x_");
     EXPECT_EQ(engine.status().sources[2].name, "Mix_");
 
+    // The cut to 64 bytes would fall within a letter.
+    EXPECT_EQ(to_source_name("é\xC3" + std::string(60, 'a') + "é"), "é_" + std::string(60, 'a'));
+
     rig.server.guests = false;
     EXPECT_EQ(Engine(rig).open_sound("phone", SourceKind::phone, 1), nullptr);
 }
