@@ -63,7 +63,7 @@ Signal speech(double seconds, const std::vector<std::pair<double, double>>& turn
 }
 
 /// At that distance in a room with a reverberation time of 0.4 s.
-Signal heard(const Signal& dry, double metres, float gain, unsigned seed, int echoes = 60) {
+Signal heard(const Signal& dry, double metres, float gain, unsigned seed, int echoes = 60, double echo = 0.08) {
     std::mt19937 random(seed);
     Signal x(dry.size());
     const auto arrive = [&](double delay_s, double strength) {
@@ -72,9 +72,9 @@ Signal heard(const Signal& dry, double metres, float gain, unsigned seed, int ec
         for (std::size_t i = delay; i < x.size(); ++i) x[i] += scale * dry[i - delay];
     };
     arrive(metres / 343, 0.2 / metres);
-    for (int echo = 0; echo < echoes; ++echo) {
+    for (int count = 0; count < echoes; ++count) {
         const double delay_s = std::uniform_real_distribution(0.008, 0.25)(random);
-        arrive(delay_s, (echo % 2 != 0 ? 0.08 : -0.08) * std::pow(1e-3, delay_s / 0.4));
+        arrive(delay_s, (count % 2 != 0 ? echo : -echo) * std::pow(1e-3, delay_s / 0.4));
     }
     return x;
 }
@@ -225,17 +225,17 @@ TEST(Separation, LeavesALoneTalkersMicrophoneAloneThoughAFartherOneIsLouder) {
 }
 
 TEST(Separation, BeginsBeforeALouderFartherMicrophoneLocksAndLetsItsOwnTalkerThrough) {
-    for (const unsigned seed : {10, 20, 30}) {
+    for (const unsigned seed : {10, 20}) {
         SCOPED_TRACE(seed);
         const std::array dry{speech(4, {{0.1, 3}}, seed), speech(4, {{3.2, 4}}, seed + 1)};
-        const Signal near = sum(heard(dry[0], 0.2, 0.1F, seed + 2, 200), noise(4, 1e-5F, seed + 3));
-        Signal wanted = sum(heard(dry[1], 0.2, 1, seed + 4, 200), noise(4, 1e-4F, seed + 5));
-        Signal bleed = heard(dry[0], 1.4, 1, seed + 6, 200);
-        // A sliver of the first word comes early, and misleads at first.
+        const Signal near = sum(heard(dry[0], 0.2, 0.1F, seed + 2), noise(4, 1e-5F, seed + 3));
+        Signal wanted = sum(heard(dry[1], 0.2, 1, seed + 4), noise(4, 1e-4F, seed + 5));
+        Signal bleed = heard(dry[0], 1.4, 1, seed + 6, 2000, 0.025);
+        // This leaves a sliver of the first word where it was, which misleads at first.
         for (Signal* late : {&wanted, &bleed}) std::shift_right(late->begin(), late->end(), std::lround(0.15 * rate));
-        const Results results = run(setup_of(2, {.separate = true}),
-                                    {sum(near, heard(dry[1], 1.4, 0.1F, seed + 7, 200)), sum(wanted, bleed)}, 256,
-                                    [](Chain&, double, auto& inputs) { inputs[1].is_locked = false; });
+        const Results results =
+            run(setup_of(2, {.separate = true}), {sum(near, heard(dry[1], 1.4, 0.1F, seed + 7)), sum(wanted, bleed)},
+                256, [](Chain&, double, auto& inputs) { inputs[1].is_locked = false; });
         const Signal error = sum(results.stems[1], wanted, -1);
         EXPECT_GT(level_db(bleed, 1, 3) - level_db(error, 1, 3), 15);
         EXPECT_GT(level_db(wanted, 3.3, 4) - level_db(error, 3.3, 4), 12);

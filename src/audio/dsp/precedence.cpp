@@ -12,9 +12,9 @@ constexpr double longest_lag_s = 0.25;
 /// Where the echoes are looked for, on either side of the peak.
 constexpr double first_echo_s = 0.001;
 constexpr double last_echo_s = 0.04;
-/// The peak's power over the echoes' mean. Unrelated sounds give up to about 23.
-constexpr float least_peak = 25;
-/// Between the two sides' energies.
+/// The peak's power over the echoes'. Unrelated sounds give about 10.
+constexpr float least_peak = 17;
+/// Between the two sides' powers.
 constexpr float clear_ratio = 2.5F;
 
 }  // namespace
@@ -62,15 +62,19 @@ std::optional<std::size_t> Precedence::closer_of(std::size_t first, std::size_t 
     fft_.inverse();
 
     const auto samples = [&](double seconds) { return std::lround(seconds * rate_); };
-    const float* middle = &fft_.samples()[ring_size];
-    const float* peak = std::ranges::max_element(middle - samples(longest_lag_s), middle + samples(longest_lag_s), {},
-                                                 [](float value) { return std::abs(value); });
-    const auto energy = [&](double from_s, double to_s) {
-        return std::inner_product(peak + samples(from_s), peak + samples(to_s) + 1, peak + samples(from_s), 0.F);
+    const std::span<float> powers = fft_.samples();
+    for (float& value : powers) value *= value;
+    float* middle = &powers[ring_size];
+    float* peak = std::max_element(middle - samples(longest_lag_s), middle + samples(longest_lag_s));
+    // A second talker, or a jump in time, adds a peak to one side. A quantile takes no notice of that.
+    const auto usual_power = [&](double from_s, double to_s) {
+        float* quantile = peak + samples(std::lerp(from_s, to_s, 0.8));
+        std::nth_element(peak + samples(from_s), quantile, peak + samples(to_s));
+        return *quantile;
     };
-    const float before = energy(-last_echo_s, -first_echo_s);
-    const float after = energy(first_echo_s, last_echo_s);
-    if (*peak * *peak * samples(last_echo_s) < least_peak * std::max(before, after)) return std::nullopt;
+    const float before = usual_power(-last_echo_s, -first_echo_s);
+    const float after = usual_power(first_echo_s, last_echo_s);
+    if (*peak < least_peak * std::max(before, after)) return std::nullopt;
     if (after > clear_ratio * before) return first;
     return before > clear_ratio * after ? std::optional(second) : std::nullopt;
 }

@@ -28,7 +28,8 @@ constexpr float guessed_s = 0.06F;
 /// In decibels times seconds: 20 ms of the greatest advantage, or a second of a slight one.
 constexpr float evidence_to_lead = 0.15F;
 constexpr float look_every_s = 0.04F;
-constexpr int most_looks = 100;
+/// A finding lapses unless it comes again within so many looks.
+constexpr int looks_to_confirm = 50;
 constexpr int looks_to_believe = 3;
 /// The advantage that a microphone is given once Precedence has found it closer.
 constexpr float favour_db = 4;
@@ -94,9 +95,7 @@ bool Talkers::set_locked(std::size_t source, bool is_locked) noexcept {
     if (std::exchange(microphones_[source].is_locked, is_locked) || !is_locked) return false;
     for (std::size_t other = 0; other < microphones_.size(); ++other) {
         for (Pair* both : {&pair(source, other), &pair(other, source)}) {
-            RunningMean& usual = both->advantage_db;
-            usual = {std::min(usual.value, guessed_db),
-                     usual.value > 0 ? std::min(usual.count, guessed_s / hop_s_) : 0};
+            both->advantage_db = as_guess(both->advantage_db);
             both->likeness = {};
         }
     }
@@ -175,19 +174,14 @@ void Talkers::learn_tails(std::size_t first, std::size_t second) {
     }
 }
 
-/// Compares the leader with each of the others in turn, during their first seconds of sound. A later finding
-/// overturns an earlier one.
+/// Compares the leader with each of the others in turn, during their first seconds of sound and while a finding stands.
 void Talkers::look_for_closer() {
     since_look_s_ += hop_s_;
     if (since_look_s_ < look_every_s || !leader_) return;
     auto& [first, second] = looked_at_;
     if (!found_closer_) {
         looked_at_ = {*leader_, (second + 1) % microphones_.size()};
-        const Microphone& a = microphones_[first];
-        const Microphone& b = microphones_[second];
-        if (first == second || !a.present || !b.present || !(a.sounding || b.sounding)) return;
-        if (pair(first, second).looks == most_looks || (is_closer(first, second) && is_closer(second, first))) return;
-        ++pair(first, second).looks;
+        if (!spend_look(first, second)) return;
     }
     since_look_s_ = 0;
     const auto closer = precedence_.closer_of(first, second);
@@ -198,13 +192,34 @@ void Talkers::look_for_closer() {
     found_closer_.reset();
 }
 
+bool Talkers::spend_look(std::size_t leader, std::size_t other) {
+    const Microphone& a = microphones_[leader];
+    const Microphone& b = microphones_[other];
+    if (leader == other || !a.present || !b.present || !(a.sounding || b.sounding)) return false;
+    Pair& both = pair(leader, other);
+    if (both.looks_left == 0 || (is_closer(leader, other) && is_closer(other, leader))) return false;
+    if (--both.looks_left == 0 && std::exchange(both.louder_db, std::nullopt))
+        both.advantage_db = as_guess(both.advantage_db);
+    return true;
+}
+
+RunningMean Talkers::as_guess(const RunningMean& advantage_db) const {
+    return {std::min(advantage_db.value, guessed_db),
+            advantage_db.value > 0 ? std::min(advantage_db.count, guessed_s / hop_s_) : 0};
+}
+
 void Talkers::favour(std::size_t source, std::size_t other) {
     Pair& ours = pair(source, other);
     Pair& theirs = pair(other, source);
-    if (ours.louder_db) return;
+    ours.looks_left = looks_to_confirm;
+    const bool is_news = !ours.louder_db;
+    if (is_news) ours.louder_db.emplace().fill(-silence_db);
+    for (std::size_t band = 0; band < band_count; ++band) {
+        float& louder_db = (*ours.louder_db)[band];
+        louder_db = std::min(louder_db, microphones_[source].top_db[band] - microphones_[other].top_db[band]);
+    }
+    if (!is_news) return;
     theirs.louder_db.reset();
-    std::ranges::transform(microphones_[source].top_db, microphones_[other].top_db, ours.louder_db.emplace().begin(),
-                           std::minus{});
     ours.advantage_db = {std::max(ours.advantage_db.value, guessed_db),
                          std::max(ours.advantage_db.count, guessed_s / hop_s_)};
     theirs.advantage_db = {};

@@ -81,8 +81,9 @@ private:
         Likeness likeness;
         bool shares_sound = true;  ///< Not so for a remote guest, who is nobody's rival.
         bool is_dry = false;       ///< They hear next to no echo.
-        int looks = 0;             ///< By Precedence, while the one led.
-        /// Precedence found the one closer, when it was this much louder, and the other has shown no talker since.
+        int looks_left = 100;      ///< By Precedence, while the one leads.
+        /// Precedence found the one closer, when it was at least this much louder, and the other has shown no talker
+        /// since.
         std::optional<Bands<float>> louder_db;
     };
 
@@ -98,6 +99,8 @@ private:
     void learn_likeness(std::size_t first, std::size_t second);
     void learn_tails(std::size_t first, std::size_t second);
     void look_for_closer();
+    bool spend_look(std::size_t leader, std::size_t other);
+    RunningMean as_guess(const RunningMean& advantage_db) const;
     void favour(std::size_t source, std::size_t other);
     float unaligned_advantage_db(std::size_t source, std::size_t other, std::size_t band);
     float advantage_db(std::size_t source, std::size_t other, std::size_t band, float difference_db);
