@@ -31,7 +31,8 @@ std::unique_ptr<Link> open_link(const RunOptions& options, const std::string& na
 render::ViewSetup view_setup(const RunOptions& options) {
     render::ViewSetup setup{.width = static_cast<std::uint32_t>(options.width),
                             .height = static_cast<std::uint32_t>(options.height),
-                            .layout = render::PictureLayout::bgra};
+                            .layout = render::PictureLayout::bgra,
+                            .is_pickable = !options.headless};
     if (!options.headless) setup.filter.bits |= static_cast<std::uint8_t>(evidence::Purpose::debug);
     return setup;
 }
@@ -74,6 +75,7 @@ Session::Session(const RunOptions& options, const std::string& name, core::Chann
         // The program has none of the window's overlay, and keeps its size.
         render::ViewSetup program = view_.setup();
         program.filter = {};
+        program.is_pickable = false;
         broadcast_.emplace(*options.bus, loop_, window_ ? loop_.add_view(program, {}) : view_, options.receipt);
     }
     if (window_) {

@@ -112,7 +112,8 @@ void Onsets::weigh(Channel& channel) {
     }
     const float floor = leakage * loudest + 1e-20F;
     const std::size_t bins = bins_;
-#pragma GCC ivdep
+    // A whole complex number in either loop would keep it from vectorising.
+#pragma omp simd
     for (std::size_t bin = 0; bin < bins; ++bin) {
         const float power = power_of(spectrum[bin]) + 1e-20F;
         const float smoothed = channel.smoothed[bin] += pull * (power - channel.smoothed[bin]);
@@ -124,12 +125,13 @@ void Onsets::weigh(Channel& channel) {
         channel.echo[bin] = -lesser(-echo * fade, -channel.power[bin]);
         channel.power[bin] = power;
     }
-#pragma GCC ivdep
+#pragma omp simd
     for (std::size_t bin = 0; bin < bins; ++bin) {
         const float whitening = static_cast<float>(channel.power[bin] > 2 * floor) / std::sqrt(channel.power[bin]);
-        const Complex turned = times_conjugate(spectrum[bin], channel.advance[bin]);
-        const float real = turned.real() * whitening;
-        const float imaginary = turned.imag() * whitening;
+        const Complex& heard = spectrum[bin];
+        const Complex& turn = channel.advance[bin];
+        const float real = (heard.real() * turn.real() + heard.imag() * turn.imag()) * whitening;
+        const float imaginary = (heard.imag() * turn.real() - heard.real() * turn.imag()) * whitening;
         channel.plain[bin].real(real);
         channel.plain[bin].imag(imaginary);
         channel.phases[bin].real(real * channel.magnitudes[bin]);
