@@ -55,13 +55,24 @@ constexpr int phases = 1 << HWY_NAMESPACE::phase_bits;
 
 HWY_EXPORT(convolve);
 
+/// By its power series, which is many times quicker than std::cyl_bessel_i.
+double bessel_i0(double x) {
+    double sum = 1;
+    double term = 1;
+    for (int k = 1; term > 1e-12 * sum; ++k) {
+        term *= x * x / (4 * k * k);
+        sum += term;
+    }
+    return sum;
+}
+
 double kaiser_sinc(double offset, double cutoff, int taps) {
     constexpr double beta = 9;
-    static const double window_peak = std::cyl_bessel_i(0, beta);
+    static const double window_peak = bessel_i0(beta);
     const double inside = std::max(0.0, 1 - std::pow(2 * offset / taps, 2));
     const double angle = std::numbers::pi * offset * cutoff;
     const double sinc = angle == 0 ? 1 : std::sin(angle) / angle;
-    return cutoff * sinc * std::cyl_bessel_i(0, beta * std::sqrt(inside)) / window_peak;
+    return cutoff * sinc * bessel_i0(beta * std::sqrt(inside)) / window_peak;
 }
 
 std::uint64_t to_fixed(double samples) {

@@ -55,7 +55,7 @@ void SpectrumAnalyser::add_power(std::span<const float> samples, std::span<float
     const std::span<const Complex> bins = fft_.bins();
     std::ranges::fill(windowed.subspan(window_.size()), 0.0F);
     for (std::size_t transform = 0; transform < transforms_; ++transform) {
-        std::ranges::transform(window_, samples.subspan(transform * hop_), windowed.begin(), std::multiplies{});
+        apply_window(samples.subspan(transform * hop_, window_.size()), window_, windowed.first(window_.size()));
         fft_.forward();
         for (std::size_t bin = 0; bin < bins.size(); ++bin) bin_power_[bin] += std::norm(bins[bin]);
     }

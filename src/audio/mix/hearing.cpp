@@ -136,7 +136,7 @@ void Listener::measure(std::span<const float> samples) {
     Sound sound;
     Bands<float> bands{};
     if (std::ranges::any_of(samples, [](float x) { return x != 0; })) {
-        std::ranges::transform(samples, window_, spectrum_.samples().begin(), std::multiplies{});
+        apply_window(samples, window_, spectrum_.samples().first(samples.size()));
         spectrum_.forward();
         const auto bins = spectrum_.bins();
         // A Hann window's mean is 1/2 and its mean square 3/8; half the power is at negative frequencies.

@@ -57,7 +57,7 @@ private:
     void transform(RealFft& fft, std::size_t source, int tick) {
         const auto samples = fft.samples();
         read_(source, static_cast<std::int64_t>(tick) * samples_per_tick(rate_) - rate_ / 10, samples);
-        std::ranges::transform(samples, hann_window(samples.size()), samples.begin(), std::multiplies{});
+        apply_window(samples, hann_window(samples.size()), samples);
         fft.forward();
     }
 
