@@ -13,10 +13,12 @@ constexpr int most_cut_db = 30;
 constexpr int level_count = most_boost_db + most_cut_db + 1;
 /// In squared decibels times seconds. A step there and back pays for 3 s that are 6 dB off.
 constexpr float step_cost = 55;
+/// Nobody hears a step made while another talks. There and back, it pays for 5 s that are 1.5 dB off.
+constexpr float step_cost_between_turns = 6;
 /// A phrase counts as no quieter than this, so that the faint end of a sentence is never worth a step.
 constexpr float quietest_error_db = -7;
 
-/// The Viterbi path over whole decibels above `lowest_db`: the least squared error plus `step_cost` for each step.
+/// The Viterbi path over whole decibels above `lowest_db`: the least squared error plus a cost for each step.
 std::vector<int> fit_steps(std::span<const Phrase> phrases, float lowest_db) {
     struct Choice {
         int best_before;
@@ -27,7 +29,7 @@ std::vector<int> fit_steps(std::span<const Phrase> phrases, float lowest_db) {
     const auto cheapest = [&] { return static_cast<int>(std::ranges::min_element(cost) - cost.begin()); };
     for (const Phrase& phrase : phrases) {
         Choice& choice = choices.emplace_back(Choice{cheapest()});
-        const double after_step = cost[choice.best_before] + step_cost;
+        const double after_step = cost[choice.best_before] + (phrase.opens_turn ? step_cost_between_turns : step_cost);
         for (int level = 0; level < level_count; ++level) {
             const float error_db = std::max(quietest_error_db, phrase.loudness_db - (lowest_db + level));
             choice.stepped[level] = after_step < cost[level];

@@ -253,6 +253,14 @@ TEST(Leveller, StepsForAnotherTalkerButNotForOneLoudPhrase) {
     EXPECT_NEAR(steady[4], -40, 0.5);
 }
 
+TEST(Leveller, EvensOutTurnsButNotTheSameChangeWithinOne) {
+    std::vector<Phrase> phrases{{-30, 2}, {-30, 2.5F}, {-33, 2}, {-33, 2.5F}};
+    EXPECT_EQ(steady_loudness_db(phrases).front(), steady_loudness_db(phrases).back());
+    phrases[2].opens_turn = true;
+    EXPECT_NEAR(steady_loudness_db(phrases).front(), -30, 0.01);
+    EXPECT_NEAR(steady_loudness_db(phrases).back(), -33, 0.01);
+}
+
 TEST(Leveller, DoesNotRaiseTheFaintEndOfASentence) {
     const std::vector<float> steady = steady_loudness_db(std::vector<Phrase>{{-30, 2}, {-52, 0.8F}, {-30, 2}});
     EXPECT_EQ(steady[1], steady[0]);

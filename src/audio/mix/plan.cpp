@@ -17,6 +17,8 @@ constexpr int lead_ticks = 5;
 constexpr int shortest_closing_ticks = 45;
 /// A scene is judged with this much of the sound around it, so that a stand-in for a moment has the right level.
 constexpr int context_ticks = 75;
+/// A talker who was silent for this long begins a new turn.
+constexpr int turn_gap_ticks = 3 * ticks_per_second;
 
 /// A time in which the cast stays the same.
 struct Scene {
@@ -33,6 +35,7 @@ struct Opening {
 struct Script {
     std::vector<int> starts;
     std::vector<Phrase> phrases;
+    int end = 0;  ///< Of the last phrase.
 };
 
 bool hears_anything(const MixSource& source) {
@@ -158,8 +161,10 @@ private:
             const Ticks held = phrase.widened(phrase.first == activity.ticks.first ? lead_ticks : 0, 0).within(scene);
             if (held.size() <= 0 || (!script.starts.empty() && held.first <= script.starts.back())) continue;
             script.starts.push_back(held.first);
-            script.phrases.push_back(
-                {mean_loudness_db(hearing, phrase, false), weight * phrase.size() / ticks_per_second});
+            script.phrases.push_back({mean_loudness_db(hearing, phrase, false),
+                                      weight * phrase.size() / ticks_per_second,
+                                      phrase.first > script.end + turn_gap_ticks});
+            script.end = phrase.end;
         }
     }
 
