@@ -265,7 +265,8 @@ void drop_nameless(std::vector<CsvColumn>& columns, std::size_t filled_width) {
 }  // namespace
 
 CsvTable read_csv(const fs::path& path) {
-    if (core::size_of_input(path) > most_file_bytes) refuse(path, "it is over 1 GiB; save it as .npy");
+    if (core::size_of_input(path) > most_file_bytes)
+        refuse(path, "it is over 1 GiB; split it, or save a scene's data as .npy");
     return parse_csv(core::read_file(path).value_or(std::string(1, '\0')), path);
 }
 

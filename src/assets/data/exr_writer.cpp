@@ -8,23 +8,19 @@
 #include <ImfStdIO.h>
 #include <ImfStringAttribute.h>
 #include <ImfThreading.h>
-#include <fmt/core.h>
 
 #include <Iex.h>
 
-#include <cstring>
 #include <fstream>
 
 #include "fieldloom/core/error.hpp"
+#include "fieldloom/core/files.hpp"
 #include "fieldloom/core/output_file.hpp"
 
 namespace fieldloom::assets {
 
 void write_exr(const std::filesystem::path& destination, std::uint32_t width, std::uint32_t height,
                std::span<const ExrChannel> channels, int threads, const std::string& comment) {
-    const auto fail = [&](const char* why) {
-        throw core::Failure(fmt::format("cannot write {}: {}", destination.string(), why));
-    };
     Imf::Header header(static_cast<int>(width), static_cast<int>(height));
     header.insert("format", Imf::IntAttribute(1));
     if (!comment.empty()) header.insert("comments", Imf::StringAttribute(comment));
@@ -47,10 +43,11 @@ void write_exr(const std::filesystem::path& destination, std::uint32_t width, st
         writer.setFrameBuffer(slices);
         writer.writePixels(static_cast<int>(height));
     } catch (const Iex::BaseExc& problem) {
-        fail(problem.what());
+        if (!stream) core::fail_to_write(destination);
+        throw core::Failure(problem.what());
     }
     stream.close();
-    if (!stream) fail(std::strerror(errno));
+    if (!stream) core::fail_to_write(destination);
     file.commit();
 }
 
