@@ -266,6 +266,19 @@ def test_talkers_in_a_dead_room_are_no_dropouts(fieldloom, tmp_path):
     assert np.abs(b.errors_s()).max() < 151 / RATE
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("lost_at_s", [20, 28, 36])
+def test_a_loss_as_long_as_the_delay_between_talkers_in_a_dead_room(fieldloom, tmp_path, lost_at_s):
+    scene = Scene(SEED, 46)
+    firsts_turn = np.arange(46 * RATE) // (8 * RATE) % 2 == 0
+    first, second = scene.dry[0] * firsts_turn, scene.dry[0] * ~firsts_turn
+    near = record(scene.colour(first + 0.3 * np.roll(second, 240)), 0, 45)
+    far = record(scene.colour(0.3 * np.roll(first, 240) + second), 2, 42, 50).without(lost_at_s - 2, 0.01)
+    a, b = synchronise(fieldloom, tmp_path, near, far)
+    assert (len(a.segments), len(b.segments)) == (1, 2)
+    assert np.ptp(b.errors_s(LONGEST_PAUSE_S)) < TENTH_OF_A_SAMPLE_S
+
+
 @pytest.mark.parametrize("kind", ["noise", "clicks", "notes"])
 def test_sounds_that_are_not_speech(fieldloom, tmp_path, kind):
     scene = Scene(SEED, 36)
@@ -317,3 +330,16 @@ def test_a_short_clip_cannot_tie_two_scenes_together(fieldloom, tmp_path):
     first, second = record(scene.hear(scene.near), 0, 38), record(far, 42, 30, 30)
     clip = record(scene.hear(scene.place(1)), 55, 3.4, -20)
     assert synchronise(fieldloom, tmp_path, first, second, clip, expect=3)[1].track["status"] == "unmatched"
+
+
+@pytest.mark.slow
+def test_drift_under_as_much_noise_as_sound(fieldloom, tmp_path):
+    scene = Scene(7, 26)
+    heard = [scene.hear(scene.place(metres), snr_db=60) for metres in (1.5, 2.2)]
+    drifts_ppm = []
+    for _ in range(12):
+        near, far = (scene.colour(sound, snr_db=0) for sound in heard)
+        drifts_ppm.append(
+            synchronise(fieldloom, tmp_path, record(near, 0, 25), record(far, 2, 22))[1].track["drift_ppm"]
+        )
+    assert make_takes.rms(np.array(drifts_ppm)) < 0.034  # Without weights for the noise it is 0.038.

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
-#include <numbers>
 #include <numeric>
 #include <vector>
 
@@ -16,8 +15,17 @@ namespace {
 constexpr float chance_variance = 1.0F / band_size;
 constexpr float least_coherence = 0.02F;
 
-float radians_per_sample(std::size_t band) {
-    return static_cast<float>(2 * std::numbers::pi * ((band + 0.5) * band_size - 0.5) / frame_size);
+/// The balance between the devices is read in every so many bands.
+constexpr std::size_t balance_stride = 4;
+
+float balance_db(const CrossFrame& frame, std::size_t band) {
+    return 10 * std::log10(frame.level_ratio[band]);
+}
+
+/// A band that is not coherent shows the balance of the two devices' noise, and not the talker's.
+float balance_worth(float coherence) {
+    const float excess = std::max(0.01F, coherence - 0.6F);
+    return excess * excess;
 }
 
 RealFft& frame_fft() {
@@ -66,7 +74,9 @@ AcousticPath::AcousticPath(bool inverted) {
 AcousticPath::AcousticPath(const CrossFrame& frame) : AcousticPath(false) {
     sum_ = frame.phase;
     assumed_direct_ = 0;
-    usual_level_db_ = level_db(frame);
+    for (std::size_t band = 0; band < band_count; band += balance_stride)
+        usual_balance_db_[band] = balance_db(frame, band);
+    balance_weight_.fill(balance_worth(0));
     frames_ = 1;
     update_norm();
 }
@@ -82,14 +92,15 @@ Bands AcousticPath::band_scale() const {
     return scale;
 }
 
-float AcousticPath::level_db(const CrossFrame& frame) const {
+float AcousticPath::imbalance_db(const CrossFrame& frame, const Bands& coherence) const {
     float sum = 0;
-    float weight = 0;
-    for (std::size_t band = 4; band < band_count; band += 8) {
-        sum += usual_coherence_[band] * std::log10(frame.level_ratio[band]);
-        weight += usual_coherence_[band];
+    float weight = 1e-6F;
+    for (std::size_t band = 0; band < band_count; band += balance_stride) {
+        const float worth = std::min(balance_weight_[band], balance_worth(coherence[band]));
+        sum += worth * (balance_db(frame, band) - usual_balance_db_[band]);
+        weight += worth;
     }
-    return 10 * sum / weight;
+    return std::abs(sum / weight);
 }
 
 // Within the sway reach a band's bins turn almost together, so its sum can stand for them all.
@@ -150,6 +161,7 @@ PathMatch AcousticPath::measure(const CrossFrame& frame, double delay, CrossSpec
     match.coherence /= std::reduce(usual_coherence_.begin(), usual_coherence_.end());
     if (stiffness <= 0) return {};
     match.delay = delay - std::clamp(pull / stiffness, -1.0, 1.0);
+    match.imbalance_db = imbalance_db(frame, match.band_coherence);
     match.sigma = std::sqrt(noise) / stiffness;
     return match;
 }
@@ -170,7 +182,7 @@ bool AcousticPath::is_kept_by(const CrossFrame& frame, const CrossSpectrum& alig
     }
     // A wire or a dead room has no echoes to ask; there a talker who moved would at least change the balance.
     const float echo_share = energy() / whole;
-    if (echo_share < 0.15F && match.coherence > 0.5F) return imbalance_db(frame) < 1.5F;
+    if (echo_share < 0.15F && match.coherence > 0.5F) return match.imbalance_db < 1.5F;
 
     RealFft& fft = frame_fft();
     fft.forward();
@@ -212,7 +224,12 @@ void AcousticPath::learn(const CrossFrame& aligned, const PathMatch& match) {
     update_norm();
     ++frames_;
     const float share = 1.0F / static_cast<float>(std::min(frames_, memory_frames / 4));
-    usual_level_db_ += share * (level_db(aligned) - usual_level_db_);
+    for (std::size_t band = 0; band < band_count; band += balance_stride) {
+        const float worth = balance_worth(match.band_coherence[band]);
+        balance_weight_[band] = balance_weight_[band] * (1 - 4.0F / memory_frames) + worth;
+        usual_balance_db_[band] +=
+            worth / balance_weight_[band] * (balance_db(aligned, band) - usual_balance_db_[band]);
+    }
     for (std::size_t band = 0; band < band_count; ++band) {
         const float change = std::min(share, 0.3F) * (match.band_coherence[band] - usual_coherence_[band]);
         usual_coherence_[band] = std::max(least_coherence, usual_coherence_[band] + change);

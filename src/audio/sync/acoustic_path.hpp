@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cmath>
 #include <span>
 
 #include "fieldloom/audio/sync/cross_spectrum.hpp"
@@ -14,6 +13,7 @@ struct PathMatch {
     float significance = 0;  ///< Standard deviations above chance.
     float coherence = 0;     ///< From 0 to 1, over the bands where the path is usually heard.
     float information = 0;   ///< What A tells of B in this frame, in nats; comparable between paths.
+    float imbalance_db = 0;  ///< How far the balance between the devices is from the path's usual one.
     Bands band_coherence{};
     Bands weight{};  ///< What each band of the frame is worth as evidence.
 
@@ -54,9 +54,6 @@ public:
     /// still overlap, and yield a steady fingerprint that hides a wrong lag.
     bool is_centred() const;
 
-    /// How far the balance between the devices is from this path's usual one.
-    float imbalance_db(const CrossFrame& frame) const { return std::abs(level_db(frame) - usual_level_db_); }
-
     /// Whether two aligned frames differ from the fingerprint in the same way, as when the talker has shifted.
     /// Near 0 for a still talker, and up to 1.
     float restlessness(const CrossSpectrum& earlier, const CrossSpectrum& later) const;
@@ -73,14 +70,15 @@ public:
     Bands band_scale() const;
 
 private:
-    float level_db(const CrossFrame& frame) const;
+    float imbalance_db(const CrossFrame& frame, const Bands& coherence) const;
     void update_norm();
 
     CrossSpectrum sum_;
     Bands norm_{};
     Bands usual_coherence_{};
+    Bands usual_balance_db_{};
+    Bands balance_weight_{};    ///< How much evidence lies behind each of those.
     float assumed_direct_ = 0;  ///< The part of the sum that was assumed at the start, and never heard.
-    float usual_level_db_ = 0;
     int frames_ = 0;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <numbers>
 #include <span>
 
 #include "fieldloom/audio/fft.hpp"
@@ -18,6 +19,11 @@ inline constexpr double hop_s = frame_s / 2;
 inline constexpr std::size_t band_size = 32;
 inline constexpr std::size_t band_count = 208;
 inline constexpr std::size_t bin_count = band_size * band_count;
+
+/// At the middle of a band.
+constexpr float radians_per_sample(std::size_t band) {
+    return static_cast<float>(2 * std::numbers::pi * ((band + 0.5) * band_size - 0.5) / frame_size);
+}
 
 using Bands = std::array<float, band_count>;
 using Bins = std::array<float, bin_count>;

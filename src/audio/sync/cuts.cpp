@@ -10,8 +10,6 @@ namespace {
 
 constexpr double least_call_jump_s = 0.02;
 constexpr double widest_call_range_s = 0.6;
-/// Delays that go to and fro within this are talkers in a room without echoes.
-constexpr double widest_path_range_s = 0.025;
 
 /// A step as one of its two devices saw it, in that device's time.
 struct Side {
@@ -35,6 +33,9 @@ struct OpenStep {
 struct Swing {
     double range_s = 0;
     double travel_s = 0;
+
+    /// In a room without echoes, talkers who take turns look like jumps to and fro.
+    bool is_talkers() const { return range_s < longest_path_change_s && travel_s > 1.9 * range_s; }
 };
 
 Swing swing_of(const std::vector<OpenStep>& steps) {
@@ -104,8 +105,7 @@ public:
                 continue;
             }
             firmly_held[links_[i].a] = firmly_held[links_[i].b] = true;
-            const Swing swing = swing_of(steps);
-            const bool talkers = swing.range_s < widest_path_range_s && swing.travel_s > 1.9 * swing.range_s;
+            const bool talkers = swing_of(steps).is_talkers();
             for (const OpenStep& step : steps) {
                 if (talkers) {
                     blame_.free_steps[i][step.index] = true;
@@ -189,7 +189,7 @@ private:
         const Swing swing = swing_of(steps);
         const bool call_sized = !steps.empty() && are_call_sized(steps);
         if (call_sized && steps.size() >= 6 && swing.travel_s > 3 * swing.range_s) return true;
-        if (!steps.empty() && swing.range_s < widest_path_range_s && swing.travel_s > 1.9 * swing.range_s) return false;
+        if (swing.is_talkers()) return false;
         const auto unlikely_loss = [&](const OpenStep& step) {
             const bool thinner = narrowband(step.gainer().input) && !narrowband(step.loser().input);
             const bool over_a_call = call_sized && (thinner || link.study.steps[step.index].replayed);
@@ -199,7 +199,7 @@ private:
         return 5 * unlikely > std::ssize(steps);
     }
 
-    int frames_with_sound(const Link& link, bool of_a) const {
+    int steps_with_sound(const Link& link, bool of_a) const {
         const auto own_s = [&](const Delay& delay) { return of_a ? delay.a_s : delay.b_s(); };
         const auto& sounding = track(of_a ? link.a : link.b).outline().sounding;
         const auto step_of = [&](const Delay& delay) {
@@ -217,7 +217,7 @@ private:
         const auto suspicion = [&](std::size_t input) {
             const auto involves = [&](std::size_t i) { return links_[i].a == input || links_[i].b == input; };
             return std::tuple{bool{blame_.relayed[input]}, narrowband(input), std::ranges::count_if(elastic, involves),
-                              frames_with_sound(link, input == link.a)};
+                              steps_with_sound(link, input == link.a)};
         };
         const std::size_t call = suspicion(link.a) > suspicion(link.b) ? link.a : link.b;
         const std::vector<OpenStep> steps = open_steps(index);

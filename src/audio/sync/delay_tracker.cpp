@@ -11,10 +11,22 @@ constexpr std::size_t most_paths = 16;
 constexpr int most_paths_per_seat = 3;
 constexpr int settled_frames = 8;
 constexpr double absence_s = 3;
-/// No change of seat moves a delay further: it is 8.5 m of air.
-constexpr double longest_path_change_s = 0.025;
 /// A wide search tries thousands of delays, so chance reaches higher than it does nearby.
 constexpr float significant_anywhere = 6.5F;
+
+/// Without echoes, a loss as long as the delay between two talkers lays one's sound on the other's path, where it
+/// matches as clearly as on its own. Only the balance between the devices gives it away.
+bool is_on_the_wrong_path(const PathMatch& unmoved, float best_imbalance_db = 0) {
+    return unmoved.coherence > 0.5F && unmoved.imbalance_db > best_imbalance_db + 10;
+}
+
+bool unmasks(const PathMatch& moved, const PathMatch& unmoved) {
+    return moved.coherence > 0.5F && is_on_the_wrong_path(unmoved, moved.imbalance_db);
+}
+
+bool beats(const PathMatch& moved, const PathMatch& unmoved) {
+    return moved.significance > std::max(significant_anywhere, 1.5F * unmoved.significance) || unmasks(moved, unmoved);
+}
 
 }  // namespace
 
@@ -95,7 +107,8 @@ std::optional<Delay> DelayTracker::step(double a_s) {
     BestPath best = hear(a_s);
     if (confirm_jump(a_s, best.match)) {
         best = hear(a_s);
-    } else if (!best.match.found() || best.match.coherence < 0.5F * usual_coherence_) {
+    } else if (!best.match.found() || best.match.coherence < 0.5F * usual_coherence_ ||
+               is_on_the_wrong_path(best.match)) {
         look_for_jump(a_s, best.match);
     }
 
@@ -169,10 +182,9 @@ DelayTracker::Jump DelayTracker::find_jump(const Lock& lock, double tried_s, con
         const PathMatch match = path->measure(frame, path->search(frame, frame_size / 4), *trial_);
         const double by_s = tried_s + match.delay / analysis_rate;
         // Without echoes every talker's path fits equally, and only the balance tells whose sound it is.
-        const float score = match.significance / (1 + path->imbalance_db(frame) / 20);
-        const bool stands_out = match.significance > std::max(significant_anywhere, 1.5F * unmoved.significance);
-        if (!stands_out || score <= best_score || std::abs(by_s) < least_s) continue;
-        if (std::abs(by_s) > longest_path_change_s || std::abs(by_s) < doubt_s ||
+        const float score = match.significance / (1 + match.imbalance_db / 20);
+        if (!beats(match, unmoved) || score <= best_score || std::abs(by_s) < least_s) continue;
+        if (std::abs(by_s) > longest_path_change_s || std::abs(by_s) < doubt_s || unmasks(match, unmoved) ||
             path->is_kept_by(frame, *trial_, match)) {
             best = {by_s, match.significance, id};
             best_score = score;
@@ -217,7 +229,7 @@ bool DelayTracker::confirm_jump(double a_s, const PathMatch& unmoved) {
     const Lock lock = filter_.predict(a_s);
     const CrossFrame& frame = comparer_.compare({a_s, lock.lag_s + by_s, lock.rate});
     const PathMatch moved = match_paths(live_paths_, frame, *trial_).match;
-    if (moved.significance < std::max(significant_anywhere, 1.5F * unmoved.significance)) return false;
+    if (!beats(moved, unmoved)) return false;
     if (is_repetition(lock, {by_s, moved.significance})) return false;
 
     // A device that keeps losing samples may lose some just as a new talker begins, and that talker's path is then

@@ -9,6 +9,9 @@
 
 namespace fieldloom::audio {
 
+/// No change of seat or talker moves a delay further: it is 8.5 m of air.
+inline constexpr double longest_path_change_s = 0.025;
+
 /// One measured delay between two devices. It is the clock's lag, plus a constant for its path, plus a step for
 /// its epoch, plus whatever the talker swayed; only a fit can part them.
 struct Delay {

@@ -202,6 +202,40 @@ void Transfer::add(const Transfer& other) {
     accumulate(b_power, 1, ones, other.b_power);
 }
 
+Transfer Transfer::on_clock_of_b(double rate) const {
+    const auto stretched = [rate](const Bins& bins) {
+        Bins out;
+        for (std::size_t i = 0; i < bin_count; ++i) {
+            const double at = std::min(static_cast<double>(i) * (1 + rate), bin_count - 2.0);
+            const auto below = static_cast<std::size_t>(at);
+            out[i] = std::lerp(bins[below], bins[below + 1], static_cast<float>(at - std::floor(at)));
+        }
+        return out;
+    };
+    return {{stretched(phase.re), stretched(phase.im)}, stretched(a_power), stretched(b_power)};
+}
+
+Transfer Transfer::reversed() const {
+    Transfer back{phase, b_power, a_power};
+    for (float& im : back.phase.im) im = -im;
+    return back;
+}
+
+Transfer Transfer::followed_by(const Transfer& next) const {
+    Transfer both;
+    for (std::size_t i = 0; i < bin_count; ++i) {
+        // A phase's length is its precision, and this product's is what adding their variances gives.
+        const std::complex<double> first(phase.re[i], phase.im[i]);
+        const std::complex<double> second(next.phase.re[i], next.phase.im[i]);
+        const Complex product(first * second / (std::abs(first) + std::abs(second) + 1e-30));
+        both.phase.re[i] = product.real();
+        both.phase.im[i] = product.imag();
+        both.a_power[i] = a_power[i] / (b_power[i] + 1e-12F);
+        both.b_power[i] = next.b_power[i] / (next.a_power[i] + 1e-12F);
+    }
+    return both;
+}
+
 DirectSound find_direct_sound(const Transfer& transfer, std::optional<double> leading_edge_s) {
     constexpr double usual_echo_variance = 0.5;
     if (const auto delay_s = pure_delay_s(transfer)) return {*delay_s, least_sigma_s};

@@ -14,6 +14,13 @@ struct Transfer {
 
     void add(const CrossSpectrum& aligned, const CrossFrame& frame, const Bands& frame_weight);
     void add(const Transfer& other);
+
+    /// The same with B's frequencies in place of A's, when B's clock runs fast by `rate`.
+    Transfer on_clock_of_b(double rate) const;
+    /// From B to A.
+    Transfer reversed() const;
+    /// From A to a third device, given the way to it from B on the same clock. What B alone heard of the room cancels.
+    Transfer followed_by(const Transfer& next) const;
 };
 
 struct DirectSound {

@@ -90,7 +90,8 @@ void add_ties(std::size_t index, const Link& link, const Blame& blame, std::vect
 
 struct DirectOffset {
     Difference difference;
-    bool one_talker = true;
+    std::size_t talkers = 0;
+    bool one_place = true;  ///< All of its talkers give one offset.
 };
 
 /// How much later A must lie than B for a link's direct sound to coincide. With several talkers it is their mean,
@@ -126,11 +127,14 @@ DirectOffset direct_offset(std::size_t index, const Link& link, std::span<const 
         spread += talker.weight / weight * std::pow(talker.offset_s - mean_s, 2);
     }
     constexpr double one_place_s = 20e-6;
-    return {{link.a, link.b, mean_s, std::sqrt(doubt + spread / 100)}, spread < doubt + one_place_s * one_place_s};
+    return {{link.a, link.b, mean_s, std::sqrt(doubt + spread / 100)},
+            talkers.size(),
+            spread < doubt + one_place_s * one_place_s};
 }
 
 /// For each input, the link on its shortest way to the reference that avoids calls.
-std::vector<std::size_t> links_toward(std::size_t reference, std::span<const Link> links, const Blame& blame) {
+std::map<std::size_t, std::size_t> links_toward(std::size_t reference, std::span<const Link> links,
+                                                const Blame& blame) {
     std::vector<double> cost(blame.cuts.size(), std::numeric_limits<double>::infinity());
     std::map<std::size_t, std::size_t> way;
     cost[reference] = 0;
@@ -147,10 +151,60 @@ std::vector<std::size_t> links_toward(std::size_t reference, std::span<const Lin
             }
         }
     }
-    std::vector<std::size_t> chosen;
-    chosen.reserve(way.size());
-    for (const auto& [input, link] : way) chosen.push_back(link);
-    return chosen;
+    return way;
+}
+
+/// A link's main path, taken from one of its ends to the other, on the clock of the first.
+struct Leg {
+    std::size_t to = 0;
+    Transfer transfer;
+    double constant_s = 0;  ///< The offsets' difference, but for the direct sound's delay in `transfer`.
+};
+
+Leg leg_from(std::size_t from, const Link& link, const Difference& difference) {
+    const PairStudy& study = link.study;
+    const double constant_s = difference.value_s - study.direct[study.fit.main_path].delay_s;
+    if (from == link.a) return {link.b, *study.main_transfer, constant_s};
+    const double rate = study.fit.lock_at(study.delays[study.delays.size() / 2].a_s, 0).rate;
+    return {link.a, study.main_transfer->on_clock_of_b(rate).reversed(), -constant_s};
+}
+
+/// Two distant microphones hardly hear the direct sound in common. If one of them also overlaps a near one, the two
+/// links together give the other's transfer from that near one, in which it stands out.
+std::vector<Difference> across_two_links(std::span<const Link> links, const std::map<std::size_t, std::size_t>& way,
+                                         const std::map<std::size_t, DirectOffset>& direct) {
+    constexpr double clear_peak_sigma_s = 3e-6;
+    const auto is_simple = [&](std::size_t link) {
+        return links[link].study.main_transfer && direct.at(link).talkers == 1 && !links[link].study.fit.swaying;
+    };
+    std::vector<Difference> differences;
+    for (const auto& [input, first] : way) {
+        const std::size_t middle = links[first].a == input ? links[first].b : links[first].a;
+        const auto second = way.find(middle);
+        if (second == way.end() || !is_simple(first) || !is_simple(second->second)) continue;
+        const Difference& own = direct.at(first).difference;
+        const Leg back = leg_from(middle, links[first], own);
+        const Leg on = leg_from(middle, links[second->second], direct.at(second->second).difference);
+        const DirectSound sound = find_direct_sound(back.transfer.reversed().followed_by(on.transfer), std::nullopt);
+        // If the talker had moved between the two overlaps, nothing cancels and the peak is worse.
+        if (sound.sigma_s > std::min(clear_peak_sigma_s, own.sigma_s)) continue;
+        differences.push_back({input, on.to, on.constant_s - back.constant_s + sound.delay_s, sound.sigma_s});
+    }
+    return differences;
+}
+
+/// What the direct sound says of the inputs' offsets.
+std::vector<Difference> offset_differences(std::span<const Link> links, const std::map<std::size_t, std::size_t>& way,
+                                           const std::map<std::size_t, DirectOffset>& direct) {
+    std::vector<Difference> differences;
+    if (std::ranges::all_of(direct, [](const auto& entry) { return entry.second.one_place; })) {
+        differences = across_two_links(links, way, direct);
+        for (const auto& [link, offset] : direct) differences.push_back(offset.difference);
+    } else {
+        // With several talkers no offsets satisfy every link, and a compromise would move with each device added.
+        for (const auto& [input, link] : way) differences.push_back(direct.at(link).difference);
+    }
+    return differences;
 }
 
 TimeMap draw_map(const ClockCurve& curve, double offset_s, std::span<const Cut> cuts, double duration_s) {
@@ -195,14 +249,7 @@ std::vector<FittedMap> fit_jointly(std::span<const SyncInput> inputs, std::span<
     for (std::size_t i = 0; i < links.size(); ++i) {
         if (distance[links[i].a] != unreached) direct[i] = direct_offset(i, links[i], constants, solution);
     }
-    // With several talkers no offsets satisfy every link, and a compromise would move with each device added.
-    std::vector<Difference> differences;
-    if (std::ranges::all_of(direct, [](const auto& entry) { return entry.second.one_talker; })) {
-        for (const auto& [link, offset] : direct) differences.push_back(offset.difference);
-    } else {
-        for (const std::size_t link : links_toward(reference, links, blame))
-            differences.push_back(direct[link].difference);
-    }
+    const auto differences = offset_differences(links, links_toward(reference, links, blame), direct);
     const std::vector<Offset> offsets = solve_offsets(inputs.size(), differences, reference);
 
     for (std::size_t i = 0; i < inputs.size(); ++i) {

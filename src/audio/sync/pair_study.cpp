@@ -7,6 +7,7 @@
 
 #include "fieldloom/audio/sync/leading_edge.hpp"
 #include "fieldloom/audio/sync/lock_search.hpp"
+#include "fieldloom/audio/sync/polish.hpp"
 #include "fieldloom/audio/sync/splice.hpp"
 
 namespace fieldloom::audio {
@@ -19,6 +20,8 @@ constexpr float restless = 0.15F;
 /// To come back to the very same lag so soon, both devices would have had to lose the very same time.
 constexpr int longest_visit_frames = 15;
 constexpr int frames_to_judge_stillness = 10;
+/// Less doubt than this at a clock's ends comes from echoes that outlast a frame, which weights for noise do not help.
+constexpr double noisy_doubt_s = 60e-9;
 
 /// A shared jingle or a repeated phrase matches for a while, amid much sound that does not.
 bool is_one_scene(const Survey& survey) {
@@ -100,7 +103,14 @@ std::optional<PairStudy> study_pair(const TrackPair& pair, const Seed& seed) {
     if (!study.fit.swaying && look.delays.size() < 4 * AcousticPath::memory_frames) {
         for (const auto& [id, tally] : look.tallies) survey.paths[id]->replace_fingerprint(tally.transfer.phase);
         look = look_again(pair, survey, study.fit, study.steps);
-        study.fit = fit_pair(look.delays, moving_paths(look, survey.paths.size()));
+        const std::vector<bool> moving = moving_paths(look, survey.paths.size());
+        study.fit = fit_pair(look.delays, moving);
+        if (!study.fit.swaying && study.fit.clock.sigma_s > noisy_doubt_s) {
+            for (const auto& [id, tally] : look.tallies) {
+                if (!moving[id]) polish(pair, study.fit, id, look.delays);
+            }
+            study.fit = fit_pair(look.delays, moving);
+        }
     }
     if (look.tallies.empty()) return std::nullopt;
 
@@ -109,6 +119,7 @@ std::optional<PairStudy> study_pair(const TrackPair& pair, const Seed& seed) {
     study.direct.resize(survey.paths.size(), {0, 1});
     for (const auto& [id, tally] : look.tallies) {
         study.direct[id] = find_direct_sound(tally.transfer, compare_leading_edges(pair, study.delays, id));
+        if (id == study.fit.main_path) study.main_transfer = std::make_unique<Transfer>(tally.transfer);
     }
     return study;
 }

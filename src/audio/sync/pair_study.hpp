@@ -10,9 +10,10 @@ namespace fieldloom::audio {
 struct PairStudy {
     std::vector<Delay> delays;
     PairFit fit;
-    std::vector<Step> steps;          ///< `steps[i]` ends epoch `i`.
-    std::vector<DirectSound> direct;  ///< By path.
-    double agreement = 0;             ///< The share of the frames with sound in both that matched.
+    std::vector<Step> steps;                  ///< `steps[i]` ends epoch `i`.
+    std::vector<DirectSound> direct;          ///< By path.
+    std::unique_ptr<Transfer> main_transfer;  ///< Of the main path. Null if only the survey heard it.
+    double agreement = 0;                     ///< The share of the frames with sound in both that matched.
 };
 
 /// Surveys two recordings from a seed, then measures every frame again along the fitted clock, against finished
