@@ -48,9 +48,6 @@ public:
     LiveLink* call_link(std::size_t source) const;
 
 private:
-    /// No change of talker or seat moves a lag further.
-    static constexpr double longest_path_change_s = 0.025;
-
     struct Edge {
         std::size_t a = 0;
         std::size_t b = 0;
