@@ -10,7 +10,7 @@ from tests.room.rigs import write_rig
 from tests.sound.components import ReferenceTake, conversation, read, write
 from tests.sync.make_takes import RATE
 
-SEEDS = (1, 2, 3)
+SEEDS = (1, 2, 6)  # In 6 the further microphone is the louder, which is hardest live.
 MOST_BLEED_LEFT_DB = -12
 
 
