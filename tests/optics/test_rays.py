@@ -129,7 +129,7 @@ def test_a_table_reads_the_same_however_it_was_saved(rays, saved):
 def test_a_table_may_come_down_a_pipe(rays, program, tmp_path):
     table = BEAM + BEAM.removeprefix(HEADER) * 2000  # More than a pipe holds.
     from_file = rays(table, LENS, SCREEN).stdout
-    command = [program, "rays", tmp_path / "scene.toml", "-"]
+    command = [program, "rays", tmp_path / "scene.toml", "-", "--out", "-"]
     assert subprocess.run(command, input=table, capture_output=True, text=True, check=True).stdout == from_file
 
 

@@ -43,7 +43,7 @@ std::optional<RaysOptions> parse(int argc, char** argv) {
     std::optional<core::OptionValue::Size> size;
     std::vector<core::Option> known{
         {"out", "FILE", "Where each ray ended, as CSV (default: standard output)",
-         [&](auto& value) { options.out = value.text; }, 'o'},
+         [&](auto& value) { options.out = value.text == "-" ? "" : value.text; }, 'o'},
         {"paths", "FILE", "Also write points along each ray, as CSV", [&](auto& value) { options.paths = value.text; }},
         {"camera", "", "In place of RAYS.csv: the rays through the centres of the picture's pixels",
          [&](auto&) { is_camera = true; }},
