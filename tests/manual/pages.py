@@ -20,9 +20,8 @@ def files(text: str) -> dict[str, str]:
 
 
 def commands(text: str) -> list[list[str]]:
-    """Each command of the shell blocks, as its words. A block with no language counts if it starts with the program."""
-    scripts = [body for language, body in BLOCK.findall(text) if language == "sh" or body.startswith("fieldloom ")]
-    lines = "".join(scripts).replace("\\\n", " ").splitlines()
+    """Each command of the shell blocks, as its words."""
+    lines = "".join(blocks(text, "sh")).replace("\\\n", " ").splitlines()
     return [words for line in lines for part in line.split(" && ") if (words := shlex.split(part, comments=True))]
 
 

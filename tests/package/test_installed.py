@@ -16,8 +16,8 @@ from tests.manual import pages
 
 pytestmark = pytest.mark.slow
 
-MODULES = """sync room filters rig codecs node devices pipewire locate survey faust develop live window link scene optics
-film mpi doctor obs-plugin clients/aquarium"""
+MODULES = """sync room filters rig codecs node devices pipewire locate survey faust develop live window link scene
+optics film mpi doctor obs-plugin clients/aquarium"""
 # Each of these is installed as it stands in the checkout.
 COPIES = {
     "src/render/shaders/*.glsl": "share/fieldloom/shaders",

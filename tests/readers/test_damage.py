@@ -26,7 +26,7 @@ INSTRUMENTED = [
     "src/audio/locate/array.cpp",
     "src/clients/locate/array_file.cpp",
     "src/clients/rig/remote/packets.cpp",
-    "src/room/live/rig.cpp",
+    *(f"src/room/live/{name}.cpp" for name in ("read_rig", "rig")),
 ]
 
 
