@@ -120,7 +120,7 @@ private:
         std::vector<std::uint32_t> constants = constants_for(note, features_of(look_));
         constants.push_back(limits_loops(device_) ? 1 : 0);
         using enum gpu::Slot;
-        kernel_ = device_.create_kernel(
+        kernel_ = device_.compile_kernel(
             {precision_ == Precision::f64 ? std::span<const std::uint32_t>(paint_f64_spirv) : paint_f32_spirv,
              {texel_buffer, texel_buffer, uniform_buffer, texel_buffer, storage_buffer, storage_buffer, storage_buffer},
              {256, 1},

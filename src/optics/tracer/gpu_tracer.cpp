@@ -23,7 +23,7 @@ constexpr std::uint32_t most_limited_steps = 400;
 }  // namespace
 
 bool limits_loops(const gpu::Device& device) {
-    return device.name().starts_with("llvmpipe");
+    return device.is_software();
 }
 
 PackedWorld pack_for(const gpu::Device& device, World world, Precision precision) {

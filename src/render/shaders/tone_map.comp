@@ -16,9 +16,9 @@ vec3 glow_at(vec2 position) {
     return strength * textureLod(glow, position / vec2(view.padded_size), 0).rgb;
 }
 
-// Also writes the pixel, if the picture is BGRA.
+// Also writes the pixel, if the picture is BGRA. That has each pixel's own glow, as a picture from `trace` does.
 vec3 map_pixel(ivec2 pixel, vec3 haze) {
-    vec3 light = imageLoad(radiance, pixel).rgb + haze;
+    vec3 light = imageLoad(radiance, pixel).rgb + (is_bgra ? glow_at(vec2(pixel) + 0.5) : haze);
     float brightness = dot(light, luma_weights);
     vec3 signal = signal_of(
         vec3(tone_curve(light.r, brightness), tone_curve(light.g, brightness), tone_curve(light.b, brightness)));
