@@ -14,7 +14,6 @@
 namespace fieldloom::assets {
 namespace {
 
-constexpr std::uint32_t longest_side = 8192;
 constexpr int compression_level = 2;  // Higher ones take twice as long, for a few percent.
 
 std::string big_endian(std::uint32_t word) {
@@ -57,9 +56,11 @@ RgbaImage read_png(const std::filesystem::path& path) {
     core::size_of_input(path);
     png_image png{.version = PNG_IMAGE_VERSION};
     const std::unique_ptr<png_image, decltype(&png_image_free)> closer(&png, png_image_free);
-    const auto refuse = [&](const char* why) { throw core::BadInput(fmt::format("{}: {}", path.string(), why)); };
+    const auto refuse = [&](std::string_view why) { throw core::BadInput(fmt::format("{}: {}", path.string(), why)); };
     if (png_image_begin_read_from_file(&png, path.c_str()) == 0) refuse(png.message);
-    if (png.width > longest_side || png.height > longest_side) refuse("a side is over 8192 pixels");
+    if (png.width > longest_png_side || png.height > longest_png_side) {
+        refuse(fmt::format("a side is over {} pixels", longest_png_side));
+    }
     png.format = PNG_FORMAT_RGBA;
     png.flags |= PNG_IMAGE_FLAG_16BIT_sRGB;
     RgbaImage image{png.width, png.height, std::vector<std::uint8_t>(PNG_IMAGE_SIZE(png))};

@@ -15,7 +15,9 @@ struct RgbaImage {
     std::vector<std::uint8_t> bytes;
 };
 
-/// Any kind of PNG, of up to 8192 pixels a side. Throws core::BadInput.
+constexpr std::uint32_t longest_png_side = 8192;
+
+/// Any kind of PNG. Throws core::BadInput.
 RgbaImage read_png(const std::filesystem::path& path);
 
 /// Packed sRGB rows from the top, of three bytes a pixel or four with alpha. A comment stands before the pixels,

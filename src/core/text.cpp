@@ -42,6 +42,16 @@ std::string_view utf8_start(std::string_view text, std::size_t most_bytes) {
     return text.substr(0, kept);
 }
 
+std::string lower_case(std::string_view text) {
+    std::string lower(text);
+    for (char& letter : lower) letter = std::tolower(letter, std::locale::classic());
+    return lower;
+}
+
+std::string extension_of(const std::filesystem::path& file) {
+    return lower_case(file.extension().native());
+}
+
 std::string printable(std::string_view text) {
     std::string clean;
     while (!text.empty()) {

@@ -21,6 +21,11 @@ TEST(Text, IsCutBetweenCharacters) {
     EXPECT_EQ(utf8_start("a\xFF!", 9), "a");
 }
 
+TEST(Text, OnlyAsciiLettersAreLowered) {
+    EXPECT_EQ(extension_of("Éa.B/Z[É].WAV"), ".wav");
+    EXPECT_EQ(lower_case("Z[É]"), "z[É]");
+}
+
 TEST(Text, ControlsAndStrayBytesAreReplaced) {
     EXPECT_EQ(printable("é\x1B[m\xFF\xC2\x9B."), "é\uFFFD[m\uFFFD\uFFFD.");
     EXPECT_EQ(escape_markup("<a href='&'>"), "&#60;a href=&#39;&#38;&#39;&#62;");

@@ -1,12 +1,12 @@
 // The entry point of run, new, watch, stop and state.
 #include <fmt/core.h>
-#include <strings.h>
 
 #include "fieldloom/bus/setup.hpp"
 #include "fieldloom/core/command_line.hpp"
 #include "fieldloom/core/message_pack.hpp"
 #include "fieldloom/core/module.hpp"
 #include "fieldloom/core/state_store.hpp"
+#include "fieldloom/core/text.hpp"
 #include "fieldloom/develop/new_project.hpp"
 #include "fieldloom/develop/records.hpp"
 #include "fieldloom/develop/watch.hpp"
@@ -33,7 +33,7 @@ live::LinkAddress link_address(OptionValue value) {
 
 std::filesystem::path file_ending_in(const char* extension, const OptionValue& value) {
     std::filesystem::path path = value.text;
-    if (strcasecmp(path.extension().c_str(), extension) != 0) value.refuse(fmt::format("a {} file", extension));
+    if (core::extension_of(path) != extension) value.refuse(fmt::format("a {} file", extension));
     return path;
 }
 

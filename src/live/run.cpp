@@ -1,7 +1,6 @@
 #include "fieldloom/live/run.hpp"
 
 #include <fmt/core.h>
-#include <strings.h>
 
 #include <algorithm>
 #include <array>
@@ -11,6 +10,7 @@
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/log.hpp"
 #include "fieldloom/core/stop_signals.hpp"
+#include "fieldloom/core/text.hpp"
 #include "fieldloom/live/session.hpp"
 #include "fieldloom/live/watchdog.hpp"
 
@@ -46,7 +46,7 @@ std::string find_client(RunOptions& options) {
         throw core::BadInput(
             fmt::format("'{}' is neither a built-in client, such as aquarium, nor a file", options.client));
     }
-    if (strcasecmp(fs::path(options.client).extension().c_str(), ".toml") == 0) {
+    if (core::extension_of(options.client) == ".toml") {
         options.scene = std::exchange(options.client, core::program_prefix() / "lib/fieldloom/scene.so");
         return fs::path(options.scene).filename();
     }

@@ -7,6 +7,7 @@
 
 #include "fieldloom/assets/data/gltf.hpp"
 #include "fieldloom/assets/data/refusal.hpp"
+#include "fieldloom/core/text.hpp"
 #include "fieldloom/scene/points.hpp"
 
 namespace fieldloom::scene {
@@ -53,7 +54,7 @@ void reduce_grey(Array& picture) {
 }
 
 Array read_array(const fs::path& file) {
-    const std::string extension = extension_of(file);
+    const std::string extension = core::extension_of(file);
     if (extension == ".npy") return assets::read_npy(file);
     if (is_table(extension)) return read_grid(file);
     if (extension != ".png" && extension != ".exr")
@@ -126,7 +127,7 @@ Contents load_page(const fs::path& file, ResourceKind kind) {
 
 Contents load_ring(const fs::path& file) {
     Array array = read_array(file);
-    if (array.shape.size() == 3 && extension_of(file) != ".npy") {
+    if (array.shape.size() == 3 && core::extension_of(file) != ".npy") {
         refuse(file, "it has colour or transparency, but a rolling texture takes a grey picture");
     }
     // One column is how a plain list of numbers is saved as a table.
@@ -137,14 +138,15 @@ Contents load_ring(const fs::path& file) {
 }
 
 Contents load_volume(const fs::path& file) {
-    if (extension_of(file) != ".npy") refuse(file, "a volume takes .npy");
+    if (core::extension_of(file) != ".npy") refuse(file, "a volume takes .npy");
     const Array array = assets::read_npy(file);
     if (array.shape.size() != 3 && !array.values.empty()) refuse_shape(file, array, "a volume has three dimensions");
     return as_numbers(array, {side(array, 0), side(array, 1), side(array, 2)});
 }
 
 Contents load_mesh(const fs::path& file) {
-    if (extension_of(file) != ".gltf" && extension_of(file) != ".glb") refuse(file, "a mesh takes .gltf or .glb");
+    if (core::extension_of(file) != ".gltf" && core::extension_of(file) != ".glb")
+        refuse(file, "a mesh takes .gltf or .glb");
     assets::Mesh mesh = assets::read_gltf(file);
     std::vector<evidence::Vertex> vertices;
     BoundsFinder bounds;
@@ -162,8 +164,8 @@ Contents load_mesh(const fs::path& file) {
 }
 
 std::vector<assets::CsvColumn> read_columns(const fs::path& file) {
-    if (is_table(extension_of(file))) return assets::read_csv(file).columns;
-    if (extension_of(file) != ".npy") refuse(file, "a structured buffer takes .npy or .csv");
+    if (is_table(core::extension_of(file))) return assets::read_csv(file).columns;
+    if (core::extension_of(file) != ".npy") refuse(file, "a structured buffer takes .npy or .csv");
     const Array array = assets::read_npy(file);
     if (array.shape.size() > 2) refuse_shape(file, array, "a structured buffer has rows and columns");
     if (array.values.empty()) return {};
@@ -188,12 +190,6 @@ Contents load_buffer(const fs::path& file, const std::vector<std::string>& names
 }
 
 }  // namespace
-
-std::string extension_of(const fs::path& file) {
-    std::string extension = file.extension();
-    for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-    return extension;
-}
 
 Contents load_contents(const fs::path& file, ResourceKind kind, const std::vector<std::string>& columns) {
     if (kind == ResourceKind::rolling_texture) return load_ring(file);

@@ -27,9 +27,6 @@ struct Contents {
     std::vector<std::filesystem::path> other_files;
 };
 
-/// In lower case, with its dot.
-std::string extension_of(const std::filesystem::path& file);
-
 /// `columns` names those of a structured buffer, in place of any header. Throws core::BadInput.
 Contents load_contents(const std::filesystem::path& file, evidence::ResourceKind kind,
                        const std::vector<std::string>& columns);

@@ -11,6 +11,7 @@
 
 #include "fieldloom/assets/data/refusal.hpp"
 #include "fieldloom/core/files.hpp"
+#include "fieldloom/core/text.hpp"
 
 namespace fieldloom::assets {
 namespace {
@@ -130,12 +131,6 @@ private:
     std::uint32_t next_line_ = 1;
 };
 
-std::string lower_case(std::string_view text) {
-    std::string lower(text);
-    for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-    return lower;
-}
-
 std::optional<double> number_in(std::string_view cell, char decimal_mark) {
     std::string with_point;
     if (decimal_mark == ',') {
@@ -156,7 +151,7 @@ bool is_number(std::string_view cell) {
 
 bool is_missing(std::string_view cell) {
     constexpr std::array words{"", "-", "na", "n/a", "#n/a", "null", "none"};
-    return std::ranges::count(words, lower_case(cell)) > 0;
+    return std::ranges::count(words, core::lower_case(cell)) > 0;
 }
 
 /// Of the delimiters that make numbers of the most text, the first: "1,5;2,5" is two numbers and not three cells.
@@ -242,7 +237,7 @@ char choose_decimal_mark(Rows rows, const Layout& layout) {
 }
 
 std::string name_in(std::string_view cell) {
-    return lower_case(trimmed(cell.substr(0, cell.find_first_of("([", 1)), " \t#/"));
+    return core::lower_case(trimmed(cell.substr(0, cell.find_first_of("([", 1)), " \t#/"));
 }
 
 void add_cell(CsvColumn& column, std::string_view cell, char decimal_mark, const fs::path& path, std::uint32_t line) {

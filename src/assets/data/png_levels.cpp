@@ -5,11 +5,10 @@
 #include <string>
 
 #include "fieldloom/assets/data/refusal.hpp"
+#include "fieldloom/assets/png.hpp"
 
 namespace fieldloom::assets {
 namespace {
-
-constexpr std::uint32_t longest_side = 8192;
 
 /// libpng reports an error by a long jump, so all that needs destroying lives here, outside the jump's reach.
 struct Reading {
@@ -25,7 +24,7 @@ struct Reading {
 
     bool read() {
         if (setjmp(png_jmpbuf(png)) != 0) return false;
-        png_set_user_limits(png, longest_side, longest_side);
+        png_set_user_limits(png, longest_png_side, longest_png_side);
         png_read_png(png, info, PNG_TRANSFORM_EXPAND, nullptr);
         return true;
     }
@@ -44,7 +43,7 @@ Array read_png_levels(const std::filesystem::path& path) {
     if (!file) refuse(path, std::strerror(errno));
     Reading reading(file.get());
     if (!reading.read()) {
-        refuse(path, fmt::format("it is no whole PNG of up to {} pixels a side ({})", longest_side, reading.error));
+        refuse(path, fmt::format("it is no whole PNG of up to {} pixels a side ({})", longest_png_side, reading.error));
     }
     const bool is_deep = png_get_bit_depth(reading.png, reading.info) == 16;
     Array array{.shape = {png_get_image_height(reading.png, reading.info),

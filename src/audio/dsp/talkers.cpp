@@ -116,7 +116,7 @@ void Talkers::measure(Microphone& microphone) {
     fft_.forward();
     const bool is_first = microphone.present_s == hop_s_;  // Levels from before a gap mean nothing now.
     const bool is_settled = microphone.present_s > 0.03F;
-    for (std::size_t band = 0; band < band_count; ++band) {
+    for (std::size_t band = 0; band < voice_band_count; ++band) {
         float power = 1e-12F;
         for (std::size_t bin = band_edges_[band]; bin < band_edges_[band + 1]; ++bin)
             power += std::norm(fft_.bins()[bin]);
@@ -146,7 +146,7 @@ void Talkers::learn_likeness(std::size_t first, std::size_t second) {
     Likeness& sums = pair(first, second).likeness;
     const float kept = 1 - hop_s_ / likeness_memory_s;
     sums = {kept * sums.cross, kept * sums.first, kept * sums.second};
-    for (std::size_t band = 0; band < band_count; ++band) {
+    for (std::size_t band = 0; band < voice_band_count; ++band) {
         // The offset takes out that a level lies below its own mean more often than above.
         const float x = std::clamp(a.rise_db[band] + 1, -5.F, 5.F);
         const float y = std::clamp(b.rise_db[band] + 1, -5.F, 5.F);
@@ -165,7 +165,7 @@ void Talkers::learn_tails(std::size_t first, std::size_t second) {
     const Microphone& a = microphones_[first];
     const Microphone& b = microphones_[second];
     if (!a.sounding || !b.sounding) return;
-    for (std::size_t band = 0; band < band_count; ++band) {
+    for (std::size_t band = 0; band < voice_band_count; ++band) {
         const float weight = std::min(1.F, ((a.dip_db(band) + b.dip_db(band)) / 2 - tail_dip_db) / 5);
         if (weight <= 0 || std::min(a.above_noise_db(band), b.above_noise_db(band)) < 6) continue;
         const float difference_db = a.level_db[band] - b.level_db[band];
@@ -214,7 +214,7 @@ void Talkers::favour(std::size_t source, std::size_t other) {
     ours.looks_left = looks_to_confirm;
     const bool is_news = !ours.louder_db;
     if (is_news) ours.louder_db.emplace().fill(-silence_db);
-    for (std::size_t band = 0; band < band_count; ++band) {
+    for (std::size_t band = 0; band < voice_band_count; ++band) {
         float& louder_db = (*ours.louder_db)[band];
         louder_db = std::min(louder_db, microphones_[source].top_db[band] - microphones_[other].top_db[band]);
     }
@@ -267,8 +267,8 @@ float Talkers::advantage_db(std::size_t source, std::size_t other, std::size_t b
 Talkers::Standing Talkers::compare(std::size_t source) {
     const Microphone& own = microphones_[source];
     if (!own.sounding) return {};
-    Bands<bool> won{};
-    for (std::size_t band = 0; band < band_count; ++band) won[band] = own.is_fresh(band);
+    VoiceBands<bool> won{};
+    for (std::size_t band = 0; band < voice_band_count; ++band) won[band] = own.is_fresh(band);
     Standing standing{.fresh_bands = static_cast<int>(std::ranges::count(won, true)), .evidence = most_advantage_db};
     if (standing.fresh_bands == 0) return {};
 
@@ -283,12 +283,13 @@ Talkers::Standing Talkers::compare(std::size_t source) {
             8 - (is_adrift ? (theirs.louder_db ? favour_db : 0) : 0.7F * std::max(0.F, theirs.advantage_db.value));
         float sum_db = 0;
         float weights = 0;
-        for (std::size_t band = 0; band < band_count; ++band) {
+        for (std::size_t band = 0; band < voice_band_count; ++band) {
             const float peaks_db = own.peak_db[band] - rival.peak_db[band];
             const float plain_db = is_adrift ? unaligned_advantage_db(source, other, band) : 0;
             won[band] = won[band] && (is_adrift ? plain_db : advantage_db(source, other, band, peaks_db)) > needed_db;
             // Both choose the moment, or whichever happened to be high would seem to have an advantage.
-            const float weight = std::min(1.F, (own.rise_db[band] + rival.rise_db[band]) / 10 - 0.2F) / band_count;
+            const float weight =
+                std::min(1.F, (own.rise_db[band] + rival.rise_db[band]) / 10 - 0.2F) / voice_band_count;
             if (weight <= 0 || std::max(own.above_noise_db(band), rival.above_noise_db(band)) < sounding_db) continue;
             const float onset_db = own.level_db[band] - rival.level_db[band];
             sum_db += weight * (is_adrift ? plain_db : advantage_db(source, other, band, onset_db));

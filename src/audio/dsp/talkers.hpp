@@ -49,13 +49,13 @@ private:
         float unlocked_sound_s = 0;
         float present_s = 0;
         bool sounding = false;
-        Bands<float> power{};
-        Bands<float> slow_power{};
-        Bands<float> level_db{};
-        Bands<float> rise_db{};  ///< Over the last 30 ms.
-        Bands<float> peak_db{};  ///< Falls more slowly than an echo does.
-        Bands<float> top_db{};   ///< Falls more slowly still, and so bridges syllables.
-        Bands<float> noise_db{};
+        VoiceBands<float> power{};
+        VoiceBands<float> slow_power{};
+        VoiceBands<float> level_db{};
+        VoiceBands<float> rise_db{};  ///< Over the last 30 ms.
+        VoiceBands<float> peak_db{};  ///< Falls more slowly than an echo does.
+        VoiceBands<float> top_db{};   ///< Falls more slowly still, and so bridges syllables.
+        VoiceBands<float> noise_db{};
         float evidence = 0;  ///< That it should lead: its advantage, summed over recent frames.
         float quiet_s = long_ago_s;
         float voiceless_s = long_ago_s;
@@ -76,15 +76,15 @@ private:
 
     /// Of one microphone against another.
     struct Pair {
-        Bands<RunningMean> tail_db;  ///< Unless the other leads.
-        RunningMean advantage_db;    ///< While the one leads.
+        VoiceBands<RunningMean> tail_db;  ///< Unless the other leads.
+        RunningMean advantage_db;         ///< While the one leads.
         Likeness likeness;
         bool shares_sound = true;  ///< Not so for a remote guest, who is nobody's rival.
         bool is_dry = false;       ///< They hear next to no echo.
         int looks_left = 100;      ///< By Precedence, while the one leads.
         /// Precedence found the one closer, when it was at least this much louder, and the other has shown no talker
         /// since.
-        std::optional<Bands<float>> louder_db;
+        std::optional<VoiceBands<float>> louder_db;
     };
 
     struct Standing {
@@ -112,7 +112,7 @@ private:
     float hop_s_;
     RealFft fft_;
     std::span<const float> window_;
-    std::array<std::size_t, band_count + 1> band_edges_{};
+    std::array<std::size_t, voice_band_count + 1> band_edges_{};
     std::size_t filled_ = 0;
     std::vector<Microphone> microphones_;
     std::vector<Pair> pairs_;

@@ -150,11 +150,9 @@ void LinkGraph::place() {
         if (std::ranges::none_of(sources, is_surer)) it.clock.settle();
         it.clock.stand_alone();
         const bool in_room = it.group == room_group && !it.clock.is_shaken();
-        it.timing.evidence = !in_room             ? Evidence::timestamps
-                             : it.setup.reference ? Evidence::reference
-                                                  : Evidence::coasting;
+        it.timing.hold = !in_room ? Hold::timestamps : it.setup.reference ? Hold::reference : Hold::coasting;
         it.timing.partner.reset();
-        grow_tree(root, !room_group || it.timing.evidence == Evidence::reference);
+        grow_tree(root, !room_group || it.timing.hold == Hold::reference);
     }
     for (Edge& edge : edges_) {
         if (!edge.in_tree && is_fresh(edge)) edge.link->agree_with(believed(edge.a, edge.b));
@@ -181,8 +179,8 @@ void LinkGraph::grow_tree(std::size_t root, bool from_the_clock) {
         child.reached = edge->in_tree = true;
         edge->used_s = now_s_;
         child.timing.partner = parent;
-        const Evidence heard = edge->link->call_path() != nullptr ? Evidence::calls : Evidence::sound;
-        child.timing.evidence = from_the_clock ? heard : sources[root].timing.evidence;
+        const Hold heard = edge->link->call_path() != nullptr ? Hold::calls : Hold::sound;
+        child.timing.hold = from_the_clock ? heard : sources[root].timing.hold;
     }
 }
 

@@ -85,15 +85,15 @@ struct Device {
 /// The first device is the reference. The loudspeaker's clock is true time.
 class Room {
 public:
-    Room(std::vector<Device> given, Calling calling = Calling::never, unsigned seed = 1)
-        : devices(std::move(given)), keeper({calling, 77}), player_(keeper.call_player(true_rate)), random_(seed) {
+    Room(std::vector<Device> given, TimingMode mode = TimingMode::passive, unsigned seed = 1)
+        : devices(std::move(given)), keeper({mode, 77}), player_(keeper.call_player(true_rate)), random_(seed) {
         devices[0].setup.reference = true;
         for (Device& device : devices) {
             keeper.add_source(device.setup);
             for (const int direct : device.direct) device.echoes.emplace_back(direct, 0.5F, random_);
             device.resampler.emplace(32, 1.0 * true_rate / device.sample_rate);
         }
-        if (calling != Calling::never) loudspeaker_ = keeper.add_source({.loudspeaker = true});
+        if (mode != TimingMode::passive) loudspeaker_ = keeper.add_source({.loudspeaker = true});
     }
 
     double now_s() const { return static_cast<double>(frames_) / true_rate; }

@@ -126,7 +126,7 @@ void Timekeeper::add_report(std::size_t source, const HeardCall& call) {
 }
 
 void Timekeeper::advance() {
-    state_->graph.advance(state_->now_s, state_->setup.calling == Calling::always);
+    state_->graph.advance(state_->now_s, state_->setup.mode == TimingMode::active);
     for (LiveSource& source : state_->graph.sources) state_->publish(source);
     if (!state_->loudspeaker) return;
     state_->decide_on_calls();
@@ -144,8 +144,8 @@ void Timekeeper::State::publish(LiveSource& source) const {
 }
 
 void Timekeeper::State::decide_on_calls() {
-    if (setup.calling == Calling::never || !graph.is_present(*loudspeaker)) return;
-    if (setup.calling == Calling::always) {
+    if (setup.mode == TimingMode::passive || !graph.is_present(*loudspeaker)) return;
+    if (setup.mode == TimingMode::active) {
         if (!played.is_calling()) played.start();
         return;
     }
@@ -157,10 +157,10 @@ void Timekeeper::State::decide_on_calls() {
         const bool has_listened = heard->end_s() - heard->first_s() > quiet_before_calls_s;
         speech |= heard->has_voice(quiet_before_calls_s) || (!has_listened && !played.is_calling());
         const LiveSource& source = graph.sources[i];
-        const Evidence evidence = source.timing.evidence;
-        if (evidence == Evidence::sound || evidence == Evidence::calls) feeds[i].rest_s = first_rest_s;
-        const bool in_doubt = evidence == Evidence::timestamps ||
-                              (evidence == Evidence::coasting && source.clock.coasting_sigma_s() > calling_doubt_s);
+        const Hold hold = source.timing.hold;
+        if (hold == Hold::sound || hold == Hold::calls) feeds[i].rest_s = first_rest_s;
+        const bool in_doubt =
+            hold == Hold::timestamps || (hold == Hold::coasting && source.clock.coasting_sigma_s() > calling_doubt_s);
         if (in_doubt && now_s > feeds[i].rest_until_s && heard->is_audible(heard->end_s(), 1))
             doubters.push_back(&feeds[i]);
     }

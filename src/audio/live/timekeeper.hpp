@@ -9,17 +9,12 @@
 #include "fieldloom/audio/live/call_canceller.hpp"
 #include "fieldloom/audio/live/calls.hpp"
 #include "fieldloom/audio/live/clock_fit.hpp"
+#include "fieldloom/audio/live/modes.hpp"
 
 namespace fieldloom::audio {
 
-enum class Calling {
-    never,
-    always,
-    in_doubt,  ///< Only while a source's fit is in doubt, and never over speech.
-};
-
 struct TimekeeperSetup {
-    Calling calling = Calling::never;
+    TimingMode mode = TimingMode::passive;
     std::uint32_t call_key = 1;
     double call_level_db = -30;
 };
@@ -54,18 +49,8 @@ struct TimedBlock {
     std::span<const float> microphones;  ///< Interleaved, if the source has any. Empty if it is muted.
 };
 
-/// What holds a source on the timeline.
-enum class Evidence {
-    none,  ///< It has sent nothing.
-    reference,
-    timestamps,
-    sound,
-    calls,
-    coasting,  ///< Its last fit by sound or calls, which leans more on the timestamps as it ages.
-};
-
 struct SourceTiming {
-    Evidence evidence = Evidence::none;
+    Hold hold = Hold::waiting;
     ClockFit fit;           ///< For its latest block. It moves by microseconds, except on locking and at a new segment.
     double confidence = 0;  ///< From 0 to 1. 100 µs of uncertainty halve it.
     std::uint32_t segment = 0;           ///< Changes when the device has lost time or started anew: step, do not slew.

@@ -35,12 +35,12 @@ double worst_error_s(Room& room, double seconds, std::size_t heard = 0) {
 TEST(Timekeeper, LocksOnOneTalkerAndStaysStillForAnother) {
     Room room(three_devices());
     room.run(1);
-    EXPECT_EQ(room.keeper.timing(1).evidence, Evidence::timestamps);
+    EXPECT_EQ(room.keeper.timing(1).hold, Hold::timestamps);
     room.talking = {true, false};
     room.run(3);
-    EXPECT_EQ(room.keeper.timing(0).evidence, Evidence::reference);
-    EXPECT_EQ(room.keeper.timing(1).evidence, Evidence::sound);
-    EXPECT_EQ(room.keeper.timing(2).evidence, Evidence::sound);
+    EXPECT_EQ(room.keeper.timing(0).hold, Hold::reference);
+    EXPECT_EQ(room.keeper.timing(1).hold, Hold::sound);
+    EXPECT_EQ(room.keeper.timing(2).hold, Hold::sound);
     room.run(5);
     EXPECT_LT(worst_error_s(room, 2), promised_s);
     EXPECT_NEAR(room.keeper.timing(1).fit.drift_ppm, -80, 1);
@@ -62,8 +62,8 @@ protected:
     void expect_relock(double within_s) {
         expect_still_others(within_s);
         EXPECT_LT(worst_error_s(room, 2), promised_s) << "by " << room.now_s() << " s";
-        EXPECT_EQ(room.keeper.timing(0).evidence, Evidence::reference);
-        EXPECT_EQ(room.keeper.timing(1).evidence, Evidence::sound);
+        EXPECT_EQ(room.keeper.timing(0).hold, Hold::reference);
+        EXPECT_EQ(room.keeper.timing(1).hold, Hold::sound);
         EXPECT_EQ(room.keeper.timing(2).segment, 0U);
     }
 
@@ -83,7 +83,7 @@ TEST_P(Fault, MovesNoOtherSourceAndIsFollowedByARelock) {
 
     device.muted = true;
     expect_still_others(4);
-    EXPECT_EQ(room.keeper.timing(1).evidence, Evidence::coasting);
+    EXPECT_EQ(room.keeper.timing(1).hold, Hold::coasting);
     device.muted = false;
     expect_relock(0);
 
@@ -108,7 +108,7 @@ TEST(Timekeeper, FindsAFileFarFromItsTimestampsAndTheTimeThatEitherLosesUnannoun
     Room room(devices);
     room.talking = {true, false};
     room.run(3);
-    EXPECT_EQ(room.keeper.timing(1).evidence, Evidence::sound);
+    EXPECT_EQ(room.keeper.timing(1).hold, Hold::sound);
     room.run(5);
     for (const std::size_t loser : {1, 0}) {
         room.devices[loser].lose(0.12);
@@ -138,11 +138,11 @@ TEST(Timekeeper, ReturnsAStrangerWhoSharedAJingleToItsTimestamps) {
     Room room({{{}, 0, 0, {40, 0, 0}}, {{Stamps::network}, 50e-6, 0.7, {190, 0, 0}}});
     room.talking = {true, false};
     room.run(6);
-    EXPECT_EQ(room.keeper.timing(1).evidence, Evidence::sound);
+    EXPECT_EQ(room.keeper.timing(1).hold, Hold::sound);
     room.devices[1].direct = {0, 190, 0};
     room.talking = {true, true};
     room.run(5);
-    EXPECT_EQ(room.keeper.timing(1).evidence, Evidence::timestamps);
+    EXPECT_EQ(room.keeper.timing(1).hold, Hold::timestamps);
     EXPECT_EQ(room.keeper.timing(1).alignment_s, 0);
 }
 
@@ -162,7 +162,7 @@ TEST(Timekeeper, ReachesASourceThroughAnotherAndSaysWhenNoneSharesItsSound) {
     Room room({{{}, 0, 0, {40, 0, 0}}, {{}, 90e-6, 0.004, {0, 80, 0}}, {{}, -40e-6, 0.009, {200, 0, 0}}});
     room.talking = {true, true};
     room.run(8);
-    EXPECT_EQ(room.keeper.timing(1).evidence, Evidence::timestamps);
+    EXPECT_EQ(room.keeper.timing(1).hold, Hold::timestamps);
     EXPECT_LT(room.keeper.timing(1).confidence, 0.1);
     EXPECT_NEAR(room.error_s(1, 2), 0.004, 1e-6);
 
@@ -173,7 +173,7 @@ TEST(Timekeeper, ReachesASourceThroughAnotherAndSaysWhenNoneSharesItsSound) {
         return Echoes(290, 0.5F, random);
     }();
     room.run(3);
-    EXPECT_EQ(room.keeper.timing(1).evidence, Evidence::sound);
+    EXPECT_EQ(room.keeper.timing(1).hold, Hold::sound);
     EXPECT_EQ(room.keeper.timing(1).partner, 2U);
     room.run(9);
     EXPECT_NEAR(room.error_s(1, 1, 2), -160.0 / true_rate, promised_s);
@@ -190,7 +190,7 @@ TEST(Timekeeper, CoastsThroughSilenceWithinItsGrowingUncertainty) {
     for (const double seconds : {10, 30, 60}) {
         room.run(seconds);
         const SourceTiming& timing = room.keeper.timing(1);
-        EXPECT_EQ(timing.evidence, Evidence::coasting);
+        EXPECT_EQ(timing.hold, Hold::coasting);
         EXPECT_GT(timing.fit.uncertainty_s, 1.2 * before_s);
         EXPECT_LT(std::abs(room.error_s(1)), timing.fit.uncertainty_s);
         before_s = timing.fit.uncertainty_s;
@@ -239,12 +239,12 @@ TEST(Timekeeper, LocksASilentRoomFromTwoSecondsOfCallsAndCancelsThem) {
     devices[1].setup.stamps = Stamps::network;
     devices[1].latency_s = 1.43;
     devices[1].plugged = false;
-    Room room(devices, Calling::always);
+    Room room(devices, TimingMode::active);
     room.run(3.37);
     room.replug(1, 1.43);
     room.run(2);
     for (const std::size_t i : {1, 2}) {
-        EXPECT_EQ(room.keeper.timing(i).evidence, Evidence::calls);
+        EXPECT_EQ(room.keeper.timing(i).hold, Hold::calls);
         EXPECT_NEAR(room.error_s(i, 2), 0, 30e-6);
     }
     room.run(3);
@@ -262,7 +262,7 @@ TEST(Timekeeper, LocksASilentRoomFromTwoSecondsOfCallsAndCancelsThem) {
 TEST(Timekeeper, CallsOnlyInDoubtAndNeverOverSpeech) {
     std::vector<Device> devices = three_devices();
     devices.pop_back();
-    Room room(devices, Calling::in_doubt);
+    Room room(devices, TimingMode::hybrid);
     const auto loudest_call = [&](double seconds) {
         float peak = 0;
         room.run(seconds, [&] { peak = std::max(peak, room.played_peak); });
@@ -278,7 +278,7 @@ TEST(Timekeeper, CallsOnlyInDoubtAndNeverOverSpeech) {
     EXPECT_EQ(loudest_call(5), 0);
     ASSERT_TRUE(wait_for_a_call());
     room.run(3);
-    EXPECT_NE(room.keeper.timing(1).evidence, Evidence::coasting);
+    EXPECT_NE(room.keeper.timing(1).hold, Hold::coasting);
     EXPECT_LT(worst_error_s(room, 3), promised_s);
     EXPECT_EQ(loudest_call(5), 0);
 

@@ -32,8 +32,8 @@ float strong_excess_db(const Cast& cast, std::size_t i) {
     float excess_db = 7;
     for (std::size_t j = 0; j < cast.microphones.size(); ++j) {
         float round_trip_db = 0;
-        for (std::size_t band = 0; band < band_count; ++band) {
-            round_trip_db += power_to_db(cast.bleed[i][j][band] * cast.bleed[j][i][band]) / band_count;
+        for (std::size_t band = 0; band < voice_band_count; ++band) {
+            round_trip_db += power_to_db(cast.bleed[i][j][band] * cast.bleed[j][i][band]) / voice_band_count;
         }
         excess_db = std::min(excess_db, -0.4F * round_trip_db);
     }
@@ -41,12 +41,12 @@ float strong_excess_db(const Cast& cast, std::size_t i) {
 }
 
 /// Band by band, because two voices seldom fill the same band at the same moment.
-Evidence weigh(const Sound& sound, const Bands<float>& bleed, const Bands<Level>& noise, float strong_db) {
+Evidence weigh(const Sound& sound, const VoiceBands<float>& bleed, const VoiceBands<Level>& noise, float strong_db) {
     float excess_db = 0;
     float all_bleed = 0;
-    for (std::size_t band = 0; band < band_count; ++band) {
+    for (std::size_t band = 0; band < voice_band_count; ++band) {
         const float expected_db = power_to_db(bleed[band] + 2 * noise[band].power());
-        excess_db += std::max(0.F, sound.bands[band].db() - expected_db) / band_count;
+        excess_db += std::max(0.F, sound.bands[band].db() - expected_db) / voice_band_count;
         all_bleed += bleed[band];
     }
     if (excess_db > strong_db || sound.level.power() > 16 * all_bleed) return Evidence::strong;
@@ -62,19 +62,19 @@ std::vector<std::vector<Evidence>> beyond_bleed(std::span<const MixSource> sourc
 
     std::vector evidence(count, std::vector<Evidence>(range.size()));
     std::vector<Sound> sounds(count);
-    std::vector<Bands<float>> held(count);
+    std::vector<VoiceBands<float>> held(count);
     for (int tick = range.first; tick < range.end; ++tick) {
         for (std::size_t j = 0; j < count; ++j) {
             sounds[j] = sources[cast.microphones[j]].hearing.at(tick);
-            for (std::size_t band = 0; band < band_count; ++band) {
+            for (std::size_t band = 0; band < voice_band_count; ++band) {
                 held[j][band] = std::max(held[j][band] * echo_fall, sounds[j].bands[band].power());
             }
         }
         for (std::size_t i = 0; i < count; ++i) {
             if (!sounds[i].heard) continue;
-            Bands<float> bleed{};
+            VoiceBands<float> bleed{};
             for (std::size_t j = 0; j < count; ++j) {
-                for (std::size_t band = 0; band < band_count; ++band)
+                for (std::size_t band = 0; band < voice_band_count; ++band)
                     bleed[band] += held[j][band] * cast.bleed[i][j][band];
             }
             const Hearing& hearing = sources[cast.microphones[i]].hearing;

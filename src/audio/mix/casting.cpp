@@ -159,10 +159,10 @@ Cast Casting::measure_bleed(const std::vector<std::size_t>& members) const {
         return sum;
     };
     const auto won = beats_won(members);
-    Cast cast{members, std::vector(members.size(), std::vector<Bands<float>>(members.size()))};
+    Cast cast{members, std::vector(members.size(), std::vector<VoiceBands<float>>(members.size()))};
     for (std::size_t j = 0; j < members.size(); ++j) {
         for (std::size_t i = 0; i < members.size() && !won[j].empty(); ++i) {
-            for (std::size_t band = 0; band < band_count && i != j; ++band) {
+            for (std::size_t band = 0; band < voice_band_count && i != j; ++band) {
                 std::vector<float> ratios;
                 for (std::size_t k = 0; k < won[j].size(); k += 1 + won[j].size() / enough_beats) {
                     ratios.push_back(static_cast<float>(energy(i, band, won[j][k]) / energy(j, band, won[j][k])));

@@ -18,7 +18,7 @@ struct MixSource {
 struct Cast {
     std::vector<std::size_t> microphones;  ///< Rising indices of sources.
     /// `bleed[i][j]`: the power in member i over that in member j, while the talker of j speaks. 0 where i is j.
-    std::vector<std::vector<Bands<float>>> bleed;
+    std::vector<std::vector<VoiceBands<float>>> bleed;
 };
 
 /// Chooses casts, without knowing the microphones' gains.

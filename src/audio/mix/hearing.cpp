@@ -81,7 +81,7 @@ void Hearing::settle() {
     constexpr float above_noise_db = 9;
     constexpr float below_speech_db = 27;  // Anything fainter is breath, rustle or headphones.
     noise.resize(clarity.size());
-    for (std::size_t band = 0; band < band_count; ++band) {
+    for (std::size_t band = 0; band < voice_band_count; ++band) {
         const auto lowest = noise_floors(*this, [band](const Sound& sound) { return sound.bands[band]; });
         for (std::size_t beat = 0; beat < noise.size(); ++beat) noise[beat][band] = lowest[beat];
     }
@@ -113,7 +113,7 @@ Listener::Listener(int sample_rate, int first_beat)
       pending_(hop_ / 2) {
     for (std::size_t bin = 0; bin < power_.size(); ++bin) loudness_weights_.push_back(k_weight(bin * bin_hz_));
     std::ranges::fill(spectrum_.samples(), 0.F);
-    for (Bands<float>& bands : peak_db_) bands.fill(silence_db);
+    for (VoiceBands<float>& bands : peak_db_) bands.fill(silence_db);
     hearing_.first_beat = first_beat;
 }
 
@@ -134,7 +134,7 @@ Hearing Listener::finish() && {
 
 void Listener::measure(std::span<const float> samples) {
     Sound sound;
-    Bands<float> bands{};
+    VoiceBands<float> bands{};
     if (std::ranges::any_of(samples, [](float x) { return x != 0; })) {
         apply_window(samples, window_, spectrum_.samples().first(samples.size()));
         spectrum_.forward();
@@ -147,7 +147,8 @@ void Listener::measure(std::span<const float> samples) {
         const auto edge = [&](std::size_t i) {
             return power_.begin() + std::min(power_.size(), static_cast<std::size_t>(band_edges_hz[i] / bin_hz_));
         };
-        for (std::size_t band = 0; band < band_count; ++band) bands[band] = std::reduce(edge(band), edge(band + 1));
+        for (std::size_t band = 0; band < voice_band_count; ++band)
+            bands[band] = std::reduce(edge(band), edge(band + 1));
         std::ranges::transform(bands, sound.bands.begin(), [](float power) { return Level(power); });
         sound.level = Level(std::reduce(bands.begin(), bands.end() - 1));
         sound.loudness = Level(std::transform_reduce(power_.begin(), power_.end(), loudness_weights_.begin(), 0.F));
@@ -159,8 +160,8 @@ void Listener::measure(std::span<const float> samples) {
     // A peak is held to fall more slowly than the echoes of any room that people talk in.
     constexpr float fall_db = 1;
     const std::size_t now = hearing_.sounds.size() % ticks_per_second;
-    const Bands<float>& before = peak_db_[(now + ticks_per_second - 1) % ticks_per_second];
-    for (std::size_t band = 0; band < band_count; ++band) {
+    const VoiceBands<float>& before = peak_db_[(now + ticks_per_second - 1) % ticks_per_second];
+    for (std::size_t band = 0; band < voice_band_count; ++band) {
         const float db = sound.bands[band].db();
         peak_db_[now][band] = std::max(db, before[band] - fall_db);
         dip_db_[now][band] = peak_db_[now][band] - db;
@@ -188,9 +189,9 @@ float Listener::clarity() const {
     constexpr float near_top_db = 10;
     constexpr float deepest_db = 20;
     float total = 0;
-    for (std::size_t band = 0; band < band_count; ++band) {
+    for (std::size_t band = 0; band < voice_band_count; ++band) {
         float top = silence_db;
-        for (const Bands<float>& peaks : peak_db_) top = std::max(top, peaks[band]);
+        for (const VoiceBands<float>& peaks : peak_db_) top = std::max(top, peaks[band]);
         float dips = 0;
         int count = 0;
         for (std::size_t tick = 0; tick < ticks_per_second; ++tick) {
@@ -200,7 +201,7 @@ float Listener::clarity() const {
         }
         total += dips / count;
     }
-    return total / band_count;
+    return total / voice_band_count;
 }
 
 }  // namespace fieldloom::audio

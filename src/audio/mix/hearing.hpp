@@ -65,14 +65,14 @@ private:
 };
 
 /// From 200 Hz to 7 kHz, each about three quarters of an octave.
-constexpr std::size_t band_count = 7;
-constexpr std::array<float, band_count + 1> band_edges_hz{200, 400, 700, 1100, 1700, 2600, 4000, 7000};
+constexpr std::size_t voice_band_count = 7;
+constexpr std::array<float, voice_band_count + 1> band_edges_hz{200, 400, 700, 1100, 1700, 2600, 4000, 7000};
 template <typename Value>
-using Bands = std::array<Value, band_count>;
+using VoiceBands = std::array<Value, voice_band_count>;
 
 /// What a microphone picked up in one tick.
 struct Sound {
-    Bands<Level> bands;
+    VoiceBands<Level> bands;
     Level level;              ///< From 200 Hz to 4 kHz.
     Level loudness;           ///< K-weighted.
     bool voiced : 1 = false;  ///< It has a pitch, as a vowel does.
@@ -86,7 +86,7 @@ struct Hearing {
     /// One for each beat: how deep, in decibels, the sound dips after its peaks in the second that ends with it.
     /// Echoes fill the dips, so this rises as a microphone nears the talker, whatever its gain or colouring.
     std::vector<float> clarity;
-    std::vector<Bands<Level>> noise;  ///< One for each beat. Set by settle().
+    std::vector<VoiceBands<Level>> noise;  ///< One for each beat. Set by settle().
     float dc_offset = 0;
     std::vector<Ticks> working;  ///< In order: where it recorded and was alive.
 
@@ -131,8 +131,8 @@ private:
     std::vector<float> power_;
     std::vector<float> pending_;
     /// Rings over the last second: each band's recent peak, and how far below it the band was.
-    std::array<Bands<float>, ticks_per_second> peak_db_{};
-    std::array<Bands<float>, ticks_per_second> dip_db_{};
+    std::array<VoiceBands<float>, ticks_per_second> peak_db_{};
+    std::array<VoiceBands<float>, ticks_per_second> dip_db_{};
     double dc_sum_ = 0;
     int dc_count_ = 0;
     Hearing hearing_;

@@ -1,7 +1,6 @@
 #include "fieldloom/clients/optics/outputs.hpp"
 
 #include <fmt/core.h>
-#include <strings.h>
 #include <tbb/global_control.h>
 
 #include <algorithm>
@@ -13,6 +12,7 @@
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/files.hpp"
 #include "fieldloom/core/module.hpp"
+#include "fieldloom/core/text.hpp"
 
 namespace fieldloom::clients::optics {
 namespace {
@@ -51,7 +51,7 @@ std::string mark_of(std::span<const fs::path> inputs, std::string_view settings)
 Outputs::Outputs(const fs::path& out, std::optional<std::uint32_t> frames, std::span<const fs::path> inputs,
                  std::string_view settings)
     : out_(out) {
-    const auto is = [&](const char* extension) { return strcasecmp(out.extension().c_str(), extension) == 0; };
+    const auto is = [&](const char* extension) { return core::extension_of(out) == extension; };
     is_exr_ = is(".exr");
     if (is(".mp4")) {
         if (!frames) throw core::BadInput("a film needs --frames N or --seconds S");

@@ -1,12 +1,12 @@
 #include "fieldloom/clients/optics/scheduled.hpp"
 
 #include <fmt/core.h>
-#include <strings.h>
 
 #include "fieldloom/assets/png.hpp"
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/message_pack.hpp"
 #include "fieldloom/core/output_file.hpp"
+#include "fieldloom/core/text.hpp"
 #include "fieldloom/optics/schedule/report.hpp"
 
 namespace fieldloom::clients::optics {
@@ -52,7 +52,7 @@ void ScheduleOptions::check(std::vector<std::filesystem::path> inputs, const std
     if (!risk.empty() && !uses_probes(order.value_or(schedule::Order::seeded))) {
         throw core::BadInput("--risk needs the order seeded or memory; the others have no risk field");
     }
-    if (!risk.empty() && strcasecmp(risk.extension().c_str(), ".png") != 0) {
+    if (!risk.empty() && core::extension_of(risk) != ".png") {
         throw core::BadInput(fmt::format("--risk: '{}' is not a .png file", risk.string()));
     }
     std::vector outputs{weakly_canonical(absolute(out))};

@@ -164,7 +164,7 @@ void Lane::receive(RoomClock& clock) noexcept {
 
 void Lane::heed_verdict() {
     const auto& [epoch, timing] = link_.verdict.read();
-    if (epoch != epoch_ || timing.evidence == audio::Evidence::none) return;
+    if (epoch != epoch_ || timing.hold == Hold::waiting) return;
     if (segment_ && timing.segment != *segment_) {
         const std::int64_t cut = std::llround(timing.segment_start_s * current_.sample_rate) + current_.shift;
         if (cut > current_.first && !earlier_) earlier_ = current_;
@@ -172,7 +172,7 @@ void Lane::heed_verdict() {
             current_.first = earlier_->end = cut;
         }
     }
-    is_locked_ = timing.evidence != audio::Evidence::timestamps;
+    is_locked_ = timing.hold != Hold::timestamps;
     segment_ = timing.segment;
     current_.fit = timing.fit;
 }

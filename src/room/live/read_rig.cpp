@@ -261,7 +261,8 @@ void read_loudspeakers(const TomlTable& top, Rig& rig) {
 
 RigTiming read_timing(const TomlTable& table, const Rig& rig) {
     table.allow_only({"mode", "call_level_db"});
-    const RigTiming timing{static_cast<TimingMode>(table.choice("mode", {"passive", "active", "hybrid"}, 0)),
+    const core::Words modes(audio::timing_mode_names.begin(), audio::timing_mode_names.end());
+    const RigTiming timing{static_cast<TimingMode>(table.choice("mode", modes, 0)),
                            table.number("call_level_db", RigTiming{}.call_level_db, {-80, -6})};
     if (timing.mode != TimingMode::passive && rig.loudspeakers.empty()) {
         table.refuse("mode", "calls need a [[loudspeaker]] to play them");

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "fieldloom/audio/live/modes.hpp"
+
 namespace fieldloom::room {
 
 constexpr std::size_t most_sources = 64;  ///< Those that join unannounced included.
@@ -98,7 +100,7 @@ struct RigLoudspeaker {
     double latency_s = 0;
 };
 
-enum class TimingMode { passive, active, hybrid };
+using audio::TimingMode;
 
 struct RigTiming {
     TimingMode mode = TimingMode::passive;

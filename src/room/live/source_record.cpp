@@ -9,16 +9,11 @@ namespace {
 
 constexpr double least_level_db = -120;
 
-Hold hold_of(audio::Evidence evidence) {
-    using enum Hold;
-    return std::array{waiting, reference, timestamps, sound, calls, coasting}.at(static_cast<std::size_t>(evidence));
-}
-
 }  // namespace
 
 void SourceRecord::catch_up(const audio::SourceTiming& timing) {
     LaneLink& link = lane->link();
-    standing = {hold_of(timing.evidence), timing, link.report.read()};
+    standing = {timing.hold, timing, link.report.read()};
     for (Milestone milestone; link.milestones.pop(milestone);) course.add(milestone);
     const bool is_locked = standing.hold == Hold::sound || standing.hold == Hold::calls;
     if (is_locked && !locked_at_s) locked_at_s = timing.fit.room_s;

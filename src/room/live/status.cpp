@@ -4,11 +4,6 @@
 
 namespace fieldloom::room {
 
-std::string_view name_of(Hold hold) {
-    constexpr std::array names{"waiting", "reference", "timestamps", "sound", "calls", "coasting"};
-    return names.at(static_cast<std::size_t>(hold));
-}
-
 std::string_view name_of(GapCause cause) {
     constexpr std::array names{"missing", "muted", "restarted"};
     return names.at(static_cast<std::size_t>(cause));

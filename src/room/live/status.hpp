@@ -10,15 +10,7 @@
 
 namespace fieldloom::room {
 
-/// What holds a source on the timeline.
-enum class Hold {
-    waiting,     ///< It has sent nothing yet.
-    reference,   ///< Its clock is the room's.
-    timestamps,  ///< It shares no sound, or has not yet.
-    sound,       ///< The room's own sound.
-    calls,
-    coasting,  ///< Its last clock fit, through silence.
-};
+using audio::Hold;
 
 enum class GapCause {
     missing,  ///< Nothing came in time: the device is unplugged or stalled, or packets are lost or late.
@@ -26,7 +18,7 @@ enum class GapCause {
     restarted,  ///< Its counter or its rate changed.
 };
 
-std::string_view name_of(Hold hold);
+using audio::name_of;
 std::string_view name_of(GapCause cause);
 
 /// Where a stem is silent for want of samples.

@@ -11,16 +11,11 @@ namespace {
 constexpr double longest_wait_s = 0.1;  // For a block that others have overtaken.
 constexpr double loudspeaker_patience_s = 0.1;
 
-audio::Calling calling_of(TimingMode mode) {
-    using enum audio::Calling;
-    return std::array{never, always, in_doubt}.at(static_cast<std::size_t>(mode));
-}
-
 }  // namespace
 
 Timing::Timing(const Rig& rig, std::uint32_t call_key)
     : rig_(rig),
-      keeper_({calling_of(rig.timing.mode), call_key, rig.timing.call_level_db}),
+      keeper_({rig.timing.mode, call_key, rig.timing.call_level_db}),
       usual_resampler_(&resamplers_.try_emplace(1, 1).first->second) {
     if (rig.reference) reference_ = keeper_.add_source(describe(rig.sources[*rig.reference]));
     if (rig.timing.mode != TimingMode::passive) loudspeaker_ = keeper_.add_source({.loudspeaker = true});
@@ -130,7 +125,7 @@ void Timing::advance(const RoomClock& clock, std::vector<HeardBlock>& heard) {
     for (auto& [source, timed] : lanes_) timed.lane->link().verdict.publish({timed.epoch, keeper_.timing(timed.timed)});
     for (HeardBlock& block : std::span(heard).subspan(old)) {
         const audio::SourceTiming& found = timing(block.source);
-        if (found.evidence == audio::Evidence::none || block.block.epoch != lanes_.at(block.source).epoch) continue;
+        if (found.hold == Hold::waiting || block.block.epoch != lanes_.at(block.source).epoch) continue;
         block.room_time_s =
             found.fit.room_time_s(static_cast<double>(block.block.device_frame) / block.block.sample_rate);
     }

@@ -7,6 +7,7 @@
 #include <glm/gtc/quaternion.hpp>
 
 #include "fieldloom/assets/data/refusal.hpp"
+#include "fieldloom/core/text.hpp"
 
 namespace fieldloom::scene {
 namespace {
@@ -28,8 +29,8 @@ optics::Image image_of(const assets::RgbaImage& picture) {
 }
 
 optics::Image read_image(const fs::path& file) {
-    if (extension_of(file) == ".png") return image_of(assets::read_png(file));
-    if (extension_of(file) != ".exr") assets::refuse(file, "an image is a .png or .exr file");
+    if (core::extension_of(file) == ".png") return image_of(assets::read_png(file));
+    if (core::extension_of(file) != ".exr") assets::refuse(file, "an image is a .png or .exr file");
     const assets::Array array = assets::read_exr(file);
     const std::size_t channels = array.shape[2];
     const std::size_t step = channels < 3 ? 0 : 1;

@@ -213,7 +213,7 @@ std::string receipt_json(const Run& run, const PictureAccount& pictures, bool ha
     json["calibration"] = run.calibration.empty() ? Json() : Json(run.calibration);
     json["timeline_start_s"] = start_s;
     json["timeline_end_s"] = start_s + status.room_time_s;
-    json["mode"] = std::array{"passive", "active", "hybrid"}.at(static_cast<std::size_t>(status.mode));
+    json["mode"] = name_of(status.mode);
     json["calling"] = status.calling;
     json["delay_s"] = status.delay_s;
     json["worst_delay_s"] = status.worst_delay_s;

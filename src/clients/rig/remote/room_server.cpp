@@ -183,7 +183,7 @@ private:
         all.set("room_time_s", now.room_time_s);
         all.set("delay_s", now.delay_s);
         all.set("audio_load", now.audio_load);
-        all.set("mode", std::array{"passive", "active", "hybrid"}.at(static_cast<std::size_t>(now.mode)));
+        all.set("mode", name_of(now.mode));
         all.set("calling", now.calling);
         all.set("sources", std::move(sources));
         return all;

@@ -17,12 +17,6 @@ std::string_view take_number(std::string_view& text) {
 
 }  // namespace
 
-std::string lower_case(std::string_view text) {
-    std::string lower(text);
-    for (char& letter : lower) letter = static_cast<char>(letter >= 'A' && letter <= 'Z' ? letter + 32 : letter);
-    return lower;
-}
-
 bool natural_less(std::string_view left, std::string_view right) {
     const bool plain_less = left < right;
     const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };

@@ -8,10 +8,8 @@
 namespace fieldloom::clients::room {
 
 using core::escape_markup;
+using core::lower_case;
 using core::printable;
-
-/// ASCII letters only; everything else stays.
-std::string lower_case(std::string_view text);
 
 /// Orders "take2" before "take10".
 bool natural_less(std::string_view left, std::string_view right);

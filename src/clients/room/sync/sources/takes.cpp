@@ -149,7 +149,7 @@ bool Take::holds(std::size_t clip) const {
 std::string device_signature(const Take& take, std::span<const Clip> clips) {
     const Clip& first = clips[take.first_clip()];
     std::string signature = fmt::format("{}\n{} {}", device_folder(first.input).string(),
-                                        lower_case(first.input.extension().string()), first.media.maker);
+                                        core::extension_of(first.input), first.media.maker);
     if (const auto& video = first.media.video)
         signature += fmt::format(" {} {}x{}", video->codec, video->width, video->height);
     for (const std::size_t lane : take.parts.front()) {
