@@ -22,6 +22,7 @@ std::optional<Number> read_number(std::string_view text, Number lowest, Number h
 void print_help(const CommandLine& line, std::string_view command) {
     std::vector<std::pair<std::string, std::string_view>> rows;
     for (const Option& known : line.options) {
+        if (known.help.empty()) continue;
         const std::string letter = known.letter != 0 ? fmt::format("-{}, ", known.letter) : "";
         rows.emplace_back(fmt::format("{}--{} {}", letter, known.name, known.value), known.help);
     }

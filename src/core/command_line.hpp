@@ -33,7 +33,7 @@ struct OptionValue {
 struct Option {
     const char* name;
     std::string_view value;  ///< What the help calls its value. Empty for a flag.
-    std::string_view help;
+    std::string_view help;   ///< Empty for an option that only the program passes to itself.
     std::function<void(const OptionValue&)> take;
     char letter = 0;
 };

@@ -80,7 +80,7 @@ core::ExitCode run_command(int argc, char** argv) {
         {"root", "DIR", "The module's shaders and assets (default: where it was built)",
          [&](auto& v) { options.root = v.text; }},
         {"device", "gpu", "Clients are always drawn with Vulkan", check_device},
-        {"watched", "", "Only for watch, which starts its hosts so", [&](auto&) { options.watched = true; }}};
+        {"watched", "", "", [&](auto&) { options.watched = true; }}};
     line.options.insert(line.options.end(), own.begin(), own.end());
     const auto words = core::parse_command_line(line, argc, argv);
     if (!words) return core::ExitCode::done;

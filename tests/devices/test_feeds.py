@@ -34,6 +34,17 @@ def test_a_channel_that_a_file_lacks_is_named(fieldloom, tmp_path):
     assert "source 'host'" in words and "has 1 channel at 48000 Hz, and the rig names channel 2" in words
 
 
+def test_a_feed_at_a_rate_that_no_source_may_have_says_so(program, tmp_path):
+    port = free_port()
+    (tmp_path / "rtp.sdp").write_text(f"v=0\nc=IN IP4 127.0.0.1\nm=audio {port} RTP/AVP 97\na=rtpmap:97 L16/4000/1\n")
+    tone = "-re -f lavfi -i sine=sample_rate=4000:samples_per_frame=200 -c:a pcm_s16be -f rtp -payload_type 97"
+    url = f"rtp://127.0.0.1:{port}?localaddr=127.0.0.1"
+    rig = write_rig(tmp_path, {"guest": {"kind": "stream", "file": "rtp.sdp"}})
+    with Room(program, rig, record=False) as room, daemon(*FFMPEG, *tone.split(), "-sdp_file", tmp_path / "sent", url):
+        cause = "has 1 channel at 4000 Hz, and a source may have 32 at 8 to 192 kHz"
+        assert not room.until(lambda now: cause in now["guest"]["path"])["guest"]["connected"]
+
+
 @pytest.mark.slow
 def test_srt_and_rtp_lock_through_loss_and_jitter_and_reconnect(program, tmp_path):
     srt_port, rtp_port = free_port(), free_port()

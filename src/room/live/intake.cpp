@@ -11,8 +11,7 @@ constexpr double shortest_usual_block = 32;
 constexpr std::int64_t largest_count = std::int64_t{1} << 52;  // A double holds these exactly.
 
 bool makes_sense(const SoundBlock& block) {
-    return block.channels >= 1 && block.channels <= most_channels && block.sample_rate >= lowest_sample_rate &&
-           block.sample_rate <= highest_sample_rate && block.device_frame > -largest_count &&
+    return source_may_have(block.channels, block.sample_rate) && block.device_frame > -largest_count &&
            block.device_frame < largest_count && std::isfinite(block.arrival_s + block.captured_s.value_or(0));
 }
 

@@ -17,6 +17,12 @@ constexpr int most_channels = 32;         ///< Of one source.
 constexpr int lowest_sample_rate = 8000;
 constexpr int highest_sample_rate = 192000;
 
+constexpr bool source_may_have(int channels, int sample_rate) {
+    return channels >= 1 && channels <= most_channels && sample_rate >= lowest_sample_rate &&
+           sample_rate <= highest_sample_rate;
+}
+constexpr const char* what_a_source_may_have = "a source may have 32 at 8 to 192 kHz";
+
 /// Metres in the room. Z is up.
 using Position = std::array<double, 3>;
 

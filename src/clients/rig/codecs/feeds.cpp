@@ -46,7 +46,13 @@ void keep_receiving(const std::stop_token& stop, const room::RigSource& source, 
         video_inlet = intake.open_video(source.name, source.kind);
     };
     const auto on_sound = [&](const media::LiveSound& sound) {
-        if (sound.channels > room::most_channels) return;
+        if (!room::source_may_have(sound.channels, sound.sample_rate)) {
+            condition.set(false,
+                          fmt::format("{} has {} channel{} at {} Hz, and {}", where, sound.channels,
+                                      sound.channels == 1 ? "" : "s", sound.sample_rate, room::what_a_source_may_have));
+            return;
+        }
+        condition.set(true, where);
         if (sound_inlet == nullptr) sound_inlet = intake.open_sound(source.name, source.kind, sound.channels);
         epoch = std::max(epoch, first_epoch + sound.epoch);
         sound_inlet->push({.device_frame = sound.frame,

@@ -25,9 +25,8 @@ FilePlayer::FilePlayer(const room::RigSource& source, room::Intake& intake)
         for (const int channel : source.channels) {
             if (channel >= sound->channels) refuse(fmt::format("and the rig names channel {}", channel + 1));
         }
-        if (sound->sample_rate < room::lowest_sample_rate || sound->sample_rate > room::highest_sample_rate ||
-            sound->channels > room::most_channels) {
-            refuse("and a source may have 32 at 8 to 192 kHz");
+        if (!room::source_may_have(sound->channels, sound->sample_rate)) {
+            refuse(fmt::format("and {}", room::what_a_source_may_have));
         }
         sound_.emplace(source.file, *sound);
         sound_inlet_ = intake.open_sound(source.name, source.kind, sound->channels);
