@@ -41,6 +41,15 @@ def result_path(settings: str, command: str, files: list[Path]) -> Path:
     return CLEAN_RESULTS / hashlib.sha256(inputs.replace(str(ROOT), "").encode()).hexdigest()
 
 
+def changed_last(sources: list[Path], count: int) -> list[Path]:
+    """What is not committed comes first. A header counts for the source of its own name."""
+    git = ("git", "-C", ROOT, "-c", "core.quotePath=false")
+    names = output_of(*git, "ls-files", "--modified", "--others", "--exclude-standard", "--", "*.[ch]pp")
+    names += output_of(*git, "log", "--format=", "--name-only", "--", "*.[ch]pp")
+    newest_first = dict.fromkeys((ROOT / name).with_suffix(".cpp") for name in names.splitlines() if name)
+    return [source for source in newest_first if source in sources][:count]
+
+
 def check(build: Path, source: Path, result: Path) -> str:
     """Returns the findings, which are empty for a clean file."""
     command: list[str | Path] = ["clang-tidy", "-p", build, "--quiet", source]
@@ -56,6 +65,7 @@ def main() -> int:
     parser.add_argument("build", type=Path)
     parser.add_argument("files", type=Path, nargs="*", help="check only these files and folders")
     parser.add_argument("--all", action="store_true", help="also check the files that were clean before")
+    parser.add_argument("--newest", type=int, metavar="N", help="check only the N files that changed last")
     args = parser.parse_args()
 
     settings = output_of("clang-tidy", "--version") + "".join(
@@ -70,8 +80,9 @@ def main() -> int:
         for source, command in units.items()
         if not source.is_relative_to(args.build.resolve()) and any(map(source.is_relative_to, wanted))
     }
+    chosen = list(results) if args.newest is None else changed_last(list(results), args.newest)
     # The heaviest first, so that no core is left with one of them at the end.
-    due = sorted((s for s in results if args.all or not results[s].exists()), key=lambda s: -len(read[s]))
+    due = sorted((s for s in chosen if args.all or not results[s].exists()), key=lambda s: -len(read[s]))
 
     CLEAN_RESULTS.mkdir(parents=True, exist_ok=True)
     failures = 0
@@ -80,7 +91,7 @@ def main() -> int:
         for count, job in enumerate(as_completed(jobs), 1):
             print(f"[{count}/{len(due)}] {jobs[job].relative_to(ROOT)}\n{job.result()}", end="", flush=True)
             failures += bool(job.result())
-    print(f"clang-tidy: {len(due)} checked, {len(results) - len(due)} unchanged, {failures} with findings")
+    print(f"clang-tidy: {len(due)} checked, {len(chosen) - len(due)} unchanged, {failures} with findings")
     return 1 if failures else 0
 
 
