@@ -52,6 +52,10 @@ std::string extension_of(const std::filesystem::path& file) {
     return lower_case(file.extension().native());
 }
 
+bool is_barred_in_file_names(unsigned char byte) {
+    return byte < ' ' || byte == 0x7F || std::string_view(R"(/\:*?"<>|)").find(byte) != std::string_view::npos;
+}
+
 std::string printable(std::string_view text) {
     std::string clean;
     while (!text.empty()) {

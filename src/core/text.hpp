@@ -17,6 +17,9 @@ std::string lower_case(std::string_view text);
 /// With its dot, in lower case.
 std::string extension_of(const std::filesystem::path& file);
 
+/// On the file systems of cards and of other people's machines.
+bool is_barred_in_file_names(unsigned char byte);
+
 /// Valid UTF-8 on one line: control characters and stray bytes become U+FFFD.
 std::string printable(std::string_view text);
 

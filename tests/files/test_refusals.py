@@ -94,6 +94,22 @@ def test_writing_into_the_inputs_folder_overwrites_nothing(fieldloom, tmp_path):
     assert sf.info(tmp_path / "mix-2.wav").channels == 2
 
 
+def test_files_that_only_share_a_results_name_are_kept(fieldloom, reference, tmp_path):
+    (out := tmp_path / "out").mkdir()
+    theirs = [save(out / name, heard(0, 1)) for name in ("mix.wav", "bed.wav")]
+    theirs.append(save(out / "program.mp4", heard(0, 1), "-c:a aac"))
+    for name in ("sync.json", "receipt.json", "report.html", "timeline.otio", "timeline.xml", "timeline.rpp"):
+        theirs.append(out / name)
+        theirs[-1].write_text("my own")
+    before = {path: path.read_bytes() for path in theirs}
+    for _ in range(2):
+        done = fieldloom("room", reference, "--out", out, "--size", "64x36", "--to", "0.2")
+        assert "mix.wav is one of your files" in done.stderr and "earlier run" not in done.stderr
+    assert {path: path.read_bytes() for path in theirs} == before
+    ours = {path.with_stem(f"{path.stem}-2") for path in theirs if path.name != "bed.wav"}
+    assert set(out.iterdir()) == {*theirs, *ours, out / f"{reference.stem}.wav"}
+
+
 def test_results_of_an_earlier_run_are_named_and_kept(fieldloom, reference, tmp_path):
     other, out = save(tmp_path / "other.wav", heard(1, 8)), tmp_path / "out"
     assert "earlier run" not in fieldloom("room", reference, other, "--no-video", "--out", out).stderr

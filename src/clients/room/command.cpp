@@ -135,12 +135,7 @@ private:
         const Sequence sequence = make_sequence(shoot_, receipt_.edit, mix);
         core::write_file(claim("timeline.otio"), otio_text(sequence));
         core::write_file(claim("timeline.xml"), fcp_xml_text(sequence));
-        fs::path project = claim("timeline.rpp");
-        while (was_saved_by_reaper(project)) {
-            receipt_.outputs.pop_back();
-            project = claim("timeline.rpp");
-        }
-        core::write_file(project, reaper_text(sequence));
+        core::write_file(claim("timeline.rpp"), reaper_text(sequence));
         core::write_file(claim("report.html"), report_html(shoot_, receipt_.edit));
     }
 

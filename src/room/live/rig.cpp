@@ -10,10 +10,6 @@ namespace {
 
 constexpr std::size_t longest_name = 64;
 
-bool is_barred(unsigned char byte) {
-    return byte < ' ' || byte == 0x7F || std::string_view(R"(/\:*?"<>|)").find(byte) != std::string_view::npos;
-}
-
 bool is_output_name(std::string_view name) {
     constexpr std::string_view suffix = "-processed";
     constexpr std::array outputs{"mix", "bed", "bed-stereo", "program"};
@@ -66,7 +62,7 @@ std::string to_source_name(std::string_view text) {
         text.remove_prefix(whole.size() + 1);
     }
     name.resize(core::utf8_start(name, longest_name).size());
-    std::ranges::replace_if(name, is_barred, '_');
+    std::ranges::replace_if(name, core::is_barred_in_file_names, '_');
     if (name.empty()) return "source";
     if (name.front() == '.') name.front() = '_';
     return is_output_name(name) ? name.substr(0, longest_name - 1) + '_' : name;

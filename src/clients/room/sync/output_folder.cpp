@@ -3,6 +3,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
+#include <fstream>
 
 #include "fieldloom/clients/room/sync/sources/card_layout.hpp"
 #include "fieldloom/clients/room/sync/text.hpp"
@@ -26,10 +28,7 @@ fs::path nearest_existing(const fs::path& path) {
 std::string portable_name(std::string_view name) {
     constexpr std::size_t most_bytes = 200;
     std::string portable = printable(name.substr(0, most_bytes));
-    const auto is_reserved = [](char letter) {
-        return std::string_view(R"(/\:*?"<>|)").find(letter) != std::string::npos;
-    };
-    std::ranges::replace_if(portable, is_reserved, '_');
+    std::ranges::replace_if(portable, core::is_barred_in_file_names, '_');
     if (portable.starts_with('.')) portable.front() = '_';
     return portable;
 }
@@ -39,7 +38,22 @@ std::string numbered(const fs::path& name, int number) {
                        : fmt::format("{}-{}{}", name.stem().string(), number, name.extension().string());
 }
 
+/// What the start of each kind of text result holds. An editor that saves one writes something else there.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 5> text_marks{
+    {{".json", R"("timeline_start_s": )"},
+     {".html", "<title>Fieldloom report</title>"},
+     {".otio", "\n  \"fieldloom\": {"},
+     {".xml", R"(<sequence id="sequence-1" explodedTracks="true">)"},
+     {".rpp", "<REAPER_PROJECT 0.1 \"6.0\" 0\n"}}};
+
 bool was_made_here(const fs::path& file) {
+    if (!fs::is_regular_file(file)) return false;
+    for (const auto& [extension, mark] : text_marks) {
+        if (file.extension() != extension) continue;
+        std::array<char, 1024> start{};
+        const auto count = std::ifstream(file).read(start.data(), start.size()).gcount();
+        return std::string_view(start.data(), count).find(mark) != std::string_view::npos;
+    }
     try {
         return media::probe(file).maker == core::product_name;
     } catch (const core::BadInput&) {
@@ -93,10 +107,14 @@ bool OutputFolder::is_input(const fs::path& file) const {
            std::ranges::any_of(inputs_, [&](const fs::path& input) { return fs::equivalent(input, file, error); });
 }
 
+bool OutputFolder::is_users(const fs::path& file) const {
+    return fs::exists(fs::symlink_status(file)) && (is_input(file) || !was_made_here(file));
+}
+
 fs::path OutputFolder::claim(std::string_view file_name) {
     for (int number = 1;; ++number) {
         const std::string name = numbered(file_name, number);
-        if (is_input(path_ / name) || !claimed_.insert(lower_case(name)).second) continue;
+        if (is_users(path_ / name) || !claimed_.insert(lower_case(name)).second) continue;
         if (number > 1) {
             core::log(core::Severity::note,
                       fmt::format("{} is one of your files, so that output is {}", file_name, name));
@@ -110,9 +128,8 @@ fs::path OutputFolder::claim_stem(std::string_view name) {
         const std::string file_name =
             number == 1 ? portable_name(name) + ".wav" : numbered(portable_name(name) + "-stem.wav", number - 1);
         fs::path file = path_ / file_name;
-        const bool is_users = fs::exists(fs::symlink_status(file)) && (is_input(file) || !was_made_here(file));
         // Whichever command writes a folder, "mix.wav" there means the mix.
-        if (!is_users && lower_case(file_name) != "mix.wav" && claimed_.insert(lower_case(file_name)).second)
+        if (!is_users(file) && lower_case(file_name) != "mix.wav" && claimed_.insert(lower_case(file_name)).second)
             return file;
     }
 }
@@ -122,10 +139,9 @@ void OutputFolder::warn_of_leftovers() const {
     std::error_code unreadable;
     for (const fs::path& file : fs::directory_iterator(path_, unreadable)) {
         if (claimed_.contains(lower_case(file.filename().native()))) continue;
-        const bool may_be_ours = (file.extension() == ".wav" || file.extension() == ".mp4") && !is_input(file);
-        if (reason_to_skip(file, false) == earlier_result || (may_be_ours && was_made_here(file))) {
-            names.push_back(printable(file.filename().native()));
-        }
+        const bool may_be_ours =
+            file.extension() == ".wav" || file.extension() == ".mp4" || reason_to_skip(file, false) == earlier_result;
+        if (may_be_ours && !is_users(file)) names.push_back(printable(file.filename().native()));
     }
     if (names.empty()) return;
     std::ranges::sort(names, natural_less);

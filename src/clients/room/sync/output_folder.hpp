@@ -10,7 +10,7 @@
 
 namespace fieldloom::clients::room {
 
-/// Hands out the names of a run's outputs, so that none lands on an input or on another output.
+/// Hands out the names of a run's outputs, so that none lands on a user's file or on another output.
 class OutputFolder {
 public:
     /// Writes nothing. Throws BadInput if `path` cannot be a folder.
@@ -26,10 +26,9 @@ public:
     void require_space(double bytes) const;
     void create();
 
-    /// A path for an output with a fixed name, such as "mix.wav". It is "mix-2.wav" if an input has that name.
+    /// A path for an output with a fixed name, such as "mix.wav". It is "mix-2.wav" if a user's file has that name.
     std::filesystem::path claim(std::string_view file_name);
-    /// A stem is named after a user's file, so it also avoids any file there that no earlier run wrote:
-    /// "a.wav" gives way to "a-stem.wav".
+    /// A stem is named after a user's file, so "a.wav" gives way to "a-stem.wav".
     std::filesystem::path claim_stem(std::string_view name);
 
     /// Names the results of earlier runs that this one has not replaced, since the stems may have moved under them.
@@ -37,6 +36,8 @@ public:
 
 private:
     bool is_input(const std::filesystem::path& file) const;
+    /// An input, or anything there that no earlier run wrote.
+    bool is_users(const std::filesystem::path& file) const;
 
     std::filesystem::path path_;
     bool created_ = false;

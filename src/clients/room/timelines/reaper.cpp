@@ -1,14 +1,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <fstream>
 
 #include "fieldloom/clients/room/timelines/sequence.hpp"
 
 namespace fieldloom::clients::room {
 namespace {
 
-/// Reaper puts its own version and the time of saving here.
+/// Reaper puts its own version and the time of saving here, by which OutputFolder knows an edited project.
 constexpr std::string_view first_line = R"(<REAPER_PROJECT 0.1 "6.0" 0)";
 
 /// The format has no escapes. A string lies on one line, between a kind of quote that it does not hold.
@@ -46,12 +45,6 @@ std::string track_text(const Sequence& sequence, const Sequence::Track& track, c
 }
 
 }  // namespace
-
-bool was_saved_by_reaper(const std::filesystem::path& project) {
-    std::ifstream file(project);
-    std::string line;
-    return std::getline(file, line) && line != first_line;
-}
 
 std::string reaper_text(const Sequence& sequence) {
     const media::Timecode& start = sequence.start;

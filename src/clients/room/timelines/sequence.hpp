@@ -68,7 +68,4 @@ std::string fcp_xml_text(const Sequence& sequence);
 /// A Reaper project, to be saved in the folder of the stems.
 std::string reaper_text(const Sequence& sequence);
 
-/// Whether the file is there and is not as reaper_text() wrote it, so holds someone's edit.
-bool was_saved_by_reaper(const std::filesystem::path& project);
-
 }  // namespace fieldloom::clients::room
