@@ -8,6 +8,7 @@
 #include <cstring>
 #include <fstream>
 #include <map>
+#include <sstream>
 
 #include "fieldloom/assets/data/array.hpp"
 #include "fieldloom/assets/data/csv.hpp"
@@ -19,6 +20,8 @@
 #include "fieldloom/core/message_pack.hpp"
 #include "fieldloom/core/state_store.hpp"
 #include "fieldloom/core/text.hpp"
+#include "fieldloom/live/link/requests.hpp"
+#include "fieldloom/media/wav_header.hpp"
 #include "fieldloom/room/live/rig.hpp"
 #include "fieldloom/scene/scene.hpp"
 
@@ -62,8 +65,25 @@ void read_link(std::string_view bytes) {
     promise(core::to_message_pack(core::from_message_pack(again)) == again, "what was read can be written and read");
     core::Documents documents;
     documents.declare(body());
-    documents.put(message["key"].text(), message["fields"].map());
+    documents.put("body/b", {});
+    scene::Inputs inputs;
+    const auto scene = scene::read_scene("live.toml", inputs);
+    live::check_request(message);
+    live::carry_out(message, documents, [&](evidence::Key key, std::uint64_t offset, std::span<const std::byte> fed) {
+        scene->feed(key, offset, fed);
+        const evidence::Resource now = scene->source(key)->at(0).value();
+        promise(now.payload.size() <= now.slice_bytes() * now.extent.depth, "what was fed fits its resource");
+        return std::string();
+    });
     check_bodies(documents);
+}
+
+void read_wav(std::string_view bytes) {
+    std::istringstream file{std::string(bytes)};
+    const auto header = media::read_wav_header(file, std::ssize(bytes));
+    if (!header) throw core::BadInput("not a WAV file");
+    promise(!header->repair || header->repair->offset <= std::ssize(bytes), "a repair lies in the file");
+    promise(header->track_names.size() <= 256, "names are few");
 }
 
 void read_packets(std::string_view bytes) {
@@ -172,9 +192,9 @@ void read_scene(std::string_view bytes) {
 bool is_read(std::string_view bytes) {
     using namespace fieldloom;
     static const std::map<std::string_view, void (*)(std::string_view)> readers{
-        {"state", read_state}, {"link", read_link},  {"packets", read_packets}, {"reply", read_reply},
-        {"bus", read_bus},     {"npy", read_npy},    {"csv", read_csv},         {"array", read_array},
-        {"rig", read_rig},     {"scene", read_scene}};
+        {"state", read_state}, {"link", read_link},   {"packets", read_packets}, {"reply", read_reply},
+        {"bus", read_bus},     {"npy", read_npy},     {"csv", read_csv},         {"array", read_array},
+        {"rig", read_rig},     {"scene", read_scene}, {"wav", read_wav}};
     try {
         const char* name = std::getenv("READER");
         readers.at(name != nullptr ? name : "")(bytes);

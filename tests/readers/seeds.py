@@ -29,6 +29,30 @@ source = [
     { name = "guest", kind = "phone", position = [2, 0, 1] },
 ]
 """
+LIVE_SCENE = """format = 1
+resource = [
+    { key = "ring", kind = "rolling-texture", live = true, extent = [2, 1, 2] },
+    { key = "page", kind = "surface-page", live = true, extent = [3, 2] },
+    { key = "mesh", kind = "mesh", live = true, extent = [3] },
+]
+"""
+REQUESTS = [
+    {"type": "put", "id": [None, True, b"12"], "key": "body/a", "fields": BODY},
+    {"type": "remove", "key": "body/b"},
+    {"type": "subscribe", "prefix": "body/"},
+    {"type": "feed", "key": "ring", "data": bytes(24)},
+    {"type": "feed", "key": "page", "offset": 16, "data": bytes(8)},
+    {"type": "feed", "key": "mesh", "offset": 96, "data": bytes(48)},
+]
+
+
+def wav(kind: bytes, stated_bytes: int) -> bytes:
+    def chunk(name: bytes, body: bytes) -> bytes:
+        return name + struct.pack("<I", len(body)) + body
+
+    names = b"<TRACK><INTERLEAVE_INDEX>2</INTERLEAVE_INDEX><NAME>A &amp; B</NAME></TRACK> "
+    head = chunk(b"ds64", struct.pack("<QQQI", 0, 32, 8, 0)) + chunk(b"iXML", names)
+    return kind + bytes(4) + b"WAVE" + head + b"data" + struct.pack("<I", stated_bytes) + bytes(range(128, 160))
 
 
 def npy(array: np.ndarray) -> bytes:
@@ -62,7 +86,7 @@ def scenes() -> list[bytes]:
 
 SEEDS = {
     "state": [msgpack.packb({"format": 1, "generation": 3, "documents": {"body/a": {"type": "body"} | BODY}})],
-    "link": [msgpack.packb({"type": "put", "id": [None, True, b"12"], "key": "body/a", "fields": BODY})],
+    "link": list(map(msgpack.packb, REQUESTS)),
     "packets": [node_message()],
     "reply": [b"FLN\1" + struct.pack("<QBI", 3, 1, 9) + b"\1\1\4desk\4late"],
     "bus": [bus_steps()],
@@ -76,11 +100,13 @@ SEEDS = {
     "array": [ARRAY.encode()],
     "rig": [RIG.encode(), *(path.read_bytes() for path in sorted(EXAMPLES.glob("rigs/*.toml")))],
     "scene": scenes(),
+    "wav": [wav(b"RIFF", 32), wav(b"RIFF", 0), wav(b"RF64", 0xFFFFFFFF)],
 }
 
 
 def plant(folder: Path, reader: str) -> list[Path]:
     """Writes the reader's seeds under seeds/, and under data/ small parts of the files that scenes name."""
+    (folder / "live.toml").write_text(LIVE_SCENE)
     (folder / "data").mkdir()
     (folder / "data/hill.csv").write_bytes(SEEDS["csv"][0])
     for path in EXAMPLES.glob("*/data/*.npy"):

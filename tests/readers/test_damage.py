@@ -24,6 +24,8 @@ INSTRUMENTED = [
     *(f"src/scene/{name}.cpp" for name in ("claim_table", "resource_table", "scene", "source")),
     *(f"src/scene/optics/{name}.cpp" for name in ("camera_table", "look_tables", "reading", "world_tables")),
     "src/audio/locate/array.cpp",
+    "src/live/link/requests.cpp",
+    "src/media/wav_header.cpp",
     "src/clients/locate/array_file.cpp",
     "src/clients/rig/remote/packets.cpp",
     *(f"src/room/live/{name}.cpp" for name in ("read_rig", "rig")),

@@ -8,6 +8,7 @@
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/message_pack.hpp"
 #include "fieldloom/live/link.hpp"
+#include "fieldloom/live/link/requests.hpp"
 #include "fieldloom/net/server.hpp"
 
 namespace fieldloom::live {
@@ -46,40 +47,6 @@ Value error(const Value& id, std::string_view reason, std::string_view message) 
 
 Value document_message(std::string_view key, const Value& document) {
     return Map{{"type", "document"}, {"key", key}, {"document", document}};
-}
-
-/// Throws core::BadInput unless the message has the shape of a request.
-void check_shape(const Value& message) {
-    const auto need = [&](const std::string& name, Value::Kind kind) {
-        if (message[name].kind() == kind) return;
-        throw core::BadInput("the message needs '" + name + "', as " + std::string(name_of(kind)));
-    };
-    need("type", Value::Kind::text);
-    const std::string_view type = message["type"].text();
-    if (type == "put") need("fields", Value::Kind::map);
-    if (type == "feed") need("data", Value::Kind::bytes);
-    if (type == "feed" && message["offset"].kind() != Value::Kind::nil) need("offset", Value::Kind::integer);
-    if (type == "put" || type == "remove" || type == "feed") return need("key", Value::Kind::text);
-    if (type == "subscribe") return need("prefix", Value::Kind::text);
-    throw core::BadInput("a request is a put, a remove, a feed or a subscribe");
-}
-
-void hand_over(const Value& message, const sdk::Feed& feed) {
-    if (!feed) throw core::BadInput("this client takes no feed");
-    const auto offset = static_cast<std::uint64_t>(message["offset"].integer());
-    const std::string refusal = feed(message["key"].text(), offset, std::as_bytes(std::span(message["data"].bytes())));
-    if (!refusal.empty()) throw core::BadInput(refusal);
-}
-
-void apply(const Value& message, core::Documents& documents) {
-    const std::string_view type = message["type"].text();
-    if (type == "subscribe") return;
-    const std::string key(message["key"].text());
-    const core::Schema* schema = documents.schema_of(key);
-    if (schema != nullptr && schema->read_only) throw core::BadInput("'" + schema->type + "' is read-only");
-    if (type == "put") return documents.put(key, message["fields"].map());
-    if (documents[key].kind() == Value::Kind::nil) throw core::BadInput("there is no document '" + key + "'");
-    documents.remove(key);
 }
 
 /// The frame thread only applies a bounded number of requests and hands over a snapshot; all parsing, comparing and
@@ -157,8 +124,7 @@ void SocketLink::serve(core::Documents& documents, const sdk::Feed& feed) {
     }
     for (Request& request : served_) {
         try {
-            request.message["type"].text() == "feed" ? hand_over(request.message, feed)
-                                                     : apply(request.message, documents);
+            carry_out(request.message, documents, feed);
         } catch (const core::BadInput& problem) {
             request.refusal = problem.what();
         }
@@ -188,7 +154,7 @@ void SocketLink::hear(net::Peer peer, std::string_view bytes) {
             if (state.greeted) return;
             throw core::BadInput("the first message must be a hello with format 1");
         }
-        check_shape(message);
+        check_request(message);
     } catch (const core::BadInput& problem) {
         return send(peer, error(message["id"], "malformed", problem.what()));
     }
