@@ -16,7 +16,7 @@ extern "C" {
 #include <utility>
 
 #include "fieldloom/core/error.hpp"
-#include "fieldloom/core/files.hpp"
+#include "fieldloom/core/input_file.hpp"
 #include "fieldloom/media/feed_counter.hpp"
 #include "fieldloom/media/ffmpeg.hpp"
 #include "fieldloom/media/packet_reader.hpp"
@@ -180,7 +180,7 @@ private:
 
 std::string FeedAddress::host() const {
     if (url.empty()) {
-        const std::string text = core::read_file(sdp).value_or("");
+        const std::string text = core::read_input(sdp, 1);
         constexpr std::string_view line = "\nc=IN IP4 ";
         const std::size_t found = text.find(line.substr(0, line.size() - 2));
         const std::size_t from = std::min(found, text.size()) + line.size();

@@ -15,6 +15,7 @@ PAGE = HEAD + '[[resource]]\nkey = "a"\nkind = "{}"\nfile = "{}"\n'
 COMPANIONS = {
     "array.toml": ARRAY,
     "lens.toml": HEAD + '[[medium]]\nkind = "luneburg"\nradius = 1\n',
+    "feed.toml": HEAD + '[[source]]\nname = "a"\nkind = "stream"\nfile = "bad.sdp"\n',
     "sky.toml": HEAD + '[sky]\nimage = "bad.png"\n',
     "mesh.toml": PAGE.format("mesh", "bad.gltf"),
     **{f"{kind}.toml": PAGE.format("surface-page", f"bad.{kind}") for kind in ("npy", "csv", "png", "exr")},
@@ -24,6 +25,7 @@ READERS = {
     "scene": ("bad.toml", "plan bad.toml"),
     "optics": ("bad.toml", "trace bad.toml --out out.png"),
     "rig": ("bad.toml", "room bad.toml --no-video --seconds 1 --out out"),
+    "feed": ("bad.sdp", "room feed.toml --no-video --seconds 1 --out out"),
     "array": ("bad.toml", "locate take.wav --array bad.toml"),
     "rays": ("bad.csv", "rays lens.toml bad.csv"),
     "state": ("bad", "state bad"),

@@ -30,6 +30,7 @@ REFUSALS = [
     (HEAD + MIC.replace("simulated", "file") + 'file = "none.wav"\n', ":6: there is no"),
     (HEAD + MIC.replace("simulated", "file") + 'file = "rig.toml"\n', "rig.toml"),
     (HEAD + MIC.replace("simulated", "stream") + 'url = "file:a"\n', ":6: 'url' must begin with srt://"),
+    (HEAD + MIC.replace("simulated", "stream") + 'url = "rtp://a:1"\nfile = "rig.toml"\n', ":6: give 'url' or 'file'"),
     (HEAD + MIC.replace("simulated", "microphone"), ":2: only files and simulated sources"),
     (HEAD + "".join(MIC.replace('"a"', f'"a{n}"') for n in range(65)), "at most 64 sources"),
 ]

@@ -10,7 +10,7 @@
 #include <span>
 
 #include "fieldloom/assets/data/refusal.hpp"
-#include "fieldloom/core/files.hpp"
+#include "fieldloom/core/input_file.hpp"
 #include "fieldloom/core/text.hpp"
 
 namespace fieldloom::assets {
@@ -19,7 +19,6 @@ namespace {
 namespace fs = std::filesystem;
 using Cells = std::vector<std::string_view>;
 
-constexpr std::uintmax_t most_file_bytes = std::uintmax_t{1} << 30U;
 constexpr std::size_t most_columns = 65536;
 constexpr std::size_t rows_to_survey = 100;
 constexpr auto nowhere = std::string_view::npos;
@@ -260,9 +259,7 @@ void drop_nameless(std::vector<CsvColumn>& columns, std::size_t filled_width) {
 }  // namespace
 
 CsvTable read_csv(const fs::path& path) {
-    if (core::size_of_input(path) > most_file_bytes)
-        refuse(path, "it is over 1 GiB; split it, or save a scene's data as .npy");
-    return parse_csv(core::read_file(path).value_or(std::string(1, '\0')), path);
+    return parse_csv(core::read_input(path, most_csv_mebibytes), path);
 }
 
 CsvTable parse_csv(std::string bytes, const fs::path& path) {

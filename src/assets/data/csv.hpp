@@ -7,6 +7,8 @@
 
 namespace fieldloom::assets {
 
+constexpr std::size_t most_csv_mebibytes = 1024;
+
 struct CsvColumn {
     std::string name;  ///< In lower case, without a unit in brackets. Empty if the file has no header.
     /// NaN for an empty cell, for "NA" and its like, and for what is no number.

@@ -19,17 +19,16 @@ constexpr std::array<std::string_view, 6> column_names{"ox", "oy", "oz", "dx", "
 constexpr double furthest_origin = 1e15;
 constexpr std::size_t longest_number = 32;
 constexpr std::size_t part_count = 64;
-constexpr std::size_t most_mebibytes = 1024;
 
 std::string bytes_of(const std::filesystem::path& path) {
     std::error_code unreadable;
-    if (!is_fifo(path, unreadable)) return core::read_input(path, most_mebibytes);
+    if (!is_fifo(path, unreadable)) return core::read_input(path, assets::most_csv_mebibytes);
     std::ifstream pipe(path, std::ios::binary);
     std::string bytes;
     for (std::array<char, 65536> block{}; pipe.read(block.data(), block.size()).gcount() > 0;) {
-        if (bytes.size() + pipe.gcount() > most_mebibytes << 20U) {
+        if (bytes.size() + pipe.gcount() > assets::most_csv_mebibytes << 20U) {
             throw core::BadInput(
-                fmt::format("{}: it is too large: the limit is {} MiB", path.string(), most_mebibytes));
+                fmt::format("{}: it is too large: the limit is {} MiB", path.string(), assets::most_csv_mebibytes));
         }
         bytes.append(block.data(), pipe.gcount());
     }
@@ -47,7 +46,7 @@ RayTable::RayTable(std::filesystem::path path, const light::World& world) : path
         const auto named = std::ranges::count(table.columns, column_names[i], &assets::CsvColumn::name);
         if (!is_bare && named != 1) {
             throw core::BadInput(
-                fmt::format("{}:1: the table needs the columns ox, oy, oz, dx, dy and dz, but has {} '{}'",
+                fmt::format("{}: the table needs the columns ox, oy, oz, dx, dy and dz, but has {} '{}'",
                             path_.string(), named == 0 ? "no" : "more than one", column_names[i]));
         }
         assets::CsvColumn& column =

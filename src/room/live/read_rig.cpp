@@ -169,6 +169,7 @@ RigSource read_source(const TomlTable& table, bool separate) {
     source.name = read_name(table);
     source.device = table.text("device", "");
     source.node = table.text("node", "");
+    if (table.has("url") && table.has("file")) table.refuse("url", "give 'url' or 'file', not both");
     if (source.kind == SourceKind::file || table.has("file")) source.file = read_existing(table, "file");
     if (source.kind == SourceKind::stream && source.file.empty()) {
         source.url = table.text("url");
