@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <set>
 
 #include "fieldloom/core/error.hpp"
 
@@ -120,6 +121,17 @@ void check_output(const std::filesystem::path& output, std::span<const std::file
     }
     if (output.has_parent_path() && !fs::is_directory(output.parent_path(), absent)) {
         throw BadInput(fmt::format("there is no folder {}", output.parent_path().string()));
+    }
+}
+
+void check_outputs(std::span<const std::filesystem::path> outputs, std::span<const std::filesystem::path> inputs) {
+    std::set<std::filesystem::path> named;
+    for (const std::filesystem::path& output : outputs) {
+        if (output.empty()) continue;
+        check_output(output, inputs);
+        if (!named.insert(weakly_canonical(absolute(output))).second) {
+            throw BadInput(fmt::format("{} is named for two outputs", output.string()));
+        }
     }
 }
 

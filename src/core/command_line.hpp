@@ -52,5 +52,7 @@ std::optional<std::vector<std::string>> parse_command_line(const CommandLine& li
 
 /// Throws BadInput if `output` is one of `inputs` under any name, is a folder, or lies in none that exists.
 void check_output(const std::filesystem::path& output, std::span<const std::filesystem::path> inputs);
+/// The same for each that is not empty, and also if two of them are one file.
+void check_outputs(std::span<const std::filesystem::path> outputs, std::span<const std::filesystem::path> inputs);
 
 }  // namespace fieldloom::core

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "fieldloom/core/error.hpp"
+#include "fieldloom/core/module.hpp"
 #include "fieldloom/core/state_store.hpp"
 #include "fieldloom/core/stop_signals.hpp"
 #include "fieldloom/develop/builder.hpp"
@@ -30,11 +31,11 @@ class EngineWatcher {
 public:
     explicit EngineWatcher(const fs::path& prefix)
         : files_{prefix / "bin/fieldloom",
-                 prefix / "lib/fieldloom/live.so",
-                 prefix / "lib/fieldloom/link.so",
-                 prefix / "lib/fieldloom/window.so",
-                 prefix / "lib/fieldloom/trial",
-                 prefix / "lib/fieldloom/libfieldloom_core.a",
+                 core::module_path("live.so"),
+                 core::module_path("link.so"),
+                 core::module_path("window.so"),
+                 core::module_path("trial"),
+                 core::module_path("libfieldloom_core.a"),
                  prefix / "include/fieldloom/sdk/client.hpp"},
           settled_(stamps()),
           seen_(settled_) {}

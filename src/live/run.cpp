@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <set>
 
 #include "fieldloom/core/command_line.hpp"
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/log.hpp"
+#include "fieldloom/core/module.hpp"
 #include "fieldloom/core/stop_signals.hpp"
 #include "fieldloom/core/text.hpp"
 #include "fieldloom/live/session.hpp"
@@ -27,7 +27,7 @@ constexpr std::size_t frames_remembered = 4096;
 
 /// Replaces a built-in's name with its module, and returns the name to show.
 std::string find_client(RunOptions& options) {
-    const fs::path built_in = core::program_prefix() / "lib/fieldloom/clients" / (options.client + ".so");
+    const fs::path built_in = core::module_path("clients") / (options.client + ".so");
     if (options.client.find('/') == std::string::npos && fs::exists(built_in)) {
         if (options.root.empty())
             options.root = fs::canonical(core::program_prefix() / "share/fieldloom" / options.client);
@@ -47,7 +47,7 @@ std::string find_client(RunOptions& options) {
             fmt::format("'{}' is neither a built-in client, such as aquarium, nor a file", options.client));
     }
     if (core::extension_of(options.client) == ".toml") {
-        options.scene = std::exchange(options.client, core::program_prefix() / "lib/fieldloom/scene.so");
+        options.scene = std::exchange(options.client, core::module_path("scene.so"));
         return fs::path(options.scene).filename();
     }
     return (options.root.empty() ? fs::path(options.client) : options.root).filename();
@@ -67,14 +67,7 @@ void check_state(const fs::path& path) {
 void check_files(const RunOptions& options) {
     if (!options.receipt.empty() && !options.bus) throw core::BadInput("--receipt needs --obs");
     const std::array<fs::path, 2> inputs{options.client, options.scene};
-    std::set<fs::path> outputs;
-    for (const fs::path& given : {options.state, options.screenshot, options.sound, options.receipt}) {
-        if (given.empty()) continue;
-        core::check_output(given, inputs);
-        if (!outputs.insert(fs::weakly_canonical(fs::absolute(given))).second) {
-            throw core::BadInput(fmt::format("{} is named twice", given.string()));
-        }
-    }
+    core::check_outputs(std::array{options.state, options.screenshot, options.sound, options.receipt}, inputs);
     check_state(options.state);
 }
 

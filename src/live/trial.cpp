@@ -4,6 +4,7 @@
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/files.hpp"
 #include "fieldloom/core/message_pack.hpp"
+#include "fieldloom/core/module.hpp"
 #include "fieldloom/core/process.hpp"
 #include "fieldloom/live/instance.hpp"
 #include "fieldloom/live/textures.hpp"
@@ -27,7 +28,7 @@ void play_trial(const std::filesystem::path& path, const std::filesystem::path& 
 
 std::string try_module(const std::filesystem::path& module, const std::filesystem::path& root,
                        const core::Value::Map& saved) {
-    const std::filesystem::path program = core::program_prefix() / "lib/fieldloom/trial";
+    const std::filesystem::path program = core::module_path("trial");
     auto [ours, theirs] = core::Channel::open();
     const core::Descriptor documents = core::memory_file(core::to_message_pack(saved));
     core::Child child(

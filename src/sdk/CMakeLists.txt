@@ -17,7 +17,7 @@ foreach(file FieldloomConfig.cmake exports.map)
     configure_file(${file} ${package} COPYONLY)
 endforeach()
 include(CMakePackageConfigHelpers)
-write_basic_package_version_file(${package}/FieldloomConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+write_basic_package_version_file(${package}/FieldloomConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(DIRECTORY ${package} DESTINATION lib/cmake)
 
 set(libraries core audio optics optics_lanes optics_tracer)

@@ -1,12 +1,10 @@
 #include "fieldloom/clients/optics/options.hpp"
 
 #include <fmt/core.h>
-#include <tbb/global_control.h>
-
-#include <cstdlib>
 
 #include "fieldloom/core/error.hpp"
 #include "fieldloom/core/log.hpp"
+#include "fieldloom/core/thread_limit.hpp"
 
 namespace fieldloom::clients::optics {
 
@@ -19,15 +17,8 @@ std::vector<core::Option> Machine::options() {
              [this](auto& value) {
                  precision = static_cast<light::Precision>(value.choice({"f32", "f64"}));
              }},
-            {"threads", "N", "Use at most N cores (default: all)",
-             [this](auto& value) { threads = value.whole_number(1, 4096); }},
+            core::threads_option(thread_limit),
             {"headless", "", "Open no window; there never is one", [](auto&) {}}};
-}
-
-std::shared_ptr<void> Machine::limit_threads() const {
-    if (!threads) return nullptr;
-    setenv("LP_NUM_THREADS", std::to_string(*threads).c_str(), 1);
-    return std::make_shared<tbb::global_control>(tbb::global_control::max_allowed_parallelism, *threads);
 }
 
 std::unique_ptr<light::Painter> Machine::make_painter(const scene::Optics& scene) const {

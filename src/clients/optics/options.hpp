@@ -15,12 +15,10 @@ namespace light = fieldloom::optics;
 struct Machine {
     bool is_gpu = false;
     light::Precision precision = light::Precision::f32;
-    std::optional<int> threads;
+    std::shared_ptr<void> thread_limit;
 
     /// --device, --precision, --threads and --headless. They write to this object.
     std::vector<core::Option> options();
-    /// Holds oneTBB and lavapipe to --threads for as long as the result lasts.
-    [[nodiscard]] std::shared_ptr<void> limit_threads() const;
     std::unique_ptr<light::Painter> make_painter(const scene::Optics& scene) const;
 };
 

@@ -68,13 +68,7 @@ std::optional<RaysOptions> parse(int argc, char** argv) {
 
 void check_outputs(const RaysOptions& options, std::vector<fs::path> inputs) {
     if (!options.rays.empty()) inputs.push_back(options.rays);
-    for (const fs::path& output : {options.out, options.paths}) {
-        if (!output.empty()) core::check_output(output, inputs);
-    }
-    if (!options.out.empty() && !options.paths.empty() &&
-        fs::weakly_canonical(fs::absolute(options.out)) == fs::weakly_canonical(fs::absolute(options.paths))) {
-        throw core::BadInput("--out and --paths name the same file");
-    }
+    core::check_outputs(std::array{options.out, options.paths}, inputs);
 }
 
 /// Traces and writes the rays a share at a time, so that memory does not grow with what is written.
@@ -215,7 +209,6 @@ private:
 core::ExitCode rays_command(int argc, char** argv) {
     const std::optional<RaysOptions> options = parse(argc, argv);
     if (!options) return core::ExitCode::done;
-    const auto thread_limit = options->machine.limit_threads();
     const LoadedScene loaded(options->scene);
     check_outputs(*options, loaded.files);
     const auto [hit, escaped, absorbed, exhausted] = RayJob(*options, *loaded.optics).run();

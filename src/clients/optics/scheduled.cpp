@@ -55,15 +55,8 @@ void ScheduleOptions::check(std::vector<std::filesystem::path> inputs, const std
     if (!risk.empty() && core::extension_of(risk) != ".png") {
         throw core::BadInput(fmt::format("--risk: '{}' is not a .png file", risk.string()));
     }
-    std::vector outputs{weakly_canonical(absolute(out))};
-    for (const std::filesystem::path& path : {report, risk}) {
-        if (path.empty()) continue;
-        core::check_output(path, inputs);
-        if (std::ranges::count(outputs, weakly_canonical(absolute(path))) > 0) {
-            throw core::BadInput(fmt::format("{} is named for two outputs", path.string()));
-        }
-        outputs.push_back(weakly_canonical(absolute(path)));
-    }
+    const bool is_folder = !out.has_filename() || is_directory(out);
+    core::check_outputs(std::array{is_folder ? std::filesystem::path() : out, report, risk}, inputs);
 }
 
 ScheduledFrames::ScheduledFrames(const ScheduleOptions& options, const std::shared_ptr<const scene::Optics>& scene,

@@ -173,7 +173,6 @@ core::ExitCode trace_command(int argc, char** argv) {
     if (!parsed) return core::ExitCode::done;
     const TraceOptions& options = *parsed;
     const auto [width, height] = options.size;
-    const auto thread_limit = options.machine.limit_threads();
     const LoadedScene loaded(options.scene);
     const scene::Optics& scene = *loaded.optics;
     if (scene.has_claims) core::log(core::Severity::warning, "only 'run' draws the scene's [[claim]] tables");

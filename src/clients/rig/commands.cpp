@@ -1,6 +1,5 @@
 // The module's entry point: `room RIG.toml` and `calibrate`.
 #include <fmt/core.h>
-#include <tbb/global_control.h>
 
 #include <csignal>
 #include <string_view>
@@ -22,11 +21,6 @@ core::ExitCode run_live_room(int argc, char** argv) {
     if (!options->stored_field.empty()) {
         fmt::print("{}\n", core::to_json(fusion::inspect(read_field(options->stored_field), options->inspect.value())));
         return core::ExitCode::done;
-    }
-    std::optional<tbb::global_control> threads;
-    if (const auto& count = options->threads) {
-        threads.emplace(tbb::global_control::max_allowed_parallelism, *count);
-        setenv("LP_NUM_THREADS", std::to_string(*count).c_str(), 1);  // Lavapipe keeps its own.
     }
     core::catch_stop_signals();
     std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then a full disk like any other.

@@ -16,15 +16,10 @@ struct Outcome {
 };
 using Outcomes = std::vector<Outcome>;
 
-std::string quoted(std::string_view text) {
-    const std::string json = core::to_json(text);
-    return json.substr(0, json.rfind('"') + 1);
-}
-
 std::string as_json(const Outcomes& outcomes, std::string_view name) {
     std::vector<std::string> objects;
     for (const auto& [claim, word] : outcomes)
-        objects.push_back(fmt::format(R"({{"claim":{},"{}":"{}"}})", quoted(claim), name, word));
+        objects.push_back(fmt::format(R"({{"claim":{},"{}":"{}"}})", core::to_json(claim), name, word));
     return fmt::format("[{}]", fmt::join(objects, ","));
 }
 
@@ -63,8 +58,8 @@ core::ExitCode plan_command(int argc, char** argv) {
         fmt::print("{{\"planned\":{},\"deferred\":{}}}\n", as_json(planned, "backend"), as_json(deferred, "reason"));
         return core::ExitCode::done;
     }
-    for (const auto& [claim, lowering] : planned) fmt::print("planned   {:<23}{}\n", lowering, quoted(claim));
-    for (const auto& [claim, reason] : deferred) fmt::print("deferred  {:<23}{}\n", reason, quoted(claim));
+    for (const auto& [claim, lowering] : planned) fmt::print("planned   {:<23}{}\n", lowering, core::to_json(claim));
+    for (const auto& [claim, reason] : deferred) fmt::print("deferred  {:<23}{}\n", reason, core::to_json(claim));
     const evidence::Counts& counts = plan.counts;
     fmt::print("{} requested, {} dispatched, {} truncated, {} invalid\n", counts.requested, counts.dispatched,
                counts.truncated, counts.invalid);

@@ -118,7 +118,6 @@ doe::Results run_cells(const doe::Experiment& experiment, light::Painter& painte
 core::ExitCode doe_command(int argc, char** argv) {
     std::optional<DoeOptions> options = parse(argc, argv);
     if (!options) return core::ExitCode::done;
-    const auto thread_limit = options->machine.limit_threads();
     const LoadedScene loaded(options->scene);
     const scene::Optics& scene = *loaded.optics;
     doe::Experiment& experiment = options->experiment;

@@ -4,6 +4,7 @@
 #include "fieldloom/clients/room/sync/typed.hpp"
 #include "fieldloom/core/command_line.hpp"
 #include "fieldloom/core/error.hpp"
+#include "fieldloom/core/thread_limit.hpp"
 
 namespace fieldloom::clients::rig {
 
@@ -50,8 +51,7 @@ std::optional<LiveOptions> parse_live_options(int argc, char** argv) {
           [&](const OptionValue& value) {
               options.vulkan = value.choice({"cpu", "gpu"}) == 1;
           }},
-         {"threads", "N", "Decode, draw and encode on at most N cores (default: all)",
-          [&](const OptionValue& value) { options.threads = static_cast<int>(value.whole_number(1, 4096)); }}}};
+         core::threads_option(options.thread_limit, "Decode, draw and encode on at most N cores (default: all)")}};
     const auto arguments = core::parse_command_line(line, argc, argv);
     if (!arguments) return std::nullopt;
     if (const std::filesystem::path path = arguments->front();

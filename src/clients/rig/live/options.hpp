@@ -20,7 +20,7 @@ struct LiveOptions {
     bool headless = false;
     bool video = true;
     bool vulkan = true;
-    std::optional<int> threads;
+    std::shared_ptr<void> thread_limit;
     std::optional<std::string> inspect;   ///< The id to print the claims of.
     std::filesystem::path stored_field;   ///< If given, that is inspected, and there is no rig.
     std::function<void(Program&)> watch;  ///< Gets each frame, on the picture thread.

@@ -1,18 +1,15 @@
 #include "fieldloom/clients/room/sync/options.hpp"
 
-#include <tbb/global_control.h>
-
 #include <cmath>
-#include <cstdlib>
 
 #include "fieldloom/clients/room/sync/typed.hpp"
+#include "fieldloom/core/thread_limit.hpp"
 
 namespace fieldloom::clients::room {
 namespace {
 
 using core::OptionValue;
 
-constexpr int most_threads = 4096;
 constexpr double furthest_offset_s = 24 * 3600;
 
 SyncOptions::Offset parse_offset(const OptionValue& value) {
@@ -21,11 +18,6 @@ SyncOptions::Offset parse_offset(const OptionValue& value) {
     const double start_s = parse_time("--offset", value.text.substr(equals + 1));
     if (std::abs(start_s) > furthest_offset_s) value.refuse("within 24 hours of the reference");
     return {value.text.substr(0, equals), start_s};
-}
-
-std::shared_ptr<void> limit_threads(std::int64_t count) {
-    setenv("LP_NUM_THREADS", std::to_string(count).c_str(), 1);  // Lavapipe keeps threads of its own.
-    return std::make_shared<tbb::global_control>(tbb::global_control::max_allowed_parallelism, count);
 }
 
 }  // namespace
@@ -47,8 +39,7 @@ bool parse_sync_options(std::string_view summary, const std::vector<core::Option
           [&](const OptionValue& value) { options.reference = value.text; }},
          {"offset", "FILE=SECONDS", "Place a file by hand: it starts SECONDS after the reference",
           [&](const OptionValue& value) { options.offsets.push_back(parse_offset(value)); }},
-         {"threads", "N", "Use at most N cores (default: all)",
-          [&](const OptionValue& value) { options.thread_limit = limit_threads(value.whole_number(1, most_threads)); }},
+         core::threads_option(options.thread_limit),
          {"headless", "", "Open no window; with files there never is one", [](const OptionValue&) {}}}};
     line.options.insert(line.options.end(), own.begin(), own.end());
     const auto arguments = core::parse_command_line(line, argc, argv);
