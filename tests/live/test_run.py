@@ -203,7 +203,7 @@ def test_a_screenshot_never_replaces_a_texture(fieldloom, pebble, project):
         (["run", "aquarium", "--fps", "nan"], "--fps"),
         (["run", "aquarium", "--screenshot", "notes.txt"], ".png"),
         (["run", "aquarium", "--screenshot", "nowhere/a.png"], "nowhere"),
-        (["run", "aquarium", "--screenshot", "a.png", "--state", "./a.png"], "twice"),
+        (["run", "aquarium", "--screenshot", "a.png", "--state", "./a.png"], "two outputs"),
         (["state", "missing.msgpack"], "missing.msgpack"),
         (["state", "notes.txt"], "notes.txt"),
         (["new", "."], "empty"),
