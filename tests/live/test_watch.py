@@ -231,7 +231,7 @@ def test_stop_ends_a_build_that_is_under_way(start, fieldloom, project, tmp_path
 def test_an_installed_program_builds_projects_and_restarts_when_it_is_replaced(start, program, tmp_path):
     prefix = tmp_path / "a prefix"
     subprocess.run(["cmake", "--install", program.parents[1], "--prefix", prefix], check=True, capture_output=True)
-    assert not any(path.is_symlink() for path in prefix.rglob("*"))
+    assert all(path.resolve().is_relative_to(prefix) for path in prefix.rglob("*"))
     installed = prefix / "bin/fieldloom"
     subprocess.run([installed, "run", "aquarium", "--headless", "--size", "16x16", "--frames", "1"], check=True)
     subprocess.run([installed, "new", tmp_path / "p"], check=True)

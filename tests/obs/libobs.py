@@ -43,7 +43,8 @@ class Libobs:
         self.ask(record=str(self.folder), frames=frames)
         video = np.fromfile(self.folder / "video", [("time", "u8"), ("data", "u1", (self.size[1], self.size[0], 4))])
         block = [("time", "u8"), ("data", "f4", (self.channels, BLOCK))]
-        tracks = [np.fromfile(self.folder / f"track{number}", block) for number in range(6)]
+        # libobs mixes only the tracks that were connected when a tick began, so a track's first block may be stale.
+        tracks = [np.fromfile(self.folder / f"track{number}", block)[1:] for number in range(6)]
         shared = sorted(set.intersection(*(set(track["time"]) for track in tracks)))
         samples = [track["data"][np.isin(track["time"], shared)].swapaxes(1, 2) for track in tracks]
         samples = [each.reshape(-1, self.channels) for each in samples]

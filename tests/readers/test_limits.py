@@ -80,7 +80,8 @@ def refusal(program, tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("reader", READERS)
 def test_an_endless_or_vast_file_is_refused(refusal, reader):
-    refusal(reader, os.mkfifo)
+    if reader != "rays":  # Those may come through a pipe.
+        refusal(reader, os.mkfifo)
     refusal(reader, lambda path: path.symlink_to("/dev/zero"))
     refusal(reader, sparse)
 

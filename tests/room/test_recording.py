@@ -154,7 +154,8 @@ def test_a_recording_is_finished_when_nobody_listens_any_more(program, tmp_path,
     out = tmp_path / "out"
     ours, theirs = make_ends()
     command = [program, "room", live_rig(tmp_path), "--headless", *SMALL, "--device", "cpu", "--out", out]
-    with subprocess.Popen([*command, "--seconds", "60"], stdout=theirs, stderr=theirs) as process:
+    hears_hangups = ["env", "--default-signal=HUP"]  # Even if the tests run under nohup.
+    with subprocess.Popen([*hears_hangups, *command, "--seconds", "60"], stdout=theirs, stderr=theirs) as process:
         os.close(theirs)
         until((out / "a.wav").exists, "the first sound")
         os.close(ours)
