@@ -2,6 +2,7 @@
 
 #include <ImfRgbaFile.h>
 #include <gtest/gtest.h>
+#include <algorithm>
 
 #include <cmath>
 #include <cstring>

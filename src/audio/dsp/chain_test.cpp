@@ -2,6 +2,7 @@
 
 #include <ebur128.h>
 #include <gtest/gtest.h>
+#include <algorithm>
 
 #include <functional>
 #include <numbers>
