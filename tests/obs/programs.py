@@ -39,7 +39,7 @@ class Program:
         """Ends it in good order, and returns the JSON that it prints last."""
         self.process.terminate()
         output = self.process.communicate(timeout=PATIENCE_S)[0].decode()
-        assert self.process.returncode == 0, self.log
+        assert self.process.returncode == 0, f"it ended with {self.process.returncode}:\n{self.log}"
         return json.loads(output[output.index("{") :])
 
     def kill(self):
