@@ -9,6 +9,7 @@ namespace {
 
 /// A copy takes well under a millisecond. On a GPU too busy for it, the picture comes a frame later instead.
 constexpr double copy_patience_s = 0.003;
+constexpr double last_copy_patience_s = 5;
 /// A shorter stall holds the last picture, which looks better than a blink.
 constexpr double longest_still_s = 3;
 
@@ -20,7 +21,10 @@ PictureFeed::PictureFeed(FeedSetup setup, Textures textures)
       consumer_(setup_.bus, [this](const bus::Catalogue& catalogue) { return choose(catalogue); }) {}
 
 PictureFeed::~PictureFeed() {
-    if (fence_ != nullptr) drop_fence(fence_);
+    if (fence_ == nullptr) return;
+    // A software driver would go on reading the slot after its memory is unmapped.
+    is_reached(fence_, last_copy_patience_s);
+    drop_fence(fence_);
 }
 
 std::optional<bus::Request> PictureFeed::choose(const bus::Catalogue& catalogue) {

@@ -144,3 +144,12 @@ def test_clocks_200_ppm_apart_stay_in_step_for_eight_hours(stage):
     output = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False).stdout
     print(output)
     assert "[  PASSED  ] 1 test" in output
+
+
+@pytest.mark.slow
+def test_a_consumer_may_end_in_the_middle_of_a_copy(stage):
+    stage.producer("texture", (1920, 1080), 60)
+    for _ in range(8):
+        consumer = stage.consumer("images", "trust", 1000)
+        assert "shared GPU images" in consumer.line()
+        assert consumer.finish()["frames"] > 0
