@@ -1,5 +1,6 @@
 // The parts of this layer that only a live room uses.
 #include <gtest/gtest.h>
+
 #include <algorithm>
 
 #include "fieldloom/evidence/offers.hpp"

@@ -2,8 +2,8 @@
 
 #include <ImfRgbaFile.h>
 #include <gtest/gtest.h>
-#include <algorithm>
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <fstream>

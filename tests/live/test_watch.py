@@ -231,7 +231,8 @@ def test_stop_ends_a_build_that_is_under_way(start, fieldloom, project, tmp_path
 def test_an_installed_program_builds_projects_and_restarts_when_it_is_replaced(start, program, tmp_path):
     prefix = tmp_path / "a prefix"
     subprocess.run(["cmake", "--install", program.parents[1], "--prefix", prefix], check=True, capture_output=True)
-    assert all(path.resolve().is_relative_to(prefix) for path in prefix.rglob("*"))
+    links = {path: path.resolve() for path in prefix.rglob("*") if path.is_symlink()}
+    assert links == {prefix / "share/doc/fieldloom/examples": prefix / "share/fieldloom/examples"}
     installed = prefix / "bin/fieldloom"
     subprocess.run([installed, "run", "aquarium", "--headless", "--size", "16x16", "--frames", "1"], check=True)
     subprocess.run([installed, "new", tmp_path / "p"], check=True)

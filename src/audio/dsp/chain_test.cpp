@@ -2,8 +2,8 @@
 
 #include <ebur128.h>
 #include <gtest/gtest.h>
-#include <algorithm>
 
+#include <algorithm>
 #include <functional>
 #include <numbers>
 #include <numeric>

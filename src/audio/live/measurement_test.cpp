@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
-#include <algorithm>
 
+#include <algorithm>
 #include <numbers>
 
 #include "fieldloom/audio/live/flash_and_click.hpp"

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 #include <malloc.h>
+
 #include <algorithm>
 
 #include "fieldloom/audio/live/room_test.hpp"

@@ -38,7 +38,7 @@ std::string numbered(const fs::path& name, int number) {
                        : fmt::format("{}-{}{}", name.stem().string(), number, name.extension().string());
 }
 
-/// What the start of each kind of text result holds. An editor that saves one writes something else there.
+/// What the start of each kind of text result holds. Reaper replaces its mark when it saves.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 5> text_marks{
     {{".json", R"("timeline_start_s": )"},
      {".html", "<title>Fieldloom report</title>"},
